@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(bench VERSION 1.0.0 LANGUAGES CXX
+        DESCRIPTION "Accurate, quick timing of CUDA work")
+
+option(BENCH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BENCH_BUILD_SUITE "Build the reference workloads and examples" ${PROJECT_IS_TOP_LEVEL})
+option(BENCH_WITH_CUDA "Build the GPU backends" ON)
+option(BENCH_WERROR "Treat warnings as errors" OFF)
+
+if(BENCH_WITH_CUDA)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(backends)
+add_subdirectory(tools)
+if(BENCH_BUILD_SUITE)
+  add_subdirectory(bench)
+endif()
+if(BENCH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

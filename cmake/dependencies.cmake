@@ -1,0 +1,8 @@
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Boost REQUIRED)
+find_package(Threads REQUIRED)
+if(BENCH_BUILD_TESTS)
+  find_package(Catch2 REQUIRED)
+endif()

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <bench/detail/function.hpp>
+#include <bench/detail/macros.hpp>
+#include <bench/sampling.hpp>
+#include <bench/state.hpp>
+#include <bench/value.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace bench {
+namespace detail {
+struct definition;
+}
+
+/// A handle to a registered benchmark. Its cases are the product of its axes, the last varying
+/// fastest. These calls run before `main`, so they never throw: a mistake is reported when the
+/// program starts, with exit status 2.
+class benchmark {
+ public:
+  explicit benchmark(detail::definition& definition) noexcept : definition_{&definition} {}
+
+  benchmark name(std::string_view text);
+  /// Times the host. Needs no GPU, and ignores `--backend`.
+  benchmark cpu();
+
+  benchmark axis(std::string_view name, std::initializer_list<value> values);
+  template <class Values>
+  benchmark axis(std::string_view name, const Values& values) {
+    axis(name, {});
+    for (const auto& v : values) append(v);
+    return *this;
+  }
+  /// Makes axes of equal length advance together instead of multiplying.
+  benchmark zip(std::initializer_list<std::string_view> axes);
+  /// Lets the command line choose among an axis's values but not add to them.
+  benchmark fixed(std::string_view axis);
+
+  // This benchmark's own settings (see settings.hpp). The command line overrides them.
+  benchmark precision(double percent);
+  benchmark precision_floor(nanoseconds half_width);
+  benchmark min_samples(std::size_t count);
+  benchmark samples(std::size_t count);
+  benchmark timeout(seconds budget);
+  benchmark stop_when(detail::function<bool(const sampling_progress&)> rule);
+  benchmark flush(flush_mode mode);
+  benchmark keep_persisting_l2();
+  benchmark sustain(seconds load);
+
+  /// Records how the device code was built, for warnings. The macros call it.
+  benchmark compiled_with(bool device_debug, std::initializer_list<int> architectures);
+
+ private:
+  void append(const value& v);
+
+  detail::definition* definition_;
+};
+
+/// Registers a benchmark at run time, before `program::run` plans.
+benchmark add(std::string_view name, detail::function<void(state&)> function);
+
+/// Registers a hook that runs once for each device in each measuring process, with that device
+/// current, before its first case. Returns true.
+bool on_device_setup(detail::function<void(int device)> hook);
+
+/// `first`, `first + step`, ... up to and including `last`.
+std::vector<std::int64_t> range(std::int64_t first, std::int64_t last, std::int64_t step = 1);
+/// 2 to the power of each of `range(first, last, step)`.
+std::vector<std::int64_t> powers_of_two(int first, int last, int step = 1);
+
+}  // namespace bench
+
+#define BENCH_DETAIL_ADD(name, ...) \
+  ::bench::add(name, __VA_ARGS__)   \
+      .compiled_with(BENCH_DETAIL_DEVICE_DEBUG, {BENCH_DETAIL_ARCHITECTURES})
+
+/// Registers `void function(bench::state&)`. Chain `bench::benchmark`'s members on it.
+#define BENCH(...) BENCH_DETAIL_AT_STARTUP = BENCH_DETAIL_ADD(#__VA_ARGS__, __VA_ARGS__)
+
+/// Registers `void hook(int device)`; see `bench::on_device_setup`.
+#define BENCH_DEVICE_SETUP(...) BENCH_DETAIL_AT_STARTUP = ::bench::on_device_setup(__VA_ARGS__)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <bench/detail/body.hpp>
+#include <bench/result.hpp>
+#include <bench/settings.hpp>
+
+#include <string_view>
+#include <utility>
+
+namespace bench {
+namespace detail {
+result measure(body timed, std::string_view backend, const settings& how);
+}
+
+/// Times a body in this process, on the current device, and prints nothing. The body is any that
+/// `state::measure` takes. A failure is returned as the result's status; an unknown backend throws
+/// `usage_error`. Calls from several threads take turns.
+template <class F>
+[[nodiscard]] result measure(F&& body, std::string_view backend = "cold",
+                             const settings& how = {}) {
+  return detail::measure(detail::make_body(std::forward<F>(body)), backend, how);
+}
+
+}  // namespace bench

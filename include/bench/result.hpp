@@ -1,0 +1,123 @@
+#pragma once
+
+#include <bench/breakdown.hpp>
+#include <bench/settings.hpp>
+#include <bench/value.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+enum class status { ok, skipped, unsupported, failed };
+enum class stop_reason { precision, samples, rule, timeout, sustain };
+enum class regime { rested, sustained };
+
+struct axis_value {
+  std::string name;
+  bench::value value;
+};
+
+struct warning {
+  std::string code;  ///< stable; docs/troubleshooting.md lists them
+  std::string message;
+};
+
+struct metric {
+  std::string name;
+  double value = 0;
+  std::string unit;
+};
+
+/// An estimate and its 95% interval, which a single sample does not have.
+struct interval {
+  double estimate = 0;
+  std::optional<double> ci_low;
+  std::optional<double> ci_high;
+};
+
+/// Per call. The estimate is a trimmed mean; the other figures describe the samples.
+struct timing : interval {
+  double median = 0;
+  double mean = 0;
+  double min = 0;
+  double max = 0;
+  std::optional<double> stddev;
+};
+
+/// The timer's own cost. `raw_ns - overhead_ns` is the estimate.
+struct calibration {
+  double raw_ns = 0;
+  double overhead_ns = 0;     ///< per call
+  double uncertainty_ns = 0;  ///< of the overhead, at 95%; part of the result's interval
+};
+
+/// What one call does, as the benchmark declared it.
+struct work {
+  std::optional<std::uint64_t> items;
+  std::optional<std::uint64_t> bytes_read;
+  std::optional<std::uint64_t> bytes_written;
+  std::optional<double> flops;
+};
+
+/// The state of the GPU while it was sampled.
+struct conditions {
+  std::optional<double> sm_clock_mhz;  ///< the median over the samples
+  std::optional<double> power_w;
+  std::optional<double> temperature_c;
+  std::optional<double> energy_j;  ///< per call; only under sustained load
+  std::optional<std::vector<std::string>> throttle_reasons;
+};
+
+/// One call's use of `state::memory_resource`.
+struct memory_use {
+  std::uint64_t allocations = 0;
+  std::uint64_t peak_bytes = 0;
+};
+
+/// The first variant's time over this one's: above 1 is faster.
+struct speedup : interval {
+  std::string baseline;
+};
+
+/// One case under one backend on one device. Only an `ok` result has times.
+struct result {
+  std::string id;
+  std::string benchmark;
+  std::vector<axis_value> axes;  ///< a variant's name is the last, under "variant"
+  std::string backend;
+  std::optional<int> device;
+  bench::status status = bench::status::failed;
+  std::optional<std::string> message;
+  std::vector<warning> warnings;
+
+  std::optional<timing> time_ns;
+  std::vector<double> samples_ns;            ///< in order, thinned evenly to `max_kept_samples`
+  std::vector<double> samples_sm_clock_mhz;  ///< one for each of `samples_ns`, or none
+  std::vector<double> passes_ns;             ///< each process's estimate, under `--repeat`
+  std::size_t sample_count = 0;              ///< before thinning
+  std::size_t discarded_samples = 0;
+  std::size_t batch = 1;  ///< calls in one sample
+  bool gated = false;
+  bool isolated = false;  ///< a reset or a manual region made each call a sample by itself
+  std::optional<stop_reason> stop;
+  std::optional<bench::regime> regime;
+  std::optional<bench::calibration> calibration;
+  std::optional<bench::speedup> speedup;
+
+  bench::work work;
+  std::vector<metric> metrics;
+  std::vector<metric> counters;
+  std::optional<memory_use> memory;
+  std::optional<call_breakdown> breakdown;
+  bench::conditions conditions;
+  bench::settings settings;
+  double wall_s = 0;
+
+  static constexpr std::size_t max_kept_samples = 200;
+};
+
+}  // namespace bench

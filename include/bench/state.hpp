@@ -1,0 +1,127 @@
+#pragma once
+
+#include <bench/detail/body.hpp>
+#include <bench/detail/function.hpp>
+#include <bench/value.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+// <memory_resource> would add a fifth to every benchmark's compile time; those who use it include
+// it. Only libstdc++ keeps the class where a declaration can name it.
+#ifdef __GLIBCXX__
+namespace std::pmr {
+class memory_resource;
+}
+#else
+#include <memory_resource>
+#endif
+
+namespace bench {
+namespace detail {
+class case_run;
+}
+
+/// A benchmark's view of one case. The function sets up, describes the work, and calls `measure`
+/// once (or `skip`).
+class state {
+ public:
+  explicit state(detail::case_run& run) noexcept : run_{run} {}
+  state(const state&) = delete;
+  state& operator=(const state&) = delete;
+
+  /// This case's value on an axis. Throws if there is no such axis or if `T` cannot hold the value.
+  template <class T>
+  [[nodiscard]] T axis(std::string_view name) const {
+    if constexpr (std::is_integral_v<T>) {
+      using limits = std::numeric_limits<T>;
+      return static_cast<T>(integer_axis(name, limits::min(), limits::max()));
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<T>(floating_axis(name));
+    } else if constexpr (std::is_same_v<T, value>) {
+      return any_axis(name);
+    } else {
+      static_assert(std::is_same_v<T, std::string>, "an axis is a number or a std::string");
+      return any_axis(name).text();
+    }
+  }
+
+  /// The work that one call does; rates are derived from it.
+  state& items(std::uint64_t count);
+  state& bytes(std::uint64_t read, std::uint64_t written = 0);
+  state& flops(double count);
+  /// A figure of your own, reported as given.
+  state& metric(std::string name, double amount, std::string unit = {});
+
+  /// Runs `restore(cudaStream_t)` or `restore()` before every call of the body, untimed.
+  template <class F>
+  state& reset(F restore) {
+    if constexpr (std::is_invocable_v<F&, cudaStream_t>) {
+      return set_reset(std::move(restore));
+    } else {
+      return set_reset([f = std::move(restore)](cudaStream_t) mutable { f(); });
+    }
+  }
+
+  /// Runs once, untimed, after the first call has finished. `false` fails the case.
+  state& check(detail::function<bool()> is_correct);
+
+  /// Reports the case as `skipped`. Return afterwards: a later `measure` does nothing.
+  void skip(std::string reason);
+
+  /// Times `body(cudaStream_t)`, or `body()` under `.cpu()`, with every chosen backend. A body that
+  /// also takes a `bench::timer&` marks the timed region itself.
+  template <class F>
+  void measure(F&& body) {
+    measure_body(detail::make_body(std::forward<F>(body)));
+  }
+
+  /// Names one of several bodies for `measure()` to compare. A temporary is moved in; a named body
+  /// must live until then.
+  template <class F>
+  state& variant(std::string name, F&& body) {
+    return add_variant(std::move(name), detail::make_body(std::forward<F>(body)));
+  }
+  /// Samples the variants interleaved, and reports each one's speed-up over the first.
+  void measure();
+
+  /// The CUDA ordinal of the current device.
+  [[nodiscard]] int device() const;
+  /// The stream that the body will be given.
+  [[nodiscard]] cudaStream_t stream() const;
+  /// Has the body given, and timed on, a stream of your own.
+  state& stream(cudaStream_t own);
+
+  /// Cached device memory, ordered on the benchmark's stream or on the one given. Valid until the
+  /// benchmark function returns.
+  [[nodiscard]] std::pmr::memory_resource* memory_resource();
+  [[nodiscard]] std::pmr::memory_resource* memory_resource(cudaStream_t ordered_on);
+
+ private:
+  template <class T>
+  friend class rotating;
+
+  [[nodiscard]] const value& any_axis(std::string_view name) const;
+  [[nodiscard]] std::int64_t integer_axis(std::string_view name, std::int64_t lowest,
+                                          std::uint64_t highest) const;
+  [[nodiscard]] double floating_axis(std::string_view name) const;
+  state& set_reset(detail::function<void(cudaStream_t)> restore);
+  state& add_variant(std::string name, detail::body body);
+  void measure_body(detail::body body);
+  std::size_t copies_to_rotate(std::size_t bytes_per_copy);
+
+  detail::case_run& run_;
+};
+
+/// Makes the host compiler compute `result`, and forget what it knows about it and about memory.
+template <class T>
+inline void do_not_optimize(T&& result) noexcept {
+  asm volatile("" : : "r"(&result) : "memory");
+}
+
+}  // namespace bench

@@ -1,0 +1,3 @@
+foreach(part IN ITEMS results stats api schedule plan cli run)
+  add_subdirectory(${part})
+endforeach()

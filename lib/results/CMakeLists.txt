@@ -1,0 +1,1 @@
+bench_add_part(results identity.cpp value.cpp)

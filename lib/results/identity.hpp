@@ -1,0 +1,20 @@
+#pragma once
+
+#include <bench/result.hpp>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bench::detail {
+
+/// The axis under which a variant's name is reported.
+inline constexpr std::string_view variant_axis = "variant";
+
+/// "scale/n=1024"
+std::string case_name(std::string_view benchmark, const std::vector<axis_value>& axes);
+
+/// "scale/n=1024/cold", followed by "/device=N" on any device but the first.
+std::string result_id(const result& r);
+
+}  // namespace bench::detail

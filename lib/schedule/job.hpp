@@ -1,0 +1,57 @@
+#pragma once
+
+#include <bench/backend.hpp>
+#include <bench/result.hpp>
+#include <bench/state.hpp>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bench::detail {
+
+class machine;
+
+/// How the file that registered a benchmark was compiled.
+struct build_flags {
+  bool device_debug = false;
+  std::vector<int> architectures;  ///< as in `__CUDA_ARCH_LIST__`: 900 is sm_90
+};
+
+/// One case on one device: one run of the benchmark function, which yields a result for each
+/// backend (and each variant).
+struct job {
+  std::string benchmark;
+  std::vector<axis_value> axes;
+  std::function<void(state&)> function;
+  bench::settings settings;
+  build_flags build;
+  std::optional<int> device;  ///< none for a `.cpu()` benchmark
+  std::vector<backend*> backends;
+};
+
+/// Hears of a job's progress early enough for a supervisor to say what a crash interrupted.
+class job_observer {
+ public:
+  /// Set-up and the rehearsal, which all backends share, are over, and this backend starts.
+  virtual void on_backend(const backend& starting) = 0;
+  /// A result is finished. One with the same id may follow and replace it, when the benchmark
+  /// function goes on to change it (by throwing after `measure`, say).
+  virtual void on_result(const result& finished) = 0;
+  /// A fault has made the device unusable in this process; the results that it failed have been
+  /// reported. A worker should leave here, since the benchmark's destructors may well abort.
+  virtual void on_device_lost() = 0;
+
+ protected:
+  ~job_observer() = default;
+};
+
+/// A result that names the job and the backend, and is `failed` for the reason given.
+result failed_result(const job& j, const std::string& backend, std::string message);
+
+/// Runs the job and reports at least one result for each of its backends. What the benchmark
+/// throws becomes a failed result.
+void run_job(machine& m, const job& j, job_observer& observer);
+
+}  // namespace bench::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "results/document.hpp"
+
+#include <bench/backend.hpp>
+
+#include <string>
+#include <vector>
+
+namespace bench::detail {
+
+class device;
+
+/// What a run is going to use, so that it can be loaded early, or not at all.
+struct machine_needs {
+  bool gpu = false;
+  bool tracing = false;      ///< CUPTI; false under `--profile`, which leaves it to the profiler
+  bool nvtx_ranges = false;  ///< a breakdown by range, so `cupti` or `graph`
+};
+
+/// The scheduler's whole view of the world. Constructing one must not start CUDA.
+class machine {
+ public:
+  virtual ~machine() = default;
+
+  /// The built-in backends, `cpu` among them. Does not start CUDA.
+  virtual std::vector<backend*> backends() = 0;
+
+  /// Called by a measuring process before anything below. Later calls may add needs.
+  virtual void prepare(const machine_needs& needs) = 0;
+  /// Never empty: throws `error`, with a message fit for the user, when there is no usable GPU.
+  virtual std::vector<device_info> devices() = 0;
+  virtual software_versions versions() = 0;
+  /// The ordinal of the calling thread's device. Throws as `devices` does.
+  virtual int current_device() = 0;
+  /// Makes a device current, creating its context and the library's resources on first use.
+  virtual device& open(int id) = 0;
+  /// The time spent so far starting the driver and creating contexts.
+  virtual seconds cuda_startup() = 0;
+
+  /// A steady clock.
+  virtual seconds now() = 0;
+  virtual void sleep(seconds time) = 0;
+  /// Opens and closes a range for outside profilers.
+  virtual void push_range(const std::string& name) = 0;
+  virtual void pop_range() noexcept = 0;
+};
+
+/// The machine that this process runs on. backends/ defines it.
+machine& this_machine();
+
+}  // namespace bench::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <bench/result.hpp>
+
+#include <optional>
+#include <vector>
+
+namespace bench::detail {
+
+struct estimate {
+  double value = 0;
+  std::optional<double> half_width;  ///< of the 95% interval; unknown from a single sample
+};
+
+/// The trimmed mean of samples given in the order taken, with an interval that allows for
+/// clustering, skew and autocorrelation. `samples` must not be empty, here and below.
+estimate locate(const std::vector<double>& samples);
+
+/// The plain mean of independent values (one for each process, say), with Student's interval.
+estimate mean_of(const std::vector<double>& values);
+
+double median(std::vector<double> values);
+
+/// Describes positive samples. `systematic` is a half-width that more samples would not shrink; it
+/// is added in quadrature. The interval's lower end stays above zero.
+timing summarize(const std::vector<double>& samples, double systematic = 0);
+
+/// `baseline` over `other`, from positive samples taken in pairs.
+interval paired_ratio(const std::vector<double>& baseline, const std::vector<double>& other);
+
+/// At most `limit` of the values, evenly spaced and in order.
+std::vector<double> thin(const std::vector<double>& values, std::size_t limit);
+
+}  // namespace bench::detail

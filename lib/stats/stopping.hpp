@@ -1,0 +1,29 @@
+#pragma once
+
+#include <bench/result.hpp>
+#include <bench/settings.hpp>
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace bench::detail {
+
+/// Decides when a growing series of samples is enough: by a fixed count, the user's rule, or the
+/// precision of the estimate. The time budget is the scheduler's business.
+class stopping {
+ public:
+  /// `systematic_ns` is as for `summarize`. `how` must outlive this.
+  stopping(const settings& how, double systematic_ns) : how_{&how}, systematic_ns_{systematic_ns} {}
+
+  /// Call after each new sample. Cheap: the estimate is recomputed only as the series grows by a
+  /// fraction of its length.
+  std::optional<stop_reason> check(const std::vector<double>& samples_ns, seconds elapsed);
+
+ private:
+  const settings* how_;
+  double systematic_ns_;
+  std::size_t next_look_ = 0;
+};
+
+}  // namespace bench::detail
