@@ -1,0 +1,24 @@
+#pragma once
+
+#include "results/document.hpp"
+
+#include <optional>
+#include <vector>
+
+namespace bench::detail {
+
+/// What follows from a result's time and its declared work.
+struct rates {
+  std::optional<double> items_per_s;
+  std::optional<double> bytes_per_s;  ///< read and written
+  std::optional<double> flops_per_s;
+  std::optional<double> peak_bandwidth_percent;
+  std::optional<double> flops_per_byte;  ///< the arithmetic intensity
+};
+
+/// The device that a result ran on, or null.
+const device_info* device_of(const result& r, const std::vector<device_info>& devices);
+
+rates rates_of(const result& r, const std::vector<device_info>& devices);
+
+}  // namespace bench::detail
