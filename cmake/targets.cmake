@@ -1,21 +1,55 @@
-# How this project's own code is compiled.
+# The library's targets, and how this project's own code is compiled. Variables set here last only
+# for this directory tree: a parent project's flags are left alone.
+
+foreach(language IN ITEMS CXX CUDA)
+  set(CMAKE_${language}_STANDARD 17)
+  set(CMAKE_${language}_STANDARD_REQUIRED ON)
+  set(CMAKE_${language}_EXTENSIONS OFF)
+endforeach()
+
+set(host_warnings -Wall -Wextra -Wno-missing-field-initializers)
+if(BENCH_WERROR)
+  list(APPEND host_warnings -Werror)
+endif()
+list(JOIN host_warnings "," nvcc_host_warnings)
+
+# For code that sees only the public headers: the suite and the examples.
+add_library(bench_warnings INTERFACE)
+target_compile_options(bench_warnings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${host_warnings};-Wpedantic;-Wconversion>"
+  "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${nvcc_host_warnings}>"
+  "$<$<AND:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<BOOL:${BENCH_WERROR}>>:--Werror=all-warnings>")
+
+# For the library, its tools and their tests.
 add_library(bench_internal INTERFACE)
 target_include_directories(bench_internal INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
-target_compile_features(bench_internal INTERFACE cxx_std_17 cuda_std_17)
-target_compile_definitions(bench_internal INTERFACE CLI=bench_cli11)
-target_compile_options(bench_internal INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wno-missing-field-initializers>"
-  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${BENCH_WERROR}>>:-Werror>")
-target_link_libraries(bench_internal INTERFACE
-  fmt::fmt-header-only nlohmann_json::nlohmann_json CLI11::CLI11 Boost::headers)
+target_link_libraries(bench_internal INTERFACE bench_warnings bench_dependencies)
 
 add_library(bench STATIC)
 add_library(bench::bench ALIAS bench)
 set_target_properties(bench PROPERTIES LINKER_LANGUAGE CXX)
 target_include_directories(bench PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(bench PUBLIC cxx_std_17)
-target_link_libraries(bench PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_features(bench PUBLIC cxx_std_17 cuda_std_17)
+target_link_libraries(bench PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(BENCH_WITH_CUDA)
+  # A program must hold one CUDA runtime: the static one, unless it asks for the shared one.
+  set(wants_shared "$<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,SHARED>")
+  target_link_libraries(bench INTERFACE
+    "$<LINK_ONLY:$<IF:${wants_shared},CUDA::cudart,CUDA::cudart_static>>")
+endif()
+
+add_library(bench_main STATIC ${PROJECT_SOURCE_DIR}/lib/main.cpp)
+add_library(bench::main ALIAS bench_main)
+set_target_properties(bench_main PROPERTIES EXPORT_NAME main POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(bench_main PUBLIC bench)
+
+add_library(bench_nvbench INTERFACE)
+add_library(bench::nvbench ALIAS bench_nvbench)
+set_target_properties(bench_nvbench PROPERTIES EXPORT_NAME nvbench)
+target_include_directories(bench_nvbench INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/bench/compat>)
+target_link_libraries(bench_nvbench INTERFACE bench)
 
 # Compiles one part of libbench.a as the object library bench_<name>.
 function(bench_add_part name)
@@ -25,7 +59,8 @@ function(bench_add_part name)
   target_sources(bench PRIVATE $<TARGET_OBJECTS:bench_${name}>)
 endfunction()
 
-# Builds test_<name> from Catch2 sources and registers it with CTest.
+# Builds test_<name> from Catch2 sources and registers it with CTest. A GPU test exits 77 where
+# there is no GPU.
 function(bench_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "" "SOURCES")
   add_executable(test_${name} ${arg_SOURCES})

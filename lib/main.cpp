@@ -1,0 +1,3 @@
+#include <bench/program.hpp>
+
+BENCH_MAIN();
