@@ -1,0 +1,1 @@
+bench_add_part(stats distributions.cpp estimate.cpp stopping.cpp)

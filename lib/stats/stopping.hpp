@@ -1,5 +1,7 @@
 #pragma once
 
+#include "stats/estimate.hpp"
+
 #include <bench/result.hpp>
 #include <bench/settings.hpp>
 
@@ -21,9 +23,14 @@ class stopping {
   std::optional<stop_reason> check(const std::vector<double>& samples_ns, seconds elapsed);
 
  private:
+  /// Updates `latest_` if the series has grown by one part in `parts`, or shrunk; says if it did.
+  bool look(const std::vector<double>& samples_ns, std::size_t parts);
+  [[nodiscard]] bool precise() const;
+
   const settings* how_;
   double systematic_ns_;
-  std::size_t next_look_ = 0;
+  std::size_t looked_at_ = 0;  ///< the number of samples behind `latest_`
+  estimate latest_;
 };
 
 }  // namespace bench::detail

@@ -1,0 +1,1 @@
+bench_add_test(stats SOURCES coverage.cpp estimate.cpp)
