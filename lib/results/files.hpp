@@ -1,11 +1,17 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
 // A path of "-" is not special here: the caller knows where its standard output is.
 
 namespace bench::detail {
+
+inline constexpr std::size_t max_file_bytes = std::size_t{512} << 20;
+
+/// Throws `usage_error`, naming the path and the cause, which may be `max_file_bytes`.
+std::string read_file(const std::string& path);
 
 /// Throws `usage_error`, naming the path and the cause, if `write_file` is bound to fail. It leaves
 /// the destination as it is, and does not wait for a FIFO's reader.

@@ -17,8 +17,12 @@ document parse_document(std::string_view text);
 /// The same for a file, which the error names.
 document load_document(const std::string& path);
 
-/// Parts of a document as JSON without a line break, for the worker's pipe.
-std::string to_line(const result& r);
+/// The members of a file's top-level object other than "results", with commas between them.
+std::string header_members(const document& doc);
+
+/// Parts of a document as JSON without a line break. `devices` serves the result's derived rates,
+/// which are not read back.
+std::string to_line(const result& r, const std::vector<device_info>& devices = {});
 std::string to_line(const std::vector<device_info>& devices);
 std::string to_line(const software_versions& versions);
 

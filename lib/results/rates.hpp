@@ -16,6 +16,9 @@ struct rates {
   std::optional<double> flops_per_byte;  ///< the arithmetic intensity
 };
 
+/// The time of an `ok` result that has one, or null.
+const timing* time_of(const result& r);
+
 /// The device that a result ran on, or null.
 const device_info* device_of(const result& r, const std::vector<device_info>& devices);
 

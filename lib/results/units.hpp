@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bench/result.hpp>
+
 #include <string>
 #include <string_view>
 
@@ -9,7 +11,16 @@ namespace bench::detail {
 std::string format_time(double ns);
 /// "2.41 TB/s" for the unit "B/s": three significant digits and a decimal prefix.
 std::string format_scaled(double amount, std::string_view unit);
+/// "12.5 mJ"
+std::string format_energy(double joules);
 /// "16.0 MiB"
 std::string format_bytes(double bytes);
+/// "0.9312 ratio": a whole number in full, any other to four significant digits.
+std::string format_amount(double amount, std::string_view unit = {});
+/// "±0.42%": half the interval over its estimate. Empty without an interval.
+std::string format_margin(const interval& figure);
+
+/// A measured figure as files keep it: seven significant digits, or more if it is then whole.
+double round_figure(double number);
 
 }  // namespace bench::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bench::detail {
+
+/// Where a path leads, once its symbolic links are followed. Members throw `error`, naming the path
+/// as it was given.
+class destination {
+ public:
+  explicit destination(std::string path);
+
+  /// A regular file, or nothing yet, as opposed to a device, a FIFO or an open descriptor.
+  [[nodiscard]] bool replaceable() const { return replaceable_; }
+
+  /// Fails if `write` is bound to.
+  void check() const;
+  void write(std::string_view text) const;
+
+  /// Gives the present file a second name.
+  [[nodiscard]] bool link_as(const std::filesystem::path& name) const;
+
+  /// A hidden file beside a replaceable destination. It is removed unless it is published.
+  class draft {
+   public:
+    /// Only picks the name; `write` creates the file. `target` must outlive this.
+    explicit draft(const destination& target);
+    ~draft();
+    draft(const draft&) = delete;
+    draft& operator=(const draft&) = delete;
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    /// Replaces everything from `offset` on.
+    void write(std::size_t offset, std::string_view text) const;
+    /// Takes the destination's place, and its permissions.
+    void publish() const;
+
+   private:
+    const destination* target_;
+    std::filesystem::path path_;
+  };
+
+ private:
+  /// Throws with `errno` as the cause unless the call succeeded.
+  void require(bool succeeded) const;
+  [[noreturn]] void fail(int cause) const;
+  void write_all(int descriptor, std::string_view text) const;
+
+  std::string given_;
+  std::filesystem::path path_;
+  std::optional<int> descriptor_;  ///< for /dev/stdout, /dev/fd/N and the like
+  bool replaceable_ = false;
+};
+
+}  // namespace bench::detail
