@@ -1,0 +1,211 @@
+#pragma once
+
+#include <bench/benchmark.hpp>
+#include <nvbench/enum_type_list.cuh>
+#include <nvbench/state.cuh>
+#include <nvbench/stopping_criterion.cuh>
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace nvbench {
+
+enum class int64_axis_flags { none, power_of_two };
+
+/// Collects a registration's chained calls, which may rename or undo what came before, and hands
+/// them to libbench at the end. They run before `main`, so a mistake is kept and fails the cases.
+class benchmark_base {
+ public:
+  /// `function(state, type_list<Ts...>)` is instantiated for each combination of `Axes`.
+  template <class... Axes, class Function>
+  benchmark_base(const char* name, type_list<Axes...> /*axes*/, Function function) : name_{name} {
+    (add_type_axis(Axes{}, sizeof...(Axes)), ...);
+    add_instances(function, tl::cartesian_product<type_list<Axes...>>{});
+  }
+
+  [[nodiscard]] const std::string& get_name() const { return name_; }
+  benchmark_base& set_name(std::string name) { return set(name_, std::move(name)); }
+  benchmark_base& set_is_cpu_only(bool cpu_only) { return set(cpu_only_, cpu_only); }
+
+  benchmark_base& set_type_axes_names(const std::vector<std::string>& names) {
+    if (names.size() != type_axes_) {
+      return set(mistake_, "set_type_axes_names was given " + std::to_string(names.size()) +
+                               " names for " + std::to_string(type_axes_) + " type axes");
+    }
+    for (std::size_t i = 0; i < type_axes_; ++i) axes_[i].name = names[i];
+    return *this;
+  }
+  benchmark_base& add_int64_axis(std::string name, const std::vector<int64_t>& values,
+                                 int64_axis_flags flags = int64_axis_flags::none) {
+    if (flags == int64_axis_flags::power_of_two) {
+      return add_int64_power_of_two_axis(std::move(name), values);
+    }
+    return add_axis(std::move(name), values);
+  }
+  benchmark_base& add_int64_power_of_two_axis(std::string name, std::vector<int64_t> exponents) {
+    for (int64_t& e : exponents) {
+      if (e >= 0 && e <= 62) {
+        e = int64_t{1} << e;
+      } else {
+        mistake_ = "axis '" + name + "': the exponent " + std::to_string(e) + " is not in 0..62";
+      }
+    }
+    return add_axis(std::move(name), exponents);
+  }
+  benchmark_base& add_float64_axis(std::string name, const std::vector<float64_t>& values) {
+    return add_axis(std::move(name), values);
+  }
+  benchmark_base& add_string_axis(std::string name, const std::vector<std::string>& values) {
+    return add_axis(std::move(name), values);
+  }
+
+  benchmark_base& set_min_samples(int64_t count) { return set(min_samples_, count); }
+  benchmark_base& set_timeout(float64_t seconds) { return set(timeout_, seconds); }
+  benchmark_base& set_stopping_criterion(std::string name) {
+    return set(criterion_, std::move(name));
+  }
+  benchmark_base& set_criterion_param_int64(const std::string& name, int64_t v) {
+    return set_param(name, v);
+  }
+  benchmark_base& set_criterion_param_float64(const std::string& name, float64_t v) {
+    return set_param(name, v);
+  }
+  benchmark_base& set_criterion_param_string(const std::string& name, std::string v) {
+    return set_param(name, std::move(v));
+  }
+
+  // These tune steps of nvbench's sampling loop that libbench settles by measurement.
+  benchmark_base& set_batch_target_time(float64_t /*seconds*/) { return *this; }
+  benchmark_base& set_cold_max_warmup_walltime(float64_t /*seconds*/) { return *this; }
+  benchmark_base& set_cold_warmup_runs(int64_t /*count*/) { return *this; }
+  benchmark_base& set_disable_blocking_kernel(bool /*disable*/) { return *this; }
+  benchmark_base& set_max_noise(float64_t /*ratio*/) { return *this; }
+  benchmark_base& set_min_time(float64_t /*seconds*/) { return *this; }
+  benchmark_base& set_skip_batched(bool /*skip*/) { return *this; }
+  benchmark_base& set_skip_time(float64_t /*seconds*/) { return *this; }
+  benchmark_base& set_throttle_recovery_delay(float32_t /*seconds*/) { return *this; }
+  benchmark_base& set_throttle_threshold(float32_t /*ratio*/) { return *this; }
+
+  /// The benchmark function that libbench sees.
+  void operator()(::bench::state& current) const {
+    if (!mistake_.empty()) throw ::bench::usage_error{mistake_};
+    state adapted{current, *this, cpu_only_};
+    for (const axis& a : axes_) adapted.axes_.set_value(a.name, a.read(current));
+    for (std::size_t i = 0; i < type_axes_; ++i) {
+      const axis& a = axes_[i];
+      adapted.type_index_ *= a.values.size();
+      adapted.type_index_ += a.position(adapted.get_string(a.name));
+    }
+    instances_.at(adapted.type_index_)(adapted);
+    adapted.report_summaries();
+  }
+
+  /// Ends a registration: `<<` binds less tightly than the calls chained on its right.
+  friend ::bench::benchmark operator<<(::bench::benchmark to, const benchmark_base& from) {
+    from.describe(to);
+    return to;
+  }
+
+ private:
+  struct axis {
+    std::string name;
+    std::vector<::bench::value> values;
+
+    /// `values.size()` if it is not there.
+    [[nodiscard]] std::size_t position(const ::bench::value& v) const {
+      return static_cast<std::size_t>(std::find(values.begin(), values.end(), v) - values.begin());
+    }
+    [[nodiscard]] named_values::value_type read(const ::bench::state& current) const {
+      using kind = ::bench::value::kind;
+      const kind declared = values.at(0).type();
+      if (declared == kind::integer) return current.axis<int64_t>(name);
+      if (declared == kind::floating) return current.axis<float64_t>(name);
+      return current.axis<std::string>(name);
+    }
+  };
+
+  /// nvbench lets benchmarks, and types on an axis, share a name; ids cannot.
+  static std::string numbered(const std::string& name, std::map<std::string, int>& uses) {
+    const int use = ++uses[name];
+    return use == 1 ? name : name + "#" + std::to_string(use);
+  }
+
+  template <class Field, class Value>
+  benchmark_base& set(Field& field, Value&& to) {
+    field = std::forward<Value>(to);
+    return *this;
+  }
+
+  benchmark_base& set_param(const std::string& name, named_values::value_type v) {
+    params_.set_value(name, std::move(v));
+    return *this;
+  }
+
+  template <class T>
+  benchmark_base& add_axis(std::string name, const std::vector<T>& values) {
+    axis& added = axes_.emplace_back(axis{std::move(name), {}});
+    for (const T& v : values) {
+      if (added.position(v) == added.values.size()) added.values.emplace_back(v);
+    }
+    return *this;
+  }
+
+  template <class... Ts>
+  void add_type_axis(type_list<Ts...> /*types*/, std::size_t of) {
+    const std::size_t i = type_axes_++;
+    [[maybe_unused]] std::map<std::string, int> uses;
+    add_string_axis(of <= 4 ? std::string(1, "TUVW"[i]) : "T" + std::to_string(i),
+                    std::vector<std::string>{numbered(type_strings<Ts>::input_string(), uses)...});
+  }
+
+  template <class Function, class Types>
+  struct instance {
+    Function function;
+    void operator()(state& s) const { function(s, Types{}); }
+  };
+
+  template <class Function, class... Combinations>
+  void add_instances(Function function, type_list<Combinations...> /*all*/) {
+    instances_ = {instance<Function, Combinations>{function}...};
+  }
+
+  void describe(::bench::benchmark to) const {
+    static std::map<std::string, int> uses;
+    to.name(numbered(name_, uses));
+    if (cpu_only_) to.cpu();
+    for (const axis& a : axes_) to.axis(a.name, a.values);
+    for (std::size_t i = 0; i < type_axes_; ++i) to.fixed(axes_[i].name);
+
+    if (min_samples_) to.min_samples(count(*min_samples_));
+    if (timeout_) to.timeout(::bench::seconds{*timeout_});
+    if (criterion_ == "sample-count") {
+      const bool given = params_.has_value("target-samples");
+      const auto* target =
+          given ? std::get_if<int64_t>(&params_.get_value("target-samples")) : nullptr;
+      to.samples(count(target != nullptr ? *target : 100));
+    } else if (criterion_ != "stdrel" && criterion_ != "entropy") {
+      to.stop_when(detail::criterion_rule{criterion_, params_});
+    }
+  }
+
+  static std::size_t count(int64_t n) { return static_cast<std::size_t>(std::max<int64_t>(n, 1)); }
+
+  std::string name_;
+  std::vector<axis> axes_;  ///< the type axes come first
+  std::size_t type_axes_ = 0;
+  std::vector<std::function<void(state&)>> instances_;
+  bool cpu_only_ = false;
+  std::optional<int64_t> min_samples_;
+  std::optional<float64_t> timeout_;
+  std::string criterion_ = "stdrel";
+  criterion_params params_;
+  std::string mistake_;
+};
+
+}  // namespace nvbench

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <nvbench/stopping_criterion.cuh>  // for NVBENCH_REGISTER_CRITERION

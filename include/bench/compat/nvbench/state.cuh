@@ -1,0 +1,201 @@
+#pragma once
+
+#include <bench/state.hpp>
+#include <nvbench/device_info.cuh>
+#include <nvbench/exec_tag.cuh>
+#include <nvbench/launch.cuh>
+#include <nvbench/named_values.cuh>
+#include <nvbench/summary.cuh>
+
+#include <cstddef>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#define BENCH_NVBENCH_COUNTERS(name)                                                            \
+  [[deprecated("has no effect in libbench: run with --backend cupti --counters default")]] void \
+  name() {}
+
+namespace nvbench {
+
+class benchmark_base;
+
+/// One case of a benchmark: a view of a `bench::state`.
+class state {
+ public:
+  state(const state&) = delete;
+  state& operator=(const state&) = delete;
+
+  [[nodiscard]] const benchmark_base& get_benchmark() const { return benchmark_; }
+  [[nodiscard]] bool get_is_cpu_only() const { return cpu_only_; }
+  [[nodiscard]] std::size_t get_type_config_index() const { return type_index_; }
+
+  /// A type axis reads as a string.
+  [[nodiscard]] const named_values& get_axis_values() const { return axes_; }
+  [[nodiscard]] int64_t get_int64(const std::string& axis) const { return axes_.get_int64(axis); }
+  [[nodiscard]] float64_t get_float64(const std::string& axis) const {
+    return axes_.get_float64(axis);
+  }
+  [[nodiscard]] const std::string& get_string(const std::string& axis) const {
+    return axes_.get_string(axis);
+  }
+  [[nodiscard]] int64_t get_int64_or_default(const std::string& axis, int64_t otherwise) const {
+    return axes_.has_value(axis) ? get_int64(axis) : otherwise;
+  }
+  [[nodiscard]] float64_t get_float64_or_default(const std::string& axis,
+                                                 float64_t otherwise) const {
+    return axes_.has_value(axis) ? get_float64(axis) : otherwise;
+  }
+  [[nodiscard]] std::string get_string_or_default(const std::string& axis,
+                                                  const std::string& otherwise) const {
+    return axes_.has_value(axis) ? get_string(axis) : otherwise;
+  }
+
+  /// Empty in a CPU-only benchmark.
+  [[nodiscard]] const std::optional<device_info>& get_device() const {
+    if (!device_ && !cpu_only_) device_.emplace(case_.device());
+    return device_;
+  }
+  [[nodiscard]] cuda_stream& get_cuda_stream() {
+    if (!stream_) stream_.emplace(cpu_only_ ? nullptr : case_.stream(), false);
+    return *stream_;
+  }
+  void set_cuda_stream(cuda_stream&& stream) {
+    if (!cpu_only_) case_.stream(stream);
+    stream_ = std::move(stream);
+  }
+
+  void skip(std::string reason) {
+    skip_reason_ = reason;
+    case_.skip(std::move(reason));
+  }
+  [[nodiscard]] bool is_skipped() const { return !skip_reason_.empty(); }
+  [[nodiscard]] const std::string& get_skip_reason() const { return skip_reason_; }
+
+  // Counts add up, and those made before `exec` yield its rates. A column name makes a metric too.
+  void add_element_count(std::size_t count, const std::string& column = {}) {
+    items_ += count;
+    if (!column.empty()) add_figure(column, column, count, "");
+  }
+  void set_element_count(std::size_t count) { items_ = count; }
+  [[nodiscard]] std::size_t get_element_count() const { return items_; }
+
+  template <class Element = std::byte>
+  void add_global_memory_reads(std::size_t count, const std::string& column = {}) {
+    add_traffic(read_, count * sizeof(Element), column);
+  }
+  template <class Element = std::byte>
+  void add_global_memory_writes(std::size_t count, const std::string& column = {}) {
+    add_traffic(written_, count * sizeof(Element), column);
+  }
+  /// The total is reported as read, since it does not say how much was written.
+  void set_global_memory_rw_bytes(std::size_t bytes) {
+    read_ = bytes;
+    written_ = 0;
+  }
+  [[nodiscard]] std::size_t get_global_memory_rw_bytes() const { return read_ + written_; }
+
+  void add_buffer_size(std::size_t bytes, const std::string& tag, const std::string& column = {},
+                       const std::string& /*description*/ = {}) {
+    add_figure(tag, column.empty() ? tag : column, bytes, "bytes");
+  }
+  summary& add_summary(std::string tag) { return summaries_.emplace_back(std::move(tag)); }
+  summary& add_summary(summary figure) { return summaries_.emplace_back(std::move(figure)); }
+  /// A tag under "nv/" names a column of nvbench's table: hiding or showing it changes nothing.
+  summary& get_summary(std::string_view tag) {
+    for (summary& figure : summaries_) {
+      if (figure.get_tag() == tag) return figure;
+    }
+    if (tag.substr(0, 3) == "nv/") return add_summary(std::string{tag});
+    throw ::bench::error{"there is no summary tagged '" + std::string{tag} + "'"};
+  }
+
+  // libbench's gate looks after itself.
+  void set_disable_blocking_kernel(bool /*disable*/) {}
+  void set_blocking_kernel_timeout(float64_t /*seconds*/) {}
+
+  BENCH_NVBENCH_COUNTERS(collect_cupti_metrics)
+  BENCH_NVBENCH_COUNTERS(collect_dram_throughput)
+  BENCH_NVBENCH_COUNTERS(collect_l1_hit_rates)
+  BENCH_NVBENCH_COUNTERS(collect_l2_hit_rates)
+  BENCH_NVBENCH_COUNTERS(collect_loads_efficiency)
+  BENCH_NVBENCH_COUNTERS(collect_stores_efficiency)
+
+  template <class Body>
+  void exec(Body&& body) {
+    exec(exec_tag::none, body);
+  }
+
+  template <bool Manual, bool NeedsGpu, bool NeedsCpu, class Body>
+  void exec(detail::exec_tags<Manual, NeedsGpu, NeedsCpu> /*tags*/, Body&& body) {
+    static_assert(!(NeedsGpu && NeedsCpu), "exec_tag::gpu contradicts exec_tag::no_gpu");
+    if (cpu_only_ ? NeedsGpu : NeedsCpu) {
+      throw ::bench::error{cpu_only_ ? "exec_tag::gpu contradicts set_is_cpu_only(true)"
+                                     : "exec_tag::no_gpu needs set_is_cpu_only(true)"};
+    }
+    if (items_ != 0) case_.items(items_);
+    if (read_ + written_ != 0) case_.bytes(read_, written_);
+
+    if constexpr (Manual) {
+      measure<::bench::timer>(body);
+    } else {
+      measure<>(body);
+    }
+  }
+
+ private:
+  friend class benchmark_base;
+
+  state(::bench::state& of, const benchmark_base& benchmark, bool cpu_only)
+      : case_{of}, benchmark_{benchmark}, cpu_only_{cpu_only} {}
+
+  /// `Timer` is one type or none.
+  template <class... Timer, class Body>
+  void measure(Body& body) {
+    if (cpu_only_) {
+      launch on_host{nullptr};
+      case_.measure([&](Timer&... timer) { body(on_host, timer...); });
+    } else {
+      case_.measure([&](cudaStream_t stream, Timer&... timer) {
+        launch on_device{stream};
+        body(on_device, timer...);
+      });
+    }
+  }
+
+  void add_traffic(std::size_t& total, std::size_t bytes, const std::string& column) {
+    total += bytes;
+    if (!column.empty()) add_buffer_size(bytes, column);
+  }
+
+  void add_figure(const std::string& tag, const std::string& name, std::size_t amount,
+                  const char* hint) {
+    summary& figure = add_summary(tag);
+    figure.set_string("name", name);
+    figure.set_string("hint", hint);
+    figure.set_float64("value", static_cast<double>(amount));
+  }
+
+  void report_summaries() const {
+    for (const summary& figure : summaries_) figure.report(case_);
+  }
+
+  ::bench::state& case_;
+  const benchmark_base& benchmark_;
+  bool cpu_only_;
+  std::size_t type_index_ = 0;
+  named_values axes_;
+  mutable std::optional<device_info> device_;
+  std::optional<cuda_stream> stream_;
+  std::string skip_reason_;
+  std::size_t items_ = 0;
+  std::size_t read_ = 0;
+  std::size_t written_ = 0;
+  std::deque<summary> summaries_;  ///< callers keep references to them
+};
+
+}  // namespace nvbench
+
+#undef BENCH_NVBENCH_COUNTERS
