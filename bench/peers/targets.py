@@ -1,0 +1,146 @@
+"""The performance targets, each judged from a record. Times are medians over the processes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
+
+from record import MULTI_KERNEL, ONE_KERNEL, SPINS, Record, Unavailable
+
+REFERENCE = "cupti"
+COLD_PEERS = ["nvbench", "nvbench-entropy", "do_bench"]
+OTHER_BACKENDS = ["hot", "cupti", "graph"]
+
+Verdict = tuple[bool, str]  # whether the target is met, and the figures that say so
+
+
+def reference(record: Record) -> Verdict:
+    over = [record.time_us(REFERENCE, w) - int(w.removeprefix("spin_")) for w in SPINS]
+    return min(over) >= 0 and max(over) <= 1, f"N {min(over):+.2f} to N {max(over):+.2f} µs"
+
+
+def accuracy(backend: str, names: list[str], us: float, percent: float, record: Record) -> Verdict:
+    errors = []
+    for name in names:
+        truth = record.time_us(REFERENCE, name)
+        error = record.time_us(backend, name) - truth
+        used = abs(error) / max(us, truth * percent / 100)
+        errors.append((used, f"{name} {error:+.2f} µs ({100 * error / truth:+.2f}%)"))
+    errors.sort(reverse=True)
+    outside = [text for used, text in errors if used > 1]
+    return not outside, ", ".join(outside) or f"closest to the limit: {errors[0][1]}"
+
+
+def hot_empty(record: Record) -> Verdict:
+    plain = record.time_us("slow-host", "empty")
+    change = 100 * (record.time_us("slow-host", "empty_slow_host") / plain - 1)
+    return plain <= 2.1 and abs(change) <= 3, f"{plain:.2f} µs; {change:+.1f}%"
+
+
+def speed(record: Record) -> Verdict:
+    ours = record.measure_s("cold")
+    peers = {p: median(record.measure_s(p)) for p in COLD_PEERS if record.series.get(p)}
+    if not peers:
+        raise Unavailable("no peer was run")
+    quickest = min(peers, key=peers.__getitem__)
+    typical, worst = peers[quickest] / median(ours), peers[quickest] / max(ours)
+    text = f"{typical:.1f}× ({median(ours):.3f} s; {quickest} {peers[quickest]:.2f} s), "
+    text += f"{worst:.1f}× in the worst of {len(ours)}"
+    if absent := [peer for peer in COLD_PEERS if peer not in peers]:
+        text += f"; without {', '.join(absent)}"
+    return typical >= 8 and worst >= 5, text
+
+
+def other_speeds(record: Record) -> Verdict:
+    cold = median(record.measure_s("cold"))
+    ratios = {backend: median(record.measure_s(backend)) / cold for backend in OTHER_BACKENDS}
+    return max(ratios.values()) <= 2, ", ".join(f"{b} {r:.2f}×" for b, r in ratios.items())
+
+
+def spread(record: Record) -> Verdict:
+    ours, theirs = record.spread_percent("cold"), record.spread_percent("nvbench-entropy")
+    return ours <= 1.2 * theirs, f"{ours:.3f}% against {theirs:.3f}%"
+
+
+def after_gemm(record: Record) -> Verdict:
+    record.time_us("after-gemm", "gemm_sustained")  # without the GEMM there is nothing to judge
+    alone = record.time_us("after-gemm", "fma_4096")
+    after = record.time_us("after-gemm", "fma_4096_after_gemm")
+    change = 100 * (after / alone - 1)
+    return abs(change) <= 1, f"{change:+.2f}% ({after:.1f} µs against {alone:.1f} µs)"
+
+
+def compile_time(record: Record) -> Verdict:
+    bare, minimal = (
+        median(p.cpu_s for p in record.processes(f"compile-{file}")) for file in ["bare", "minimal"]
+    )
+    return minimal <= 2 * bare, f"{minimal / bare:.2f}× ({minimal:.2f} s against {bare:.2f} s)"
+
+
+def scaling(record: Record) -> Verdict:
+    few, many = (median(record.measure_s(f"cases-{count}")) for count in [1000, 10000])
+    # The peak is known only for the larger of supervisor and worker, so it is counted twice.
+    memory = 2 * max(p.peak_mb for p in record.processes("cases-10000"))
+    text = f"{many / few:.1f}× ({many:.2f} s against {few:.2f} s); at most {memory:.0f} MB"
+    return many <= 12 * few and memory < 300, text
+
+
+@dataclass
+class Target:
+    what: str
+    limit: str
+    series: list[str]
+    judge: Callable[[Record], Verdict]
+
+
+def within(what: str, backend: str, names: list[str], us: float, percent: float) -> Target:
+    limit = f"within {us} µs or {percent}% of the reference"
+    judge = partial(accuracy, backend, names, us, percent)
+    return Target(f"`{backend}`, {what}", limit, [backend, REFERENCE], judge)
+
+
+TARGETS = {
+    "reference": Target("the reference: `cupti`, `spin_N`", "N to N + 1 µs", ["cupti"], reference),
+    "one-kernel": within("the nine one-kernel workloads", "cold", ONE_KERNEL, 0.3, 1),
+    "multi-kernel": within("the three multi-kernel workloads", "cold", MULTI_KERNEL, 1.2, 6),
+    "graph": within("`spin_N`", "graph", SPINS, 0.15, 0.1),
+    "hot": Target(
+        "`hot`, `empty`; then with 20 µs of host time",
+        "at most 2.1 µs; within 3%",
+        ["slow-host"],
+        hot_empty,
+    ),
+    "speed": Target(
+        "time to measure all twelve, `cold`",
+        "8× less than the quickest peer; 5× in the worst",
+        ["cold", *COLD_PEERS],
+        speed,
+    ),
+    "other-speeds": Target(
+        "the same for `hot`, `cupti`, `graph`",
+        "at most 2× `cold`'s",
+        ["cold", *OTHER_BACKENDS],
+        other_speeds,
+    ),
+    "spread": Target(
+        "spread between processes",
+        "at most 1.2× nvbench entropy's",
+        ["cold", "nvbench-entropy"],
+        spread,
+    ),
+    "after-gemm": Target(
+        "`fma_4096` straight after 3 s of GEMM", "within 1% of alone", ["after-gemm"], after_gemm
+    ),
+    "compile": Target(
+        "compiling a minimal benchmark",
+        "at most 2× a bare .cu file",
+        ["compile-bare", "compile-minimal"],
+        compile_time,
+    ),
+    "scaling": Target(
+        "10,000 cases with JSON output",
+        "at most 12× the time of 1,000; under 300 MB",
+        ["cases-1000", "cases-10000"],
+        scaling,
+    ),
+}
