@@ -1,0 +1,59 @@
+#include "cli/listing.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+namespace bench::detail {
+namespace {
+
+std::string counted_cases(std::size_t count) {
+  return fmt::format("{} case{}", count, count == 1 ? "" : "s");
+}
+
+std::string list_values(const value_sequence& values) {
+  constexpr std::size_t most = 40;
+  std::string text = values.at(0).text();
+  for (std::size_t i = 1; i < values.size; ++i) {
+    if (i == most) {
+      return fmt::format("{}, ... {} ({} values)", text, values.at(values.size - 1).text(),
+                         values.size);
+    }
+    text += ", " + values.at(i).text();
+  }
+  return text;
+}
+
+std::string list_axes(const plan_entry& e) {
+  const auto& axes = e.benchmark->axes;
+  std::string text;
+  for (const auto& group : e.benchmark->dimensions()) {
+    for (const std::size_t i : group) {
+      text += fmt::format("    {}: {}", axes[i].name, list_values(e.axes[i]));
+      if (i != group.front()) text += fmt::format("  (zipped with {})", axes[group.front()].name);
+      text += '\n';
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string render_listing(const plan& selected, const registry& registered, bool by_case) {
+  std::unordered_map<const definition*, std::size_t> index;
+  for (const auto& d : registered.benchmarks) index.emplace(&d, index.size());
+
+  std::string text;
+  for (std::size_t first = 0, end = 0; first < selected.size(); first = end) {
+    const plan_entry& e = selected.entry(first);
+    std::string body = by_case ? "" : list_axes(e);
+    for (; end < selected.size() && &selected.entry(end) == &e; ++end) {
+      if (by_case) body += "    " + selected.name(end) + '\n';
+    }
+    text += fmt::format("[{}] {}  ({}{})\n{}", index[e.benchmark], e.benchmark->name,
+                        e.benchmark->cpu ? "cpu, " : "", counted_cases(end - first), body);
+  }
+  return text + counted_cases(selected.size()) + " in all\n";
+}
+
+}  // namespace bench::detail

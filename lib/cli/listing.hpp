@@ -1,0 +1,14 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "plan/registry.hpp"
+
+#include <string>
+
+namespace bench::detail {
+
+/// What `--list` prints: each benchmark with its axes or, when a filter or a shard has taken some
+/// of their combinations away, with its cases.
+std::string render_listing(const plan& selected, const registry& registered, bool by_case);
+
+}  // namespace bench::detail

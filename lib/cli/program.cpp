@@ -1,0 +1,95 @@
+#include "cli/listing.hpp"
+#include "cli/options.hpp"
+#include "cli/selection.hpp"
+#include "plan/registry.hpp"
+#include "run/console.hpp"
+#include "run/launch.hpp"
+#include "run/run.hpp"
+#include "run/worker.hpp"
+
+#include <bench/program.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+namespace bench {
+namespace detail {
+
+struct program_hooks {
+  std::vector<option_rule> rules;
+  std::vector<function<void()>> on_parsed;
+};
+
+namespace {
+
+/// "name" or "--name", as the user likes.
+std::string long_option(std::string_view name) {
+  return "--" + std::string{name.substr(std::min(name.find_first_not_of('-'), name.size()))};
+}
+
+int run_program(const program_hooks& hooks, const std::vector<std::string>& command) {
+  const std::string name = std::filesystem::path{command.front()}.filename();
+  options o = parse_command_line(name, {command.begin() + 1, command.end()}, hooks.rules);
+  if (o.help || o.version) {
+    write_standard_output(o.help.value_or("libbench " BENCH_VERSION "\n"));
+    return 0;
+  }
+  for (const auto& hook : hooks.on_parsed) hook();
+
+  const registry& registered = global_registry();
+  validate(registered);
+  machine& m = this_machine();
+  const plan selected = select(o, registered, m);
+  if (o.list) {
+    write_standard_output(render_listing(selected, registered, o.filter || o.run.shard));
+    return 0;
+  }
+  if (const auto socket = this_launch().worker_socket) work_and_exit(*socket, selected, m);
+  o.run.library_version = BENCH_VERSION;
+  return run_plan(selected, o.run, m);
+}
+
+}  // namespace
+}  // namespace detail
+
+program::program() : hooks_{new detail::program_hooks} {}
+
+program::~program() { delete hooks_; }
+
+program& program::option(std::string_view name, std::string_view help,
+                         detail::function<void(const std::string&)> take) {
+  hooks_->rules.push_back({detail::long_option(name), "VALUE", std::string{help},
+                           [shared = std::make_shared<decltype(take)>(std::move(take))](
+                               detail::options&, const std::string& given) { (*shared)(given); }});
+  return *this;
+}
+
+program& program::flag(std::string_view name, std::string_view help, detail::function<void()> set) {
+  option(name, help, [set = std::move(set)](const std::string&) { set(); });
+  hooks_->rules.back().value.clear();
+  return *this;
+}
+
+program& program::on_parsed(detail::function<void()> hook) {
+  hooks_->on_parsed.push_back(std::move(hook));
+  return *this;
+}
+
+int program::run(int argc, const char* const* argv) {
+  std::vector<std::string> command{argv, argv + argc};
+  if (command.empty()) command.emplace_back("bench");
+  int status = 1;
+  try {
+    return detail::run_program(*hooks_, command);
+  } catch (const usage_error& e) {
+    detail::print_error(e.what());
+    status = 2;
+  } catch (const std::exception& e) {
+    detail::print_error(e.what());
+  }
+  if (detail::this_launch().worker_socket) detail::exit_worker(status);
+  return status;
+}
+
+}  // namespace bench

@@ -1,0 +1,192 @@
+#include "cli/selection.hpp"
+
+#include "plan/backends.hpp"
+#include "plan/names.hpp"
+#include "results/identity.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <regex>
+#include <set>
+#include <unordered_set>
+
+namespace bench::detail {
+namespace {
+
+const definition& find_benchmark(const registry& registered, const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& d : registered.benchmarks) {
+    if (names.emplace_back(d.name) == name) return d;
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (std::to_string(i) == name) return registered.benchmarks[i];
+  }
+  throw usage_error{unknown_name("benchmark", name, names)};
+}
+
+std::vector<backend*> gpu_backends(const options& o, machine& m) {
+  const bool needs_cupti = !o.counters.empty() || o.run.trace;
+  std::vector<std::string> names;
+  for (const auto& name : o.backends) {
+    if (lower_case(name) == "all") {
+      names.insert(names.end(), {"cold", "hot", "cupti", "graph"});
+    } else {
+      names.push_back(name);
+    }
+  }
+  if (names.empty()) names.emplace_back(needs_cupti ? "cupti" : "cold");
+
+  std::vector<backend*> chosen;
+  std::set<std::string> has;
+  for (const auto& name : names) {
+    backend& b = find_backend(m, name);
+    if (has.insert(b.name()).second) chosen.push_back(&b);
+  }
+  if (!o.counters.empty() && has.count("cupti") == 0) {
+    throw usage_error{"--counters needs the cupti backend: add it to --backend"};
+  }
+  if (o.run.trace && has.count("cupti") + has.count("graph") == 0) {
+    throw usage_error{"--trace needs the cupti or the graph backend: add one to --backend"};
+  }
+  if (o.profile) chosen.resize(1);
+  return chosen;
+}
+
+using overrides = std::map<std::size_t, value_sequence>;  // by axis index
+
+/// The rows of a zip that hold the values given, unless some value is new to its axis.
+std::optional<std::vector<std::size_t>> rows_holding(const definition& d, const overrides& given) {
+  std::vector<std::size_t> rows(d.axes[given.begin()->first].values.size());
+  std::iota(rows.begin(), rows.end(), std::size_t{0});
+  for (const auto& [axis, values] : given) {
+    const auto& own = d.axes[axis].values;
+    std::unordered_set<std::string> known;
+    for (const auto& v : own) known.insert(v.text());
+    std::unordered_set<std::string> wanted;
+    for (std::size_t i = 0; i < values.size; ++i) {
+      if (known.count(*wanted.insert(values.at(i).text()).first) == 0) return std::nullopt;
+    }
+    const auto unwanted = [&](std::size_t row) { return wanted.count(own[row].text()) == 0; };
+    rows.erase(std::remove_if(rows.begin(), rows.end(), unwanted), rows.end());
+  }
+  return rows;
+}
+
+/// Naming existing values on only some axes of a zip picks rows. Anything else replaces values.
+void override_dimension(plan_entry& e, const std::vector<std::size_t>& axes,
+                        const overrides& given) {
+  const definition& d = *e.benchmark;
+  if (const auto rows = given.size() < axes.size() ? rows_holding(d, given) : std::nullopt) {
+    if (rows->empty()) {
+      throw usage_error{fmt::format("no row of the zipped axes of '{}' has those values", d.name)};
+    }
+    for (const std::size_t i : axes) {
+      e.axes[i] = {rows->size(),
+                   [rows = *rows, at = e.axes[i].at](std::size_t k) { return at(rows[k]); }};
+    }
+    return;
+  }
+  for (const auto& [axis, values] : given) e.axes[axis] = values;
+  for (const std::size_t i : axes) {
+    if (e.axes[i].size == e.axes[axes.front()].size) continue;
+    throw usage_error{
+        fmt::format("in '{}', axes '{}' and '{}' are zipped, but would have {} and {} values; give "
+                    "both with -a",
+                    d.name, d.axes[axes.front()].name, d.axes[i].name, e.axes[axes.front()].size,
+                    e.axes[i].size)};
+  }
+}
+
+void override_axes(plan_entry& e, const scope& shared, const scope& own) {
+  const definition& d = *e.benchmark;
+  std::map<std::string, const axis_spec*> latest;
+  for (const auto& spec : shared.axes) latest[spec.name] = &spec;
+  for (const auto& spec : own.axes) {
+    if (!d.find_axis(spec.name)) {
+      throw usage_error{fmt::format("--axis '{}' for '{}': {}", spec.text, d.name,
+                                    unknown_name("axis", spec.name, d.axis_names()))};
+    }
+    latest[spec.name] = &spec;
+  }
+  for (const auto& axes : d.dimensions()) {
+    overrides given;
+    for (const std::size_t i : axes) {
+      const axis_spec* const spec = latest[d.axes[i].name];
+      try {
+        if (spec != nullptr) given[i] = values_for(*spec, d.axes[i]);
+      } catch (const usage_error& bad) {
+        throw usage_error{fmt::format("--axis '{}' for '{}': {}", spec->text, d.name, bad.what())};
+      }
+    }
+    if (!given.empty()) override_dimension(e, axes, given);
+  }
+}
+
+/// An axis named for the whole run need only belong to one of its benchmarks.
+void check_shared_axes(const options& o, const std::vector<plan_entry>& entries) {
+  std::set<std::string> names;
+  for (const auto& e : entries) {
+    for (const auto& axis : e.benchmark->axes) names.insert(axis.name);
+  }
+  const auto check = [&](std::string_view flag, const std::string& text, const std::string& axis) {
+    if (names.count(axis) != 0) return;
+    throw usage_error{fmt::format("{} '{}': {}", flag, text,
+                                  unknown_name("axis", axis, {names.begin(), names.end()}))};
+  };
+  for (const auto& spec : o.scopes.front().axes) check("--axis", spec.text, spec.name);
+  names.emplace(variant_axis);
+  for (const auto& axis : o.run.best) check("--best", axis, axis);
+}
+
+plan::filter filter_for(const std::string& pattern) {
+  try {
+    return [regex = std::regex{pattern}](const std::string& benchmark, const std::string& name) {
+      return std::regex_search(benchmark, regex) || std::regex_search(name, regex);
+    };
+  } catch (const std::regex_error& e) {
+    throw usage_error{fmt::format("--filter '{}': bad regular expression: {}", pattern, e.what())};
+  }
+}
+
+}  // namespace
+
+plan select(const options& o, const registry& registered, machine& m) {
+  const std::vector<backend*> on_gpu = gpu_backends(o, m);
+  const std::vector<backend*> on_cpu{&find_backend(m, "cpu")};
+  const scope& shared = o.scopes.front();
+
+  std::vector<plan_entry> entries;
+  const auto add = [&](const definition& d, const scope& own) {
+    plan_entry& e = entries.emplace_back(entry_for(d));
+    override_axes(e, shared, own);
+    for (const scope* layer : {&shared, &own}) {
+      for (const auto& edit : layer->edits) edit(e.settings);
+      if (layer->devices) e.devices = *layer->devices;
+    }
+    e.settings.profile = o.profile;
+    e.backends = d.cpu ? on_cpu : on_gpu;
+    if (d.cpu) return;
+    e.settings.counters = o.counters;
+    e.settings.timeline = o.run.trace.has_value();
+  };
+  if (o.scopes.size() == 1) {
+    for (const auto& d : registered.benchmarks) add(d, {});
+  }
+  for (auto own = o.scopes.begin() + 1; own != o.scopes.end(); ++own) {
+    add(find_benchmark(registered, own->benchmark), *own);
+  }
+  check_shared_axes(o, entries);
+
+  plan selected{std::move(entries), o.filter ? filter_for(*o.filter) : nullptr,
+                o.run.shard.value_or(shard_info{})};
+  if (selected.unsharded_size() == 0) {
+    throw usage_error{fmt::format("--filter '{}' matches no case; --list shows what there is",
+                                  o.filter.value_or(""))};
+  }
+  return selected;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,43 @@
+#include "plan/backends.hpp"
+
+#include "plan/names.hpp"
+#include "plan/registry.hpp"
+
+#include <set>
+#include <string>
+
+namespace bench::detail {
+namespace {
+
+constexpr std::string_view graph_alias = "graph-replay";
+
+}  // namespace
+
+std::vector<backend*> known_backends(machine& m) {
+  std::vector<backend*> known = m.backends();
+  for (const auto& added : global_registry().backends) known.push_back(added.get());
+
+  std::set<std::string> taken{"all", std::string{graph_alias}};
+  for (const backend* b : known) {
+    const std::string name = b->name();
+    if (name.empty() || name.find_first_of(",/= \t") != std::string::npos) {
+      throw usage_error{"backend '" + name + "': a name is one word, without ',', '/' or '='"};
+    }
+    if (!taken.insert(lower_case(name)).second) {
+      throw usage_error{"backend '" + name + "': the name is already taken"};
+    }
+  }
+  return known;
+}
+
+backend& find_backend(machine& m, std::string_view name) {
+  std::string wanted = lower_case(name);
+  if (wanted == graph_alias) wanted = "graph";
+  std::vector<std::string> names;
+  for (backend* b : known_backends(m)) {
+    if (lower_case(names.emplace_back(b->name())) == wanted) return *b;
+  }
+  throw usage_error{unknown_name("backend", name, names)};
+}
+
+}  // namespace bench::detail

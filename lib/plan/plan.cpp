@@ -1,0 +1,175 @@
+#include "plan/plan.hpp"
+
+#include "results/identity.hpp"
+#include "results/names.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <boost/crc.hpp>
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+/// CRC-64/XZ, which unlike std::hash is the same in every build.
+using checksum = boost::crc_optimal<64, 0x42F0E1EBA9EA3693, ~0ULL, ~0ULL, true, true>;
+
+void add(checksum& sum, const std::string& text) {
+  sum.process_bytes(text.c_str(), text.size() + 1);
+}
+
+/// Everything but the case and the device that decides what a result means.
+std::string method_of(const plan_entry& e) {
+  const settings& s = e.settings;
+  std::vector<std::string> backends;
+  backends.reserve(e.backends.size());
+  for (const backend* b : e.backends) backends.push_back(b->name());
+  std::sort(backends.begin(), backends.end());
+  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {}", fmt::join(backends, ","),
+                     s.precision_percent, s.precision_floor.count(), s.min_samples,
+                     s.timeout.count(), s.samples.value_or(0), s.stop_when != nullptr,
+                     name_of(s.flush), s.keep_persisting_l2, s.sustain.value_or(seconds{}).count(),
+                     fmt::join(s.counters, ","), s.timeline, s.profile);
+}
+
+/// Floating, because the product may be far beyond any integer.
+double combinations(const plan_entry& e, const std::vector<std::vector<std::size_t>>& dimensions) {
+  double count = 1;
+  for (const auto& axes : dimensions) count *= static_cast<double>(e.axes[axes.front()].size);
+  return count;
+}
+
+void add_needs(machine_needs& needs, const plan_entry& e) {
+  if (e.benchmark->cpu) return;
+  needs.gpu = true;
+  if (e.settings.profile) return;
+  needs.tracing = true;
+  for (const backend* b : e.backends) {
+    needs.nvtx_ranges = needs.nvtx_ranges || b->name() == "cupti" || b->name() == "graph";
+  }
+}
+
+}  // namespace
+
+plan_entry entry_for(const definition& benchmark) {
+  plan_entry e;
+  e.benchmark = &benchmark;
+  e.settings = benchmark.settings;
+  for (const auto& axis : benchmark.axes) {
+    e.axes.push_back({axis.values.size(), [&axis](std::size_t i) { return axis.values[i]; }});
+  }
+  return e;
+}
+
+plan::plan(std::vector<plan_entry> entries, const filter& keep, shard_info shard)
+    : entries_{std::move(entries)} {
+  for (const auto& e : entries_) dimensions_.push_back(e.benchmark->dimensions());
+  check_size();
+
+  checksum digest;
+  std::unordered_multimap<std::size_t, case_ref> seen;  // by the hash of the name
+  const auto is_new = [&](case_ref c, const std::string& text) {
+    const std::size_t hash = std::hash<std::string>{}(text);
+    for (auto [other, end] = seen.equal_range(hash); other != end; ++other) {
+      if (name(other->second) != text) continue;
+      check_same(other->second, c);
+      return false;
+    }
+    seen.emplace(hash, c);
+    return true;
+  };
+
+  const std::string variant_mark = fmt::format("/{}=", variant_axis);
+  for (std::uint32_t i = 0; i < entries_.size(); ++i) {
+    const plan_entry& e = entries_[i];
+    const auto count = static_cast<std::uint32_t>(combinations(e, dimensions_[i]));
+    const std::size_t before = unsharded_size_;
+    for (case_ref c{i, 0}; c.combination < count; ++c.combination) {
+      const std::string text = name(c);
+      if ((keep && !keep(e.benchmark->name, text)) || !is_new(c, text)) continue;
+      if (text.find(variant_mark) != std::string::npos) {
+        throw usage_error{fmt::format("the case '{}' is named like a variant of another", text)};
+      }
+      add(digest, text);
+      if (unsharded_size_++ % shard.count == shard.index) cases_.push_back(c);
+    }
+    if (unsharded_size_ == before) continue;
+    add(digest, method_of(e));
+    add_needs(needs_, e);
+  }
+  digest_ = fmt::format("{:016x}", digest.checksum());
+}
+
+void plan::check_size() const {
+  std::vector<double> counts;
+  double total = 0;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    total += counts.emplace_back(combinations(entries_[i], dimensions_[i]));
+  }
+  if (total <= static_cast<double>(max_cases)) return;
+  const auto most = std::max_element(counts.begin(), counts.end());
+  throw usage_error{fmt::format(
+      "{:.15g} cases are selected, {:.15g} of them from '{}', and the limit is 1,000,000; choose "
+      "fewer with -b or -a",
+      total, *most, entries_[static_cast<std::size_t>(most - counts.begin())].benchmark->name)};
+}
+
+void plan::check_same(case_ref first, case_ref second) const {
+  const plan_entry& a = entries_[first.entry];
+  const plan_entry& b = entries_[second.entry];
+  const auto one = axes(first);
+  const auto other = axes(second);
+  const auto same_value = [](const auto& x, const auto& y) { return x.value == y.value; };
+  if (a.benchmark != b.benchmark ||
+      !std::equal(one.begin(), one.end(), other.begin(), same_value)) {
+    throw usage_error{fmt::format(
+        "two different cases are both called '{}'; rename a benchmark or a value", name(first))};
+  }
+  if (method_of(a) != method_of(b) || a.devices.all != b.devices.all ||
+      a.devices.ids != b.devices.ids) {
+    throw usage_error{fmt::format(
+        "'{}' is selected twice with different settings or devices, but has one id; list the "
+        "devices together, or use two runs",
+        name(first))};
+  }
+}
+
+const plan_entry& plan::entry(std::size_t index) const { return entries_[cases_[index].entry]; }
+
+std::vector<axis_value> plan::axes(case_ref c) const {
+  const plan_entry& e = entries_[c.entry];
+  const auto& dimensions = dimensions_[c.entry];
+  std::vector<axis_value> values(e.axes.size(), {{}, 0});
+  std::size_t rest = c.combination;
+  for (auto group = dimensions.rbegin(); group != dimensions.rend(); ++group) {
+    const std::size_t length = e.axes[group->front()].size;
+    for (const std::size_t i : *group) {
+      values[i] = {e.benchmark->axes[i].name, e.axes[i].at(rest % length)};
+    }
+    rest /= length;
+  }
+  return values;
+}
+
+std::string plan::name(case_ref c) const {
+  return case_name(entries_[c.entry].benchmark->name, axes(c));
+}
+
+job plan::make_job(std::size_t index, std::optional<int> device,
+                   const std::vector<std::size_t>& backends) const {
+  const plan_entry& e = entry(index);
+  job j;
+  j.benchmark = e.benchmark->name;
+  j.axes = axes(cases_[index]);
+  j.function = std::cref(e.benchmark->function);
+  j.settings = e.settings;
+  j.build = e.benchmark->build;
+  j.device = device;
+  for (const std::size_t position : backends) j.backends.push_back(e.backends.at(position));
+  return j;
+}
+
+}  // namespace bench::detail

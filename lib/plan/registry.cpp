@@ -1,0 +1,220 @@
+#include "plan/registry.hpp"
+
+#include "plan/names.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace bench {
+namespace detail {
+
+value::kind axis_definition::kind() const {
+  const auto other = std::find_if(values.begin(), values.end(),
+                                  [](const value& v) { return v.type() != value::kind::integer; });
+  return other == values.end() ? value::kind::integer : other->type();
+}
+
+std::optional<std::size_t> definition::find_axis(std::string_view axis) const {
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    if (axes[i].name == axis) return i;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> definition::axis_names() const {
+  std::vector<std::string> names;
+  names.reserve(axes.size());
+  for (const auto& axis : axes) names.push_back(axis.name);
+  return names;
+}
+
+std::vector<std::vector<std::size_t>> definition::dimensions() const {
+  // Zips that share an axis join up. Each group is labelled by its first axis.
+  std::vector<std::size_t> label(axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) label[i] = i;
+  for (const auto& zip : zips) {
+    for (const auto& axis : zip) {
+      const auto a = find_axis(zip.front());
+      const auto b = find_axis(axis);
+      if (!a || !b) continue;
+      const auto [kept, dropped] = std::minmax({label[*a], label[*b]});
+      std::replace(label.begin(), label.end(), dropped, kept);
+    }
+  }
+  std::vector<std::vector<std::size_t>> groups(axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) groups[label[i]].push_back(i);
+  groups.erase(std::remove(groups.begin(), groups.end(), std::vector<std::size_t>{}), groups.end());
+  return groups;
+}
+
+registry& global_registry() {
+  // Never destroyed: users' backends and closures may hold CUDA handles, and CUDA ends first.
+  static auto* const registered = new registry;
+  return *registered;
+}
+
+std::size_t range_length(std::int64_t first, std::int64_t last, std::int64_t step) {
+  if (step == 0) throw usage_error{"the stride is zero"};
+  if (step > 0 ? first > last : first < last) {
+    throw usage_error{fmt::format("a stride of {} never leads from {} to {}", step, first, last)};
+  }
+  // Unsigned, because the distance between two 64-bit integers may not fit in one.
+  const auto distance = [](std::int64_t a, std::int64_t b) {
+    return static_cast<std::uint64_t>(std::max(a, b)) - static_cast<std::uint64_t>(std::min(a, b));
+  };
+  const std::uint64_t strides = distance(first, last) / distance(0, step);
+  if (strides >= max_cases) throw usage_error{"the range makes more than 1,000,000 cases"};
+  return strides + 1;
+}
+
+std::int64_t range_value(std::int64_t first, std::int64_t step, std::size_t index) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(first) +
+                                   (static_cast<std::uint64_t>(step) * index));
+}
+
+std::int64_t power_of_two(std::int64_t exponent) {
+  if (exponent < 0 || exponent > 62) {
+    throw usage_error{fmt::format("the exponent {} is outside 0 to 62", exponent)};
+  }
+  return std::int64_t{1} << exponent;
+}
+
+}  // namespace detail
+
+namespace {
+
+template <class Map>
+std::vector<std::int64_t> mapped_range(std::string_view function, std::int64_t first,
+                                       std::int64_t last, std::int64_t step, Map map) {
+  try {
+    std::vector<std::int64_t> values(detail::range_length(first, last, step));
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = map(detail::range_value(first, step, i));
+    }
+    return values;
+  } catch (const usage_error& e) {
+    detail::global_registry().mistakes.push_back(
+        fmt::format("bench::{}({}, {}, {}): {}", function, first, last, step, e.what()));
+    return {};
+  }
+}
+
+}  // namespace
+
+std::vector<std::int64_t> range(std::int64_t first, std::int64_t last, std::int64_t step) {
+  return mapped_range("range", first, last, step, [](std::int64_t v) { return v; });
+}
+
+std::vector<std::int64_t> powers_of_two(int first, int last, int step) {
+  return mapped_range("powers_of_two", first, last, step, detail::power_of_two);
+}
+
+benchmark add(std::string_view name, detail::function<void(state&)> function) {
+  auto& added = detail::global_registry().benchmarks.emplace_back();
+  added.name = name;
+  added.function = std::move(function);
+  return benchmark{added};
+}
+
+bool on_device_setup(detail::function<void(int device)> hook) {
+  detail::global_registry().device_setups.push_back(std::move(hook));
+  return true;
+}
+
+bool add_backend(std::unique_ptr<backend> added) {
+  auto& registered = detail::global_registry();
+  if (added) {
+    registered.backends.push_back(std::move(added));
+  } else {
+    registered.mistakes.emplace_back("bench::add_backend was given a null pointer");
+  }
+  return true;
+}
+
+benchmark benchmark::name(std::string_view text) {
+  definition_->name = text;
+  return *this;
+}
+
+benchmark benchmark::cpu() {
+  definition_->cpu = true;
+  return *this;
+}
+
+benchmark benchmark::axis(std::string_view name, std::initializer_list<value> values) {
+  definition_->axes.push_back({std::string{name}, values});
+  return *this;
+}
+
+void benchmark::append(const value& v) { definition_->axes.back().values.push_back(v); }
+
+benchmark benchmark::zip(std::initializer_list<std::string_view> axes) {
+  definition_->zips.emplace_back(axes.begin(), axes.end());
+  return *this;
+}
+
+benchmark benchmark::fixed(std::string_view axis) {
+  if (const auto index = definition_->find_axis(axis)) {
+    definition_->axes[*index].fixed = true;
+  } else {
+    definition_->mistakes.push_back("fixed: " +
+                                    detail::unknown_name("axis", axis, definition_->axis_names()));
+  }
+  return *this;
+}
+
+benchmark benchmark::precision(double percent) {
+  definition_->settings.precision_percent = percent;
+  return *this;
+}
+
+benchmark benchmark::precision_floor(nanoseconds half_width) {
+  definition_->settings.precision_floor = half_width;
+  return *this;
+}
+
+benchmark benchmark::min_samples(std::size_t count) {
+  definition_->settings.min_samples = count;
+  return *this;
+}
+
+benchmark benchmark::samples(std::size_t count) {
+  definition_->settings.samples = count;
+  return *this;
+}
+
+benchmark benchmark::timeout(seconds budget) {
+  definition_->settings.timeout = budget;
+  return *this;
+}
+
+benchmark benchmark::stop_when(detail::function<bool(const sampling_progress&)> rule) {
+  // Settings are copied, and the rule cannot be.
+  definition_->settings.stop_when = [shared = std::make_shared<decltype(rule)>(std::move(rule))](
+                                        const sampling_progress& p) { return (*shared)(p); };
+  return *this;
+}
+
+benchmark benchmark::flush(flush_mode mode) {
+  definition_->settings.flush = mode;
+  return *this;
+}
+
+benchmark benchmark::keep_persisting_l2() {
+  definition_->settings.keep_persisting_l2 = true;
+  return *this;
+}
+
+benchmark benchmark::sustain(seconds load) {
+  definition_->settings.sustain = load;
+  return *this;
+}
+
+benchmark benchmark::compiled_with(bool device_debug, std::initializer_list<int> architectures) {
+  definition_->build = {device_debug, architectures};
+  return *this;
+}
+
+}  // namespace bench

@@ -1,0 +1,114 @@
+#include "plan/names.hpp"
+#include "plan/registry.hpp"
+#include "results/identity.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+namespace bench::detail {
+namespace {
+
+using mistakes = std::vector<std::string>;
+
+void check_settings(const settings& s, mistakes& found) {
+  const auto positive = [&](std::string_view name, double amount) {
+    if (std::isfinite(amount) && amount > 0) return;
+    found.push_back(fmt::format("{} must be a positive number, not {}", name, amount));
+  };
+  // Signed, so that a negative count that wrapped is shown as it was written.
+  const auto count = [](std::size_t n) { return static_cast<double>(static_cast<long long>(n)); };
+  positive("precision", s.precision_percent);
+  if (s.precision_floor.count() != 0) positive("precision_floor", s.precision_floor.count());
+  positive("min_samples", count(s.min_samples));
+  positive("timeout", s.timeout.count());
+  if (s.samples) positive("samples", count(*s.samples));
+  if (s.sustain) positive("sustain", s.sustain->count());
+}
+
+void check_axis(const axis_definition& axis, mistakes& found) {
+  const auto report = [&](std::string_view what) {
+    found.push_back(fmt::format("axis '{}' {}", axis.name, what));
+  };
+  const auto any = [&](auto is) { return std::any_of(axis.values.begin(), axis.values.end(), is); };
+  const auto is_text = [](const value& v) { return v.type() == value::kind::text; };
+
+  if (axis.name.empty()) report("has no name");
+  if (axis.name == variant_axis) report("takes the name that is reserved for s.variant");
+  if (axis.values.empty()) report("has no values");
+  if (any(is_text) && any([&](const value& v) { return !is_text(v); })) {
+    report("mixes text and numbers");
+  }
+  if (any([](const value& v) { return !std::isfinite(v.floating()); })) {
+    report("has a value that is not finite");
+  }
+}
+
+/// A zipped axis may repeat a value, so long as no whole row repeats.
+void check_dimension(const definition& d, const std::vector<std::size_t>& axes, mistakes& found) {
+  const auto& first = d.axes[axes.front()];
+  for (const std::size_t i : axes) {
+    if (d.axes[i].values.size() == first.values.size()) continue;
+    found.push_back(fmt::format("zipped axes differ in length: '{}' has {} values and '{}' has {}",
+                                first.name, first.values.size(), d.axes[i].name,
+                                d.axes[i].values.size()));
+    return;
+  }
+  std::unordered_set<std::string> rows;
+  for (std::size_t row = 0; row < first.values.size(); ++row) {
+    std::vector<axis_value> values;
+    values.reserve(axes.size());
+    for (const std::size_t i : axes) values.push_back({d.axes[i].name, d.axes[i].values[row]});
+    const auto [text, fresh] = rows.insert(case_name({}, values));
+    if (fresh) continue;
+    found.push_back(fmt::format("{} is listed twice", text->substr(1)));
+    return;
+  }
+}
+
+mistakes mistakes_of(const definition& d) {
+  mistakes found = d.mistakes;
+  if (d.name.empty()) found.emplace_back("the name is empty");
+  if (!d.function) found.emplace_back("there is no function");
+  check_settings(d.settings, found);
+  for (std::size_t i = 0; i < d.axes.size(); ++i) {
+    check_axis(d.axes[i], found);
+    if (d.find_axis(d.axes[i].name) != i) {
+      found.push_back(fmt::format("axis '{}' is declared twice", d.axes[i].name));
+    }
+  }
+  for (const auto& zip : d.zips) {
+    for (const auto& axis : zip) {
+      if (!d.find_axis(axis)) found.push_back("zip: " + unknown_name("axis", axis, d.axis_names()));
+    }
+  }
+  for (const auto& axes : d.dimensions()) check_dimension(d, axes, found);
+  return found;
+}
+
+}  // namespace
+
+void validate(const registry& registered) {
+  mistakes found = registered.mistakes;
+  std::unordered_set<std::string_view> names;
+  for (const auto& d : registered.benchmarks) {
+    mistakes own = mistakes_of(d);
+    if (!names.insert(d.name).second) {
+      own.emplace_back("the name is registered twice; give one of them another with .name()");
+    }
+    for (const auto& m : own) found.push_back(fmt::format("benchmark '{}': {}", d.name, m));
+  }
+  if (!found.empty()) throw usage_error{fmt::to_string(fmt::join(found, "\n"))};
+  if (registered.benchmarks.empty()) {
+    // Not a usage error: nothing was measured.
+    throw error{
+        "no benchmarks are registered. If they are in a static library, the linker has dropped "
+        "them, because nothing refers to them: link their object files (a CMake OBJECT library), "
+        "or put the archive between -Wl,--whole-archive and -Wl,--no-whole-archive"};
+  }
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace bench::detail {
+
+/// Flushes the C and C++ streams that a benchmark may have printed to.
+void flush_standard_streams();
+
+/// Writes to the standard output that the process was given. Throws if that fails.
+void write_standard_output(std::string_view text);
+/// For people: standard output, or standard error if a document has taken that.
+void print_text(std::string_view text);
+/// "program: message" on standard error, for each line of it.
+void print_error(std::string_view message);
+
+/// A line on standard error that says how far the run has got, if that is a terminal.
+class progress_line {
+ public:
+  explicit progress_line(bool wanted);
+  progress_line(const progress_line&) = delete;
+  progress_line& operator=(const progress_line&) = delete;
+  ~progress_line() { clear(); }
+
+  /// Starts the count, and the clock that the estimate rests on.
+  void expect(std::size_t jobs);
+  void start_job(std::string name);
+  /// A job that needed no measuring does not count towards the estimate.
+  void finish_job(bool measured);
+
+  /// Redraws the line when that is due. A quick run never shows it.
+  void draw();
+  void clear();
+
+ private:
+  using clock = std::chrono::steady_clock;
+
+  bool enabled_;
+  bool shown_ = false;
+  std::string current_ = "starting";
+  std::size_t total_ = 0;
+  std::size_t finished_ = 0;
+  std::size_t measured_ = 0;
+  clock::time_point started_ = clock::now();
+  clock::time_point last_finish_ = started_;
+  clock::time_point next_draw_;
+};
+
+}  // namespace bench::detail

@@ -1,0 +1,159 @@
+#include "run/ledger.hpp"
+
+#include "results/identity.hpp"
+#include "results/names.hpp"
+#include "results/text.hpp"
+#include "run/passes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+std::optional<std::string> variant_of(const result& r) {
+  if (r.axes.empty() || r.axes.back().name != variant_axis) return std::nullopt;
+  return r.axes.back().value.text();
+}
+
+std::string case_name_of(const result& r) {
+  return case_name(r.benchmark, {r.axes.begin(), r.axes.end() - (variant_of(r) ? 1 : 0)});
+}
+
+void check_same_run(const run_info& earlier, const run_info& now) {
+  const auto shard = [](const run_info& run) {
+    const shard_info s = run.shard.value_or(shard_info{});
+    return fmt::format("{}/{}", s.index, s.count);
+  };
+  if (earlier.plan != now.plan) throw usage_error{"it has other cases, backends or settings"};
+  if (shard(earlier) != shard(now)) throw usage_error{"it was run with --shard " + shard(earlier)};
+  if (earlier.repeat != now.repeat) {
+    throw usage_error{fmt::format("it was run with --repeat {}", earlier.repeat)};
+  }
+}
+
+std::string why_no_time(const result& earlier, const result* latest) {
+  const std::string context = "after " + count_of(passes_of(earlier), "good run");
+  if (latest == nullptr) return context + ", the benchmark left this variant out";
+  return fmt::format("{}, {}: {}", context, name_of(latest->status), latest->message.value_or(""));
+}
+
+}  // namespace
+
+void ledger::resume(document earlier, const plan& selected) {
+  check_same_run(earlier.run, doc_.run);
+  doc_.run.started = earlier.run.started;
+  doc_.run.wall_s = earlier.run.wall_s;
+  doc_.run.cuda_startup_s = earlier.run.cuda_startup_s;
+  doc_.run.tags.merge(earlier.run.tags);
+  doc_.devices = std::move(earlier.devices);
+
+  std::unordered_map<std::string, std::size_t> cases;
+  for (std::size_t i = 0; i < selected.size(); ++i) cases.emplace(valid_utf8(selected.name(i)), i);
+  const auto slot_of = [&](const result& r) {
+    if (const auto found = cases.find(case_name_of(r)); found != cases.end()) {
+      const auto& backends = selected.entry(found->second).backends;
+      for (std::size_t i = 0; i < backends.size(); ++i) {
+        if (backends[i]->name() == r.backend) return slot{found->second, r.device, i};
+      }
+    }
+    throw usage_error{fmt::format("it holds '{}', which is not in this run", r.id)};
+  };
+
+  std::map<slot, std::vector<result*>> found;
+  for (result& r : earlier.results) found[slot_of(r)].push_back(&r);
+  for (const auto& [s, results] : found) {
+    const auto failed = [](const result* r) { return r->status == status::failed; };
+    if (std::any_of(results.begin(), results.end(), failed)) continue;
+    for (result* r : results) put(s, std::move(*r));
+  }
+}
+
+bool ledger::wants(const slot& s, std::size_t pass) const {
+  const auto found = slots_.find(s);
+  if (found == slots_.end()) return pass == 0;
+  return std::any_of(found->second.begin(), found->second.end(), [&](std::size_t i) {
+    return doc_.results[i].status == status::ok && passes_of(doc_.results[i]) == pass;
+  });
+}
+
+result& ledger::edit(std::size_t index) {
+  first_change_ = std::min(index, first_change_.value_or(index));
+  return doc_.results[index];
+}
+
+void ledger::put(const slot& s, result r) {
+  auto& indices = slots_[s];
+  auto place = std::find_if(indices.begin(), indices.end(),
+                            [&](std::size_t i) { return doc_.results[i].id == r.id; });
+  if (place == indices.end()) {
+    place = indices.insert(place, doc_.results.size());
+    doc_.results.emplace_back();
+  }
+  edit(*place) = std::move(r);
+}
+
+void ledger::add_later_pass(const slot& s, const std::vector<result>& results) {
+  const auto find = [&](auto matches) {
+    const auto found = std::find_if(results.begin(), results.end(), matches);
+    return found == results.end() ? nullptr : &*found;
+  };
+  const auto& indices = slots_.at(s);
+  for (const std::size_t i : indices) {
+    result& total = edit(i);
+    if (total.status != status::ok) continue;
+    const result* latest = find([&](const result& r) { return r.id == total.id; });
+    if (latest == nullptr) latest = find([](const result& r) { return r.status != status::ok; });
+    if (latest != nullptr && latest->status == status::ok) {
+      add_pass(total, *latest);
+    } else {
+      total = as_failed(total, why_no_time(total, latest));
+    }
+  }
+  for (const std::size_t i : indices) {
+    result& variant = doc_.results[i];
+    for (const std::size_t j : indices) {
+      const result& other = doc_.results[j];
+      if (variant.speedup && variant_of(other) == variant.speedup->baseline) {
+        update_speedup(variant, other);
+      }
+    }
+  }
+}
+
+void ledger::add_device(const device_info& device) {
+  auto& devices = doc_.devices;
+  const auto place = std::find_if(devices.begin(), devices.end(),
+                                  [&](const device_info& d) { return d.id >= device.id; });
+  if (place == devices.end() || place->id != device.id) {
+    devices.insert(place, device);
+  } else if (place->name != device.name) {
+    throw usage_error{fmt::format("cannot resume: device {} was '{}' and is now '{}'", device.id,
+                                  place->name, device.name)};
+  }
+}
+
+std::optional<std::size_t> ledger::take_changes() {
+  return std::exchange(first_change_, std::nullopt);
+}
+
+document ledger::close() && {
+  std::vector<std::size_t> place(doc_.results.size());
+  std::size_t next = 0;
+  for (const auto& entry : slots_) {
+    for (const std::size_t i : entry.second) place[i] = next++;
+  }
+  // In place, since the results may be most of the process's memory.
+  for (std::size_t i = 0; i < place.size(); ++i) {
+    while (place[i] != i) {
+      std::swap(doc_.results[i], doc_.results[place[i]]);
+      std::swap(place[i], place[place[i]]);
+    }
+  }
+  return std::move(doc_);
+}
+
+}  // namespace bench::detail

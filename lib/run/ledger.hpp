@@ -1,0 +1,59 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "results/document.hpp"
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+namespace bench::detail {
+
+/// One case on one device under one backend. It holds one result, or one for each variant.
+struct slot {
+  std::size_t case_index = 0;
+  std::optional<int> device;
+  std::size_t backend = 0;  ///< the position among the case's backends
+
+  friend bool operator<(const slot& a, const slot& b) {
+    return std::tie(a.case_index, a.device, a.backend) <
+           std::tie(b.case_index, b.device, b.backend);
+  }
+};
+
+/// The run's document, and which parts of the plan it already answers.
+class ledger {
+ public:
+  explicit ledger(run_info run) { doc_.run = std::move(run); }
+
+  /// Takes over an earlier run's results, except that what failed is left to be measured again.
+  /// Throws `usage_error` if that run had another plan.
+  void resume(document earlier, const plan& selected);
+
+  /// Passes count from 0. Only what has given a time so far is wanted again.
+  [[nodiscard]] bool wants(const slot& s, std::size_t pass) const;
+  /// Adds a result of the first pass, or replaces the one with its id.
+  void put(const slot& s, result r);
+  /// Folds in all that a later pass gave for the slot. No time then means no time at all.
+  void add_later_pass(const slot& s, const std::vector<result>& results);
+  /// Throws `usage_error` if resumed results came from another model under the same ordinal.
+  void add_device(const device_info& device);
+
+  /// The first result that was added or changed since the last call.
+  std::optional<std::size_t> take_changes();
+  [[nodiscard]] run_info& run() { return doc_.run; }
+  [[nodiscard]] const document& current() const { return doc_; }
+  /// The document, with its results in the plan's order.
+  document close() &&;
+
+ private:
+  result& edit(std::size_t index);
+
+  document doc_;
+  std::map<slot, std::vector<std::size_t>> slots_;  ///< indices into the results
+  std::optional<std::size_t> first_change_ = 0;
+};
+
+}  // namespace bench::detail

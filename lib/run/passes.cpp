@@ -1,0 +1,115 @@
+#include "run/passes.hpp"
+
+#include "stats/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+/// Every pass keeps an equal share of the samples.
+std::vector<double> pooled(const std::vector<double>& earlier, const std::vector<double>& latest,
+                           std::size_t passes) {
+  const std::size_t share = std::max<std::size_t>(1, result::max_kept_samples / passes);
+  std::vector<double> kept = thin(earlier, result::max_kept_samples - share);
+  const std::vector<double> added = thin(latest, share);
+  kept.insert(kept.end(), added.begin(), added.end());
+  return kept;
+}
+
+/// The figures that describe all samples together, which thinning must not affect.
+void pool_moments(timing& total, double n, const timing& pass, double m) {
+  const auto squares = [](const timing& t, double count) {
+    return std::pow(t.stddev.value_or(0), 2) * (count - 1);
+  };
+  const double shift = pass.mean - total.mean;
+  total.stddev = std::sqrt(
+      (squares(total, n) + squares(pass, m) + (shift * shift * n * m / (n + m))) / (n + m - 1));
+  total.mean += shift * m / (n + m);
+  total.min = std::min(total.min, pass.min);
+  total.max = std::max(total.max, pass.max);
+}
+
+void pool_calibration(result& total, const result& pass, double estimate) {
+  if (!total.calibration && !pass.calibration) return;
+  const auto passes = static_cast<double>(total.passes_ns.size());
+  calibration mean = total.calibration.value_or(calibration{});
+  const calibration added = pass.calibration.value_or(calibration{});
+  mean.overhead_ns += (added.overhead_ns - mean.overhead_ns) / passes;
+  mean.uncertainty_ns += (added.uncertainty_ns - mean.uncertainty_ns) / passes;
+  mean.raw_ns = estimate + mean.overhead_ns;
+  total.calibration = mean;
+}
+
+}  // namespace
+
+std::size_t passes_of(const result& r) { return std::max<std::size_t>(1, r.passes_ns.size()); }
+
+void add_pass(result& total, const result& pass) {
+  if (!total.time_ns || !pass.time_ns) return;
+  timing& time = *total.time_ns;
+  if (total.passes_ns.empty()) total.passes_ns.push_back(time.estimate);
+  total.passes_ns.push_back(pass.time_ns->estimate);
+  const std::size_t passes = total.passes_ns.size();
+
+  const estimate across = mean_of(total.passes_ns);
+  const double half_width = across.half_width.value_or(0);
+  time.estimate = across.value;
+  time.ci_high = across.value + half_width;
+  // Few and scattered passes would put it at zero or below, which no time is.
+  time.ci_low = std::max(across.value - half_width, across.value / 100);
+
+  pool_moments(time, static_cast<double>(total.sample_count), *pass.time_ns,
+               static_cast<double>(pass.sample_count));
+  total.samples_ns = pooled(total.samples_ns, pass.samples_ns, passes);
+  if (!total.samples_ns.empty()) time.median = median(total.samples_ns);
+  auto& clocks = total.samples_sm_clock_mhz;
+  clocks = pooled(clocks, pass.samples_sm_clock_mhz, passes);
+  if (clocks.size() != total.samples_ns.size()) clocks.clear();
+  if (!clocks.empty()) total.conditions.sm_clock_mhz = median(clocks);
+  pool_calibration(total, pass, across.value);
+
+  total.sample_count += pass.sample_count;
+  total.discarded_samples += pass.discarded_samples;
+  total.wall_s += pass.wall_s;
+  total.gated = total.gated && pass.gated;
+  if (pass.stop == stop_reason::timeout) total.stop = pass.stop;
+  for (const warning& w : pass.warnings) {
+    const auto same = [&](const warning& other) { return other.code == w.code; };
+    if (std::none_of(total.warnings.begin(), total.warnings.end(), same)) {
+      total.warnings.push_back(w);
+    }
+  }
+}
+
+void update_speedup(result& variant, const result& baseline) {
+  const std::size_t passes = variant.passes_ns.size();
+  if (!variant.speedup || passes < 2 || baseline.passes_ns.size() != passes) return;
+  // Paired within each process, and in logarithms so that swapping the two inverts the answer.
+  std::vector<double> logs(passes);
+  for (std::size_t i = 0; i < passes; ++i) {
+    logs[i] = std::log(baseline.passes_ns[i] / variant.passes_ns[i]);
+  }
+  const estimate across = mean_of(logs);
+  variant.speedup->estimate = std::exp(across.value);
+  variant.speedup->ci_low = std::exp(across.value - across.half_width.value_or(0));
+  variant.speedup->ci_high = std::exp(across.value + across.half_width.value_or(0));
+}
+
+result as_failed(const result& r, std::string message) {
+  result failed;
+  failed.id = r.id;
+  failed.benchmark = r.benchmark;
+  failed.axes = r.axes;
+  failed.backend = r.backend;
+  failed.device = r.device;
+  failed.settings = r.settings;
+  failed.wall_s = r.wall_s;
+  failed.status = status::failed;
+  failed.message = std::move(message);
+  return failed;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "results/document.hpp"
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bench::detail {
+
+/// How a plan is run and reported.
+struct run_options {
+  // A path of "-" is standard output.
+  std::optional<std::string> json;
+  std::optional<std::string> csv;
+  std::optional<std::string> markdown;
+  std::optional<std::string> trace;
+  std::vector<std::string> best;
+  std::map<std::string, std::string> tags;
+  bool quiet = false;
+
+  std::optional<shard_info> shard;
+  std::size_t repeat = 1;
+  std::optional<seconds> case_timeout;  ///< zero for none; by default it follows from the settings
+  bool resume = false;
+  bool in_process = false;
+  std::string library_version;
+};
+
+}  // namespace bench::detail

@@ -1,0 +1,284 @@
+#include "run/supervisor.hpp"
+
+#include "results/json.hpp"
+#include "results/text.hpp"
+#include "run/passes.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+/// Allowed for starting a worker or a device, and for each case on top of its sampling.
+constexpr seconds set_up_allowance{300};
+
+}  // namespace
+
+/// One case on one device in one pass, across as many workers as it takes.
+struct supervisor::job_state {
+  std::size_t index;
+  std::optional<int> device;
+  std::size_t pass;
+  std::map<std::size_t, std::vector<result>> results;  ///< for each wanted backend's position
+
+  [[nodiscard]] std::vector<std::size_t> unfinished() const {
+    std::vector<std::size_t> backends;
+    for (const auto& [backend, found] : results) {
+      if (found.empty()) backends.push_back(backend);
+    }
+    return backends;
+  }
+};
+
+supervisor::supervisor(const plan& selected, const run_options& options, const interrupts& signals,
+                       ledger& results, outputs& files, std::optional<descriptor> in_process)
+    : plan_{selected},
+      options_{options},
+      signals_{signals},
+      ledger_{results},
+      outputs_{files},
+      progress_{!options.quiet && !in_process},
+      in_process_{std::move(in_process)} {}
+
+void supervisor::start() {
+  start_worker();
+  if (devices_.empty()) return;
+  std::set<int> used;
+  for (std::size_t i = 0; i < plan_.size(); ++i) {
+    for (const auto device : devices_of(plan_.entry(i))) {
+      if (device) used.insert(*device);
+    }
+  }
+  for (const auto& device : devices_) {
+    if (used.erase(device.id) != 0) ledger_.add_device(device);
+  }
+  if (used.empty()) return;
+  std::vector<std::string> names;
+  for (const auto& d : devices_) names.push_back(fmt::format("{} ({})", d.id, d.name));
+  throw usage_error{fmt::format("--devices: there is no device {}; this machine has {}",
+                                *used.begin(), fmt::join(names, ", "))};
+}
+
+void supervisor::start_worker() {
+  worker_.emplace(std::exchange(in_process_, std::nullopt), signals_, [this] {
+    if (!busy_) return;
+    if (measuring_) outputs_.save_when_due(ledger_);
+    progress_.draw();
+  });
+  opened_.clear();
+  startup_s_ = 0;
+  has_measured_ = false;
+  std::string failure;
+  if (const auto death = listen_to_set_up(failure)) {
+    throw error{fmt::format(
+        "the worker process {} before it could measure anything. It is this program started "
+        "again, with the same arguments; --in-process does without it",
+        death->cause)};
+  }
+  if (!failure.empty()) no_gpu_ = failure;
+}
+
+std::optional<worker_death> supervisor::listen_to_set_up(std::string& failure) {
+  std::optional<seconds> limit =
+      std::max(set_up_allowance, options_.case_timeout.value_or(seconds{}));
+  if (options_.case_timeout == seconds{}) limit.reset();
+  busy_ = true;
+  auto death = worker_.value().listen(limit, [&](const message& m) {
+    if (m.topic == topic::hello && m.text != plan_.digest()) {
+      throw usage_error{
+          "the worker process has other benchmarks than this one. It is this program started "
+          "again, so main must register the same cases every time; --in-process does without it"};
+    }
+    if (m.topic == topic::devices && devices_.empty()) devices_ = parse_devices(m.text);
+    if (m.topic == topic::versions) ledger_.run().versions = parse_versions(m.text);
+    if (m.topic == topic::done) failure = m.text;
+    if (m.topic != topic::startup) return;
+    const double before = std::exchange(startup_s_, static_cast<double>(std::stoll(m.text)) * 1e-9);
+    auto& total = ledger_.run().cuda_startup_s;
+    total = total.value_or(0) + (startup_s_ - before);
+  });
+  busy_ = false;
+  if (death) worker_.reset();
+  return death;
+}
+
+/// Has a worker ready for a job on the device, or says why there can be none.
+std::optional<std::string> supervisor::prepare(std::optional<int> device) {
+  for (;;) {
+    if (device && no_gpu_) return no_gpu_;
+    if (device && unusable_.count(*device) != 0) return unusable_[*device];
+    if (!worker_) {
+      start_worker();
+      continue;
+    }
+    if (!device || !opened_.insert(*device).second) return std::nullopt;
+    worker_->send(topic::open, std::to_string(*device));
+    std::string failure;
+    if (const auto death = listen_to_set_up(failure)) {
+      failure = fmt::format("setting up device {} failed: the process {}", *device, death->cause);
+    }
+    if (!failure.empty()) unusable_[*device] = failure;
+  }
+}
+
+std::vector<std::optional<int>> supervisor::devices_of(const plan_entry& e) const {
+  if (e.benchmark->cpu) return {std::nullopt};
+  if (!e.devices.all) return {e.devices.ids.begin(), e.devices.ids.end()};
+  if (devices_.empty()) return {0};  // to hold the failure
+  std::vector<std::optional<int>> ids;
+  ids.reserve(devices_.size());
+  for (const auto& device : devices_) ids.emplace_back(device.id);
+  return ids;
+}
+
+std::optional<seconds> supervisor::time_limit(const plan_entry& e) const {
+  if (options_.case_timeout == seconds{}) return std::nullopt;
+  // Ten times the budget leaves room for variants, which each have their own.
+  const seconds budget = e.settings.timeout + e.settings.sustain.value_or(seconds{});
+  return options_.case_timeout.value_or(set_up_allowance +
+                                        (10 * static_cast<double>(e.backends.size()) * budget));
+}
+
+void supervisor::measure() {
+  measuring_ = true;
+  std::vector<std::size_t> order(plan_.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::size_t jobs = 0;
+  for (const std::size_t i : order) jobs += devices_of(plan_.entry(i)).size();
+  progress_.expect(jobs * options_.repeat);
+
+  for (std::size_t pass = 0; pass < options_.repeat; ++pass) {
+    if (has_measured_) {
+      dismiss();
+      join();
+    }
+    if (options_.repeat > 1) {
+      std::shuffle(order.begin(), order.end(), std::mt19937{std::random_device{}()});
+    }
+    for (const std::size_t i : order) {
+      for (const auto device : devices_of(plan_.entry(i))) measure_job(i, device, pass);
+    }
+  }
+}
+
+void supervisor::measure_job(std::size_t index, std::optional<int> device, std::size_t pass) {
+  interrupts::check();
+  job_state j{index, device, pass, {}};
+  for (std::size_t backend = 0; backend < plan_.entry(index).backends.size(); ++backend) {
+    if (ledger_.wants({index, device, backend}, pass)) j.results[backend];
+  }
+  if (!j.results.empty()) progress_.start_job(plan_.name(index));
+  // There, a crash ends the whole run.
+  if (options_.in_process) outputs_.save(ledger_);
+
+  while (!j.unfinished().empty()) {
+    if (const auto obstacle = prepare(device)) {
+      shared_failures_.insert(*obstacle);
+      for (const std::size_t backend : j.unfinished()) fail(j, backend, *obstacle);
+    } else {
+      attempt(j);
+    }
+  }
+  if (pass != 0) {
+    for (const auto& [backend, results] : j.results) {
+      ledger_.add_later_pass({index, device, backend}, results);
+    }
+  }
+  progress_.finish_job(!j.results.empty());
+}
+
+/// Gives the unfinished backends to the worker. At least one of them is finished afterwards.
+void supervisor::attempt(job_state& j) {
+  const plan_entry& entry = plan_.entry(j.index);
+  const std::vector<std::size_t> asked = j.unfinished();
+  const auto position_of = [&](const std::string& name) {
+    for (const std::size_t backend : asked) {
+      if (valid_utf8(entry.backends[backend]->name()) == valid_utf8(name)) return backend;
+    }
+    throw error{fmt::format("the worker reported on '{}', which it was not asked for", name)};
+  };
+
+  std::optional<std::size_t> running;
+  bool device_lost = false;
+  has_measured_ = busy_ = true;
+  worker_link& worker = worker_.value();
+  worker.send(topic::run,
+              fmt::format("{} {} {}", j.index, j.device.value_or(-1), fmt::join(asked, " ")));
+  const auto death = worker.listen(time_limit(entry), [&](const message& m) {
+    if (m.topic == topic::backend) running = position_of(m.text);
+    if (m.topic == topic::device_lost) device_lost = true;
+    if (m.topic != topic::result) return;
+    result r = parse_result(m.text);
+    const std::size_t backend = position_of(r.backend);
+    record(j, backend, std::move(r));
+  });
+  busy_ = false;
+
+  std::vector<std::size_t> blamed = j.unfinished();
+  std::string cause = "the benchmark gave no result";
+  if (death) {
+    worker_.reset();
+    if (device_lost && blamed.size() < asked.size()) return;  // its results say what happened
+    cause = death->timed_out ? fmt::format("the case {} (--case-timeout)", death->cause)
+                             : "the benchmark's process " + death->cause;
+    if (blamed.empty()) {
+      blamed = asked;
+      cause += ", after measuring";
+    } else if (running && !death->timed_out) {
+      blamed = {*running};
+    }
+  } else if (device_lost && j.device) {
+    unusable_[*j.device] = fmt::format(
+        "device {} was lost to a fault in {}, and without a worker process it cannot be regained",
+        *j.device, plan_.name(j.index));
+  }
+  for (const std::size_t backend : blamed) fail(j, backend, cause);
+}
+
+void supervisor::record(job_state& j, std::size_t backend, result r) {
+  if (j.pass == 0) {
+    result kept = r;
+    // Only the JSON and later passes use the samples, which are most of a result.
+    if (!options_.json && options_.repeat == 1) {
+      kept.samples_ns = std::vector<double>{};
+      kept.samples_sm_clock_mhz = std::vector<double>{};
+    }
+    ledger_.put({j.index, j.device, backend}, std::move(kept));
+  }
+  auto& results = j.results[backend];
+  auto place = std::find_if(results.begin(), results.end(),
+                            [&](const result& other) { return other.id == r.id; });
+  if (place == results.end()) place = results.emplace(place);
+  *place = std::move(r);
+}
+
+/// Fails each of the backend's results that has not failed already, or makes one.
+void supervisor::fail(job_state& j, std::size_t backend, const std::string& message) {
+  const std::vector<result> earlier = j.results[backend];
+  for (const result& r : earlier) {
+    if (r.status != status::failed) record(j, backend, as_failed(r, message));
+  }
+  if (!earlier.empty()) return;
+  const job described = plan_.make_job(j.index, j.device, {backend});
+  record(j, backend, failed_result(described, described.backends.front()->name(), message));
+}
+
+void supervisor::dismiss() {
+  progress_.clear();
+  if (busy_) worker_.reset();
+  if (worker_) worker_->dismiss();
+}
+
+void supervisor::join() {
+  const auto bad_end = worker_ ? worker_->join() : std::nullopt;
+  worker_.reset();
+  if (bad_end) print_error(fmt::format("after its last case, the worker process {}", *bad_end));
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "run/console.hpp"
+#include "run/interrupts.hpp"
+#include "run/ledger.hpp"
+#include "run/outputs.hpp"
+#include "run/worker_link.hpp"
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace bench::detail {
+
+/// Has workers measure a plan, and turns whatever becomes of them into results. Never touches CUDA.
+class supervisor {
+ public:
+  /// `in_process` leads to the only worker there will be. The references must outlive this.
+  supervisor(const plan& selected, const run_options& options, const interrupts& signals,
+             ledger& results, outputs& files, std::optional<descriptor> in_process);
+
+  /// Starts the first worker and settles which devices are used. Writes no file.
+  void start();
+  /// Makes every pass. Like `start`, it throws `interrupted`, or `error` if no worker will start.
+  void measure();
+  /// Lets the worker begin to leave if it is idle, and kills it if not.
+  void dismiss();
+  /// Waits until it has left.
+  void join();
+
+  /// Why whole devices went unmeasured.
+  [[nodiscard]] const std::set<std::string>& shared_failures() const { return shared_failures_; }
+
+ private:
+  struct job_state;
+
+  void start_worker();
+  std::optional<worker_death> listen_to_set_up(std::string& failure);
+  std::optional<std::string> prepare(std::optional<int> device);
+  [[nodiscard]] std::vector<std::optional<int>> devices_of(const plan_entry& e) const;
+  [[nodiscard]] std::optional<seconds> time_limit(const plan_entry& e) const;
+
+  void measure_job(std::size_t index, std::optional<int> device, std::size_t pass);
+  void attempt(job_state& j);
+  void record(job_state& j, std::size_t backend, result r);
+  void fail(job_state& j, std::size_t backend, const std::string& message);
+
+  const plan& plan_;
+  const run_options& options_;
+  const interrupts& signals_;
+  ledger& ledger_;
+  outputs& outputs_;
+  progress_line progress_;
+  bool measuring_ = false;  ///< until then, no file is touched
+
+  std::vector<device_info> devices_;  ///< all that the machine has
+  std::optional<std::string> no_gpu_;
+  std::map<int, std::string> unusable_;
+  std::set<std::string> shared_failures_;
+
+  std::optional<descriptor> in_process_;
+  std::optional<worker_link> worker_;
+  // Of the present worker:
+  std::set<int> opened_;
+  double startup_s_ = 0;
+  bool has_measured_ = false;
+  bool busy_ = false;
+};
+
+}  // namespace bench::detail

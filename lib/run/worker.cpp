@@ -1,0 +1,108 @@
+#include "run/worker.hpp"
+
+#include "results/json.hpp"
+#include "run/console.hpp"
+#include "run/launch.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <iterator>
+#include <sstream>
+
+namespace bench::detail {
+namespace {
+
+class reporter final : public job_observer {
+ public:
+  explicit reporter(const channel& supervisor) : supervisor_{&supervisor} {}
+
+  void on_backend(const backend& starting) override { tell(topic::backend, starting.name()); }
+  void on_result(const result& finished) override { tell(topic::result, to_line(finished)); }
+  void on_device_lost() override {
+    tell(topic::device_lost, {});
+    if (this_launch().worker_socket) std::_Exit(1);
+  }
+
+  /// What the benchmark has printed goes first, so that a later crash cannot lose it.
+  void tell(topic about, std::string_view text) const {
+    flush_standard_streams();
+    supervisor_->send(about, text);
+  }
+
+ private:
+  const channel* supervisor_;
+};
+
+/// Why `action` failed, or nothing.
+template <class Action>
+std::string failure_of(const std::string& context, Action action) {
+  try {
+    action();
+    return {};
+  } catch (const std::exception& e) {
+    return context + (*e.what() != '\0' ? e.what() : "an exception without a message");
+  } catch (...) {
+    return context + "an exception that is not a std::exception";
+  }
+}
+
+std::string introduce(const reporter& out, const plan& selected, machine& m) {
+  out.tell(topic::hello, selected.digest());
+  return failure_of({}, [&] {
+    m.prepare(selected.needs());
+    if (!selected.needs().gpu) return;
+    out.tell(topic::devices, to_line(m.devices()));
+    out.tell(topic::versions, to_line(m.versions()));
+  });
+}
+
+std::string open_device(machine& m, int id) {
+  return failure_of(fmt::format("setting up device {} failed: ", id), [&] {
+    m.open(id);
+    for (const auto& hook : global_registry().device_setups) hook(id);
+  });
+}
+
+job requested_job(const plan& selected, const std::string& request) {
+  std::istringstream words{request};
+  std::size_t index = 0;
+  int device = -1;
+  words >> index >> device;
+  return selected.make_job(index, device < 0 ? std::nullopt : std::optional{device},
+                           {std::istream_iterator<std::size_t>{words}, {}});
+}
+
+}  // namespace
+
+void serve(channel& supervisor, const plan& selected, machine& m) {
+  reporter out{supervisor};
+  const auto finish_set_up = [&](const std::string& failure) {
+    if (selected.needs().gpu) {
+      out.tell(topic::startup, fmt::format("{:.0f}", nanoseconds{m.cuda_startup()}.count()));
+    }
+    out.tell(topic::done, failure);
+  };
+  finish_set_up(introduce(out, selected, m));
+  while (const auto request = supervisor.receive()) {
+    if (request->topic == topic::open) {
+      finish_set_up(open_device(m, std::stoi(request->text)));
+    } else {
+      run_job(m, requested_job(selected, request->text), out);
+      out.tell(topic::done, {});
+    }
+  }
+}
+
+void work_and_exit(int socket, const plan& selected, machine& m) {
+  // Open to the very end: the supervisor takes its closing for the end of the process.
+  static auto* const supervisor = new channel{descriptor{socket}};
+  serve(*supervisor, selected, m);
+  exit_worker(0);
+}
+
+void exit_worker(int status) {
+  std::exit(status);  // NOLINT(concurrency-mt-unsafe): stands in for returning from main
+}
+
+}  // namespace bench::detail

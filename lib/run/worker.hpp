@@ -1,0 +1,17 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "run/channel.hpp"
+#include "schedule/machine.hpp"
+
+namespace bench::detail {
+
+/// The measuring side of a run: does what the supervisor asks until it stops asking.
+void serve(channel& supervisor, const plan& selected, machine& m);
+
+/// The whole life of a worker process.
+[[noreturn]] void work_and_exit(int socket, const plan& selected, machine& m);
+/// An ordinary exit, since profilers and users' own logs are written by exit handlers.
+[[noreturn]] void exit_worker(int status);
+
+}  // namespace bench::detail
