@@ -14,8 +14,10 @@ namespace bench::detail {
 
 using json_out = nlohmann::ordered_json;
 
-/// One line, unless an indent is given. Bytes that are not UTF-8 become U+FFFD.
-std::string dump(const json_out& value, int indent = -1);
+/// One line. Bytes that are not UTF-8 become U+FFFD.
+std::string dump(const json_out& value);
+/// The same, indented and ending in a line break.
+std::string file_text(const json_out& value);
 
 /// A whole number has no fraction; one that is not finite is null.
 json_out exact_number(double number);

@@ -69,8 +69,12 @@ class encoder {
 
 }  // namespace
 
-std::string dump(const json_out& value, int indent) {
-  return value.dump(indent, ' ', false, json_out::error_handler_t::replace);
+std::string dump(const json_out& value) {
+  return value.dump(-1, ' ', false, json_out::error_handler_t::replace);
+}
+
+std::string file_text(const json_out& value) {
+  return value.dump(1, ' ', false, json_out::error_handler_t::replace) + '\n';
 }
 
 json_out exact_number(double number) {

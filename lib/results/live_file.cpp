@@ -37,16 +37,20 @@ class live_file::impl {
     // After a failure the draft is gone, and with it the space that it took.
     auto draft = hidden_ ? std::move(hidden_) : std::make_unique<destination::draft>(target_);
     result_ends ends = std::exchange(hidden_ends_, {});
-    update(*draft, ends, doc);
+    const std::size_t size = update(*draft, ends, doc);
 
     auto next = std::make_unique<destination::draft>(target_);
-    const bool kept = !visible_ends_.empty() && target_.link_as(next->path());
+    // Without hard links, or if somebody has replaced the file, the next copy starts afresh.
+    std::error_code unlinked;
+    const bool kept = !visible_ends_.empty() && target_.link_as(next->path()) &&
+                      std::filesystem::file_size(next->path(), unlinked) == visible_size_;
     draft->publish();
     if (kept) {
       hidden_ = std::move(next);
       hidden_ends_ = std::move(visible_ends_);
     }
     visible_ends_ = std::move(ends);
+    visible_size_ = size;
   }
 
   void finish(const document& doc) {
@@ -56,7 +60,9 @@ class live_file::impl {
   }
 
  private:
-  static void update(const destination::draft& draft, result_ends& ends, const document& doc) {
+  /// Returns the copy's size.
+  static std::size_t update(const destination::draft& draft, result_ends& ends,
+                            const document& doc) {
     const std::size_t offset = ends.empty() ? 0 : ends.back();
     std::string text = ends.empty() ? "{\"results\": [" : "";
     while (ends.size() < doc.results.size()) {
@@ -66,12 +72,14 @@ class live_file::impl {
     }
     text += "\n],\n" + header_members(doc) + "}\n";
     draft.write(offset, text);
+    return offset + text.size();
   }
 
   destination target_;
   std::unique_ptr<destination::draft> hidden_;
   result_ends hidden_ends_;
   result_ends visible_ends_;
+  std::size_t visible_size_ = 0;
   std::string devices_;
 };
 

@@ -23,6 +23,12 @@ const device_info* device_of(const result& r, const std::vector<device_info>& de
   return found == devices.end() ? nullptr : &*found;
 }
 
+double operation_count(const call_breakdown& call) {
+  double count = 0;
+  for (const operation_total& op : call.operations) count += op.count;
+  return count;
+}
+
 rates rates_of(const result& r, const std::vector<device_info>& devices) {
   std::optional<double> items;
   if (r.work.items) items = static_cast<double>(*r.work.items);

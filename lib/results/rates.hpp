@@ -22,6 +22,9 @@ const timing* time_of(const result& r);
 /// The device that a result ran on, or null.
 const device_info* device_of(const result& r, const std::vector<device_info>& devices);
 
+/// How many operations one call queues.
+double operation_count(const call_breakdown& call);
+
 rates rates_of(const result& r, const std::vector<device_info>& devices);
 
 }  // namespace bench::detail

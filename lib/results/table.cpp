@@ -120,8 +120,7 @@ std::string extent_cell(const std::array<int, 3>& extent) {
 
 /// Adds a call's rows, unless it is one operation whose time the result has already given.
 void add_breakdown(section& s, const std::string& id, const call_breakdown& call) {
-  double count = 0;
-  for (const operation_total& op : call.operations) count += op.count;
+  const double count = operation_count(call);
   if (count <= 1 && call.ranges.empty()) return;
 
   s.rows.push_back({fmt::format("{}: busy {}, idle {}", id, format_time(call.busy_ns),

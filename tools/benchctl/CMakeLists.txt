@@ -1,0 +1,11 @@
+# benchctl takes only the parts of the library that need no CUDA.
+add_library(benchctl_core STATIC
+  commands.cpp compare.cpp compare_output.cpp dashboards.cpp differences.cpp input.cpp judge.cpp
+  merge.cpp nvbench_reader.cpp nvbench_writer.cpp
+  $<TARGET_OBJECTS:bench_results> $<TARGET_OBJECTS:bench_stats>)
+target_include_directories(benchctl_core PUBLIC ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(benchctl_core PUBLIC bench_internal)
+
+add_executable(benchctl main.cpp)
+target_compile_definitions(benchctl PRIVATE BENCH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(benchctl PRIVATE benchctl_core)

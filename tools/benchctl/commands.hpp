@@ -1,0 +1,45 @@
+#pragma once
+
+#include "benchctl/compare.hpp"
+
+#include <string>
+#include <vector>
+
+// Each command returns its exit status, or throws. An output of "-" is standard output.
+
+namespace bench::detail {
+
+struct compare_command {
+  std::string before;
+  std::string after;
+  compare_options options;
+  std::string markdown;  ///< a path, or empty
+  std::string json;      ///< likewise
+
+  [[nodiscard]] int run() const;
+};
+
+struct merge_command {
+  std::vector<std::string> inputs;
+  std::string output;
+
+  [[nodiscard]] int run() const;
+};
+
+struct export_command {
+  std::string input;
+  std::string format;
+  std::string output;
+
+  static std::vector<std::string> formats();
+  [[nodiscard]] int run() const;
+};
+
+std::vector<named_document> load_inputs(const std::vector<std::string>& paths);
+/// Throws `usage_error` for an output that cannot be written, or that would replace an input.
+void check_output(const std::string& path, const std::vector<std::string>& inputs);
+void write_output(const std::string& path, const std::string& text);
+/// One line on standard error.
+void tell(const std::string& message);
+
+}  // namespace bench::detail

@@ -1,0 +1,93 @@
+#include "benchctl/compare.hpp"
+
+#include "benchctl/differences.hpp"
+#include "benchctl/judge.hpp"
+#include "results/rates.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+namespace bench::detail {
+namespace {
+
+bool timed(const result* r) { return r != nullptr && time_of(*r) != nullptr; }
+
+/// Several cards of one model share a key, so results on the same ordinal are paired first.
+std::vector<compared_pair> pair_up(const document& before, const document& after) {
+  std::vector<compared_pair> pairs;
+  pairs.reserve(after.results.size());
+  for (const result& r : after.results) pairs.push_back({nullptr, &r});
+
+  std::vector<bool> taken(before.results.size());
+  for (const bool same_ordinal : {true, false}) {
+    const auto key = [&](const result& r, const document& doc) {
+      return match_key(r, doc) + (same_ordinal ? std::to_string(r.device.value_or(-1)) : "");
+    };
+    std::unordered_map<std::string, std::vector<std::size_t>> waiting;  // the first is at the back
+    for (std::size_t i = taken.size(); i-- > 0;) {
+      if (!taken[i]) waiting[key(before.results[i], before)].push_back(i);
+    }
+    for (compared_pair& pair : pairs) {
+      if (pair.before != nullptr) continue;
+      auto& candidates = waiting[key(*pair.after, after)];
+      if (candidates.empty()) continue;
+      pair.before = &before.results[candidates.back()];
+      taken[candidates.back()] = true;
+      candidates.pop_back();
+    }
+  }
+  for (std::size_t i = 0; i < taken.size(); ++i) {
+    if (!taken[i]) pairs.push_back({&before.results[i]});
+  }
+  return pairs;
+}
+
+}  // namespace
+
+std::string_view name_of(verdict v) {
+  constexpr std::array<std::string_view, 7> names{"faster", "slower", "same",   "unclear",
+                                                  "lost",   "added",  "untimed"};
+  return names.at(static_cast<std::size_t>(v));
+}
+
+std::string match_key(const result& r, const document& doc) {
+  const auto part = [](const std::string& text) { return fmt::format("{}:{}", text.size(), text); };
+  std::vector<std::string> axes;
+  axes.reserve(r.axes.size());
+  for (const auto& [name, v] : r.axes) {
+    // Numbers go through double, as they do in the tools that re-save a file.
+    axes.push_back(part(name) + part((v.type() == value::kind::text ? v : v.floating()).text()));
+  }
+  std::sort(axes.begin(), axes.end());
+  const device_info* device = device_of(r, doc.devices);
+  std::string key = part(r.benchmark) + part(r.backend) + part(device ? device->name : "");
+  for (const auto& axis : axes) key += axis;
+  return key;
+}
+
+comparison compare(const named_document& before, const named_document& after,
+                   const compare_options& options) {
+  comparison c;
+  c.pairs = pair_up(before.content, after.content);
+  const auto both_timed = [](const compared_pair& p) { return timed(p.before) && timed(p.after); };
+  const auto count = std::count_if(c.pairs.begin(), c.pairs.end(), both_timed);
+  for (compared_pair& pair : c.pairs) {
+    if (both_timed(pair)) {
+      judge(pair, static_cast<std::size_t>(count), options.threshold_percent);
+    } else if (timed(pair.before)) {
+      pair.verdict = verdict::lost;
+    } else if (timed(pair.after)) {
+      pair.verdict = verdict::added;
+    }
+    const bool excused = options.allow_subset && pair.after == nullptr;
+    c.regressed |= pair.verdict == verdict::slower || (pair.verdict == verdict::lost && !excused);
+    c.matched |= pair.before != nullptr && pair.after != nullptr;
+  }
+  c.warnings = differences(before, after, c.pairs);
+  return c;
+}
+
+}  // namespace bench::detail

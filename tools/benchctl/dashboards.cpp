@@ -1,0 +1,103 @@
+#include "benchctl/dashboards.hpp"
+
+#include "results/grouping.hpp"
+#include "results/json_out.hpp"
+#include "results/rates.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+/// The user's metrics and the counters. A name that `entry` already has is told apart by a prefix.
+template <class F>
+void add_metrics(json_out& entry, const result& r, F encode) {
+  for (const auto* list : {&r.metrics, &r.counters}) {
+    for (const metric& m : *list) {
+      if (!std::isfinite(m.value)) continue;
+      entry[entry.contains(m.name) ? "metric_" + m.name : m.name] = encode(m.value);
+    }
+  }
+}
+
+json_out gbench_entry(const result& r, std::size_t family, std::size_t instance,
+                      const document& doc) {
+  // Some dashboards chart `cpu_time` alone, so it holds the measured time too.
+  json_out entry{{"name", r.id},
+                 {"family_index", family},
+                 {"per_family_instance_index", instance},
+                 {"run_name", r.id},
+                 {"run_type", "iteration"},
+                 {"repetitions", 1},
+                 {"repetition_index", 0},
+                 {"threads", 1},
+                 {"iterations", std::max<std::size_t>(1, r.sample_count * r.batch)},
+                 {"real_time", r.time_ns->estimate},
+                 {"cpu_time", r.time_ns->estimate},
+                 {"time_unit", "ns"},
+                 {"label", ""}};
+  const rates rate = rates_of(r, doc.devices);
+  if (rate.items_per_s) entry["items_per_second"] = *rate.items_per_s;
+  if (rate.bytes_per_s) entry["bytes_per_second"] = *rate.bytes_per_s;
+  if (rate.flops_per_s) entry["flops_per_second"] = *rate.flops_per_s;
+  add_metrics(entry, r, [](double number) { return number; });
+  return entry;
+}
+
+json_out bencher_entry(const result& r, const document& doc) {
+  const auto measure = [](double number) { return json_out{{"value", number}}; };
+  const timing& time = *r.time_ns;
+  json_out entry{{"latency", measure(time.estimate)}};
+  if (time.ci_low) entry["latency"]["lower_value"] = *time.ci_low;
+  if (time.ci_high) entry["latency"]["upper_value"] = *time.ci_high;
+  const rates rate = rates_of(r, doc.devices);
+  if (rate.items_per_s) entry["throughput"] = measure(*rate.items_per_s);
+  if (rate.bytes_per_s) entry["bytes-per-second"] = measure(*rate.bytes_per_s);
+  if (rate.flops_per_s) entry["flops-per-second"] = measure(*rate.flops_per_s);
+  add_metrics(entry, r, measure);
+  return entry;
+}
+
+}  // namespace
+
+std::string render_gbench(const document& doc) {
+  const run_info& run = doc.run;
+  json_out context{{"date", run.started},
+                   {"host_name", run.host},
+                   {"executable", run.command.empty() ? "" : run.command.front()},
+                   {"num_cpus", 0},
+                   {"mhz_per_cpu", 0},
+                   {"caches", json_out::array()},
+                   {"library_version", "libbench " + run.library_version},
+                   {"json_schema_version", 1}};
+  for (const device_info& d : doc.devices) context["gpu_" + std::to_string(d.id)] = d.name;
+  for (const auto& [key, text] : run.tags)
+    context[context.contains(key) ? "tag_" + key : key] = text;
+
+  grouping<std::vector<const result*>> families;
+  for (const result& r : doc.results) {
+    if (time_of(r) != nullptr) families[r.benchmark].push_back(&r);
+  }
+  json_out root{{"context", std::move(context)}, {"benchmarks", json_out::array()}};
+  std::size_t family = 0;
+  for (const auto& members : families) {
+    for (std::size_t i = 0; i < members.second.size(); ++i) {
+      root["benchmarks"].push_back(gbench_entry(*members.second[i], family, i, doc));
+    }
+    ++family;
+  }
+  return file_text(root);
+}
+
+std::string render_bencher(const document& doc) {
+  json_out::object_t root;  // appended to directly, since a lookup by key is a linear search
+  root.reserve(doc.results.size());
+  for (const result& r : doc.results) {
+    if (time_of(r) != nullptr) root.emplace_back(r.id, bencher_entry(r, doc));
+  }
+  return file_text(root);
+}
+
+}  // namespace bench::detail

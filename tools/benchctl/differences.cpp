@@ -1,0 +1,160 @@
+#include "benchctl/differences.hpp"
+
+#include "results/grouping.hpp"
+#include "results/names.hpp"
+#include "results/page.hpp"
+#include "results/rates.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <set>
+
+namespace bench::detail {
+namespace {
+
+constexpr double clock_tolerance = 0.02;
+
+/// Gathers each finding once, with the results that it concerns.
+class findings {
+ public:
+  /// Until the next call, findings concern this result.
+  void concern(const std::string& id) { id_ = id; }
+
+  void add(const char* code, const std::string& message) {
+    auto& found = found_[message];
+    found.code = code;
+    if (!id_.empty() && (found.ids.empty() || found.ids.back() != id_)) found.ids.push_back(id_);
+  }
+
+  template <class T>
+  void contrast(const char* code, const char* what, const T& a, const T& b) {
+    if (a != b) add(code, fmt::format("{} changed from {} to {}", what, a, b));
+  }
+
+  /// What one side does not know is no difference.
+  template <class T>
+  void contrast(const char* code, const char* what, const std::optional<T>& a,
+                const std::optional<T>& b) {
+    if (a && b) contrast(code, what, *a, *b);
+  }
+
+  [[nodiscard]] std::vector<warning> warnings() const {
+    std::vector<warning> list;
+    for (const auto& [message, found] : found_) {
+      list.push_back(
+          {found.code, message + (found.ids.empty() ? "" : ": " + name_some(found.ids))});
+    }
+    return list;
+  }
+
+ private:
+  struct finding {
+    std::string code;
+    std::vector<std::string> ids;
+  };
+  grouping<finding> found_;
+  std::string id_;
+};
+
+std::optional<std::string> known(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional{text};
+}
+
+/// The models that results ran on, which may be fewer than the machine has.
+std::string models_of(const document& doc) {
+  std::set<std::string> models;
+  for (const result& r : doc.results) {
+    if (const device_info* device = device_of(r, doc.devices)) models.insert(device->name);
+  }
+  return models.empty() ? "none" : fmt::to_string(fmt::join(models, ", "));
+}
+
+void contrast_runs(findings& f, const named_document& before, const named_document& after) {
+  if (before.source != after.source) {
+    f.add("method",
+          fmt::format("{} comes from nvbench, whose method differs: its cold times include the "
+                      "timer's overhead and a flush by writing, and read a few µs longer",
+                      (before.source == harness::nvbench ? before : after).name));
+  }
+  for (const named_document* file : {&before, &after}) {
+    if (!file->content.run.complete) f.add("incomplete", file->name + " is an incomplete run");
+  }
+  const run_info& a = before.content.run;
+  const run_info& b = after.content.run;
+  f.contrast("device", "the device model", models_of(before.content), models_of(after.content));
+  f.contrast("host", "the host", known(a.host), known(b.host));
+  f.contrast("driver", "the driver", a.versions.driver, b.versions.driver);
+  f.contrast("driver", "the driver's CUDA version", a.versions.cuda_driver, b.versions.cuda_driver);
+  f.contrast("version", "the CUDA runtime", a.versions.cuda_runtime, b.versions.cuda_runtime);
+  f.contrast("version", "libbench", known(a.library_version), known(b.library_version));
+}
+
+void contrast_devices(findings& f, const device_info& a, const device_info& b) {
+  f.contrast("device", "the card", a.uuid, b.uuid);
+  f.contrast("device", "the number of SMs", a.sm_count, b.sm_count);
+  f.contrast("device", "ECC", a.ecc, b.ecc);
+  f.contrast("clocks", "the rated SM clock in MHz", a.sm_clock_mhz, b.sm_clock_mhz);
+  f.contrast("clocks", "the memory clock in MHz", a.memory_clock_mhz, b.memory_clock_mhz);
+}
+
+void contrast_settings(findings& f, const settings& a, const settings& b) {
+  const auto contrast = [&](const char* what, auto read) {
+    f.contrast("settings", what, read(a), read(b));
+  };
+  contrast("flush", [](const settings& s) { return name_of(s.flush); });
+  contrast("keep_persisting_l2", [](const settings& s) { return s.keep_persisting_l2; });
+  contrast("sustain_s", [](const settings& s) { return s.sustain.value_or(seconds{}).count(); });
+  contrast("precision_percent", [](const settings& s) { return s.precision_percent; });
+  contrast("precision_floor_ns", [](const settings& s) { return s.precision_floor.count(); });
+  contrast("min_samples", [](const settings& s) { return s.min_samples; });
+  contrast("samples", [](const settings& s) { return s.samples.value_or(0); });
+  contrast("timeout_s", [](const settings& s) { return s.timeout.count(); });
+}
+
+void contrast_results(findings& f, const result& a, const result& b) {
+  const auto& clock_a = a.conditions.sm_clock_mhz;
+  const auto& clock_b = b.conditions.sm_clock_mhz;
+  if (clock_a && clock_b && std::abs(*clock_b - *clock_a) > clock_tolerance * *clock_a) {
+    f.add("clocks", fmt::format("the SM clock was more than {}% {} in the second run",
+                                100 * clock_tolerance, *clock_b > *clock_a ? "higher" : "lower"));
+  }
+  const auto differ = [](const auto& x, const auto& y) { return x && y && *x != *y; };
+  if (differ(a.work.items, b.work.items) || differ(a.work.flops, b.work.flops) ||
+      differ(a.work.bytes_read, b.work.bytes_read) ||
+      differ(a.work.bytes_written, b.work.bytes_written)) {
+    f.add("work", "the work declared for one call changed");
+  }
+  for (const result* r : {&a, &b}) {
+    for (const warning& w : r->warnings) {
+      f.add("warned", fmt::format("measured with the warning {}", w.code));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<warning> differences(const named_document& before, const named_document& after,
+                                 const std::vector<compared_pair>& pairs) {
+  findings f;
+  contrast_runs(f, before, after);
+  for (const compared_pair& pair : pairs) {
+    if (!pair.ratio) continue;
+    const result& a = *pair.before;
+    const result& b = *pair.after;
+    const device_info* device_a = device_of(a, before.content.devices);
+    const device_info* device_b = device_of(b, after.content.devices);
+    f.concern("");
+    if (device_a != nullptr && device_b != nullptr) contrast_devices(f, *device_a, *device_b);
+    f.concern(b.id);
+    contrast_results(f, a, b);
+    if (before.source != after.source) continue;
+    contrast_settings(f, a.settings, b.settings);
+    f.contrast("method", "gated", a.gated, b.gated);
+    f.contrast("method", "isolated", a.isolated, b.isolated);
+  }
+  return f.warnings();
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,93 @@
+#include "benchctl/commands.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <exception>
+#include <iostream>
+#include <memory>
+#include <utility>
+
+namespace {
+
+using namespace bench::detail;
+
+constexpr int exit_bad_input = 2;
+
+/// Adds a subcommand that, once its arguments are parsed, runs and sets the exit status.
+template <class Command>
+std::pair<CLI::App*, Command*> add_command(CLI::App& app, int& status, const char* name,
+                                           const char* description) {
+  const auto command = std::make_shared<Command>();
+  CLI::App* parser = app.add_subcommand(name, description);
+  parser->callback([command, &status] { status = command->run(); });
+  return {parser, command.get()};
+}
+
+void add_output(CLI::App& parser, std::string& path) {
+  parser.add_option("-o,--output", path, "Where to write; - is standard output")
+      ->type_name("FILE")
+      ->required();
+}
+
+void add_compare(CLI::App& app, int& status) {
+  const auto [parser, command] = add_command<compare_command>(
+      app, status, "compare", "Say what got faster or slower; exit 1 on a regression");
+  parser->add_option("before", command->before, "The baseline, from libbench or nvbench")
+      ->type_name("FILE")
+      ->required();
+  parser->add_option("after", command->after, "The run to judge")->type_name("FILE")->required();
+  parser
+      ->add_option("--threshold", command->options.threshold_percent,
+                   "The smallest change that counts")
+      ->type_name("PERCENT")
+      ->transform([](std::string text) {
+        if (text.size() > 1 && text.back() == '%') text.pop_back();
+        return text;
+      })
+      ->capture_default_str();
+  parser->add_flag("--allow-subset", command->options.allow_subset,
+                   "Let the second file leave out results of the first");
+  parser->add_option("--md", command->markdown, "Write Markdown; - is standard output")
+      ->type_name("FILE");
+  parser->add_option("--json", command->json, "Write JSON; - is standard output")
+      ->type_name("FILE");
+}
+
+void add_merge(CLI::App& app, int& status) {
+  const auto [parser, command] = add_command<merge_command>(
+      app, status, "merge", "Join shards into one result file; exit 1 if it is incomplete");
+  parser->add_option("files", command->inputs, "Result files")->type_name("FILE")->required();
+  add_output(*parser, command->output);
+}
+
+void add_export(CLI::App& app, int& status) {
+  const auto [parser, command] =
+      add_command<export_command>(app, status, "export", "Convert a result file for a dashboard");
+  parser->add_option("file", command->input, "A result file")->type_name("FILE")->required();
+  parser->add_option("--format", command->format, "gbench is Google Benchmark's JSON")
+      ->transform(CLI::IsMember(export_command::formats(), CLI::ignore_case))
+      ->required();
+  add_output(*parser, command->output);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  CLI::App app{"Compares, merges and converts libbench's result files.", "benchctl"};
+  app.set_version_flag("--version", "benchctl " BENCH_VERSION);
+  app.require_subcommand(0, 1);  // with none required, a misspelt one is named in the error
+  int status = exit_bad_input;
+  add_compare(app, status);
+  add_merge(app, status);
+  add_export(app, status);
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) std::cerr << app.help();
+    return status;
+  } catch (const CLI::ParseError& e) {
+    return app.exit(e) == 0 ? 0 : exit_bad_input;
+  } catch (const std::exception& e) {
+    tell(e.what());  // never 1, which a CI job would take for a regression
+    return exit_bad_input;
+  }
+}
