@@ -1,1 +1,2 @@
-add_subdirectory(benchctl)
+# The objects go elsewhere, so that the program can be tools/benchctl in the build tree.
+add_subdirectory(benchctl benchctl-objects)

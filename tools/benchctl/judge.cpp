@@ -19,8 +19,12 @@ double floor_variance(const result& r) {
   using namespace noise_floor;
   if (r.backend == "cpu") return square(cpu_fraction);
   const double ns = r.time_ns->estimate;
-  const double short_ns = std::clamp(short_fraction * ns, short_least_ns, short_most_ns);
-  const bool traced_gaps = r.backend == "cupti" && r.breakdown && operation_count(*r.breakdown) > 1;
+  const double operations = r.breakdown ? operation_count(*r.breakdown) : 0;
+  const double short_ns =
+      operations >= 1
+          ? std::clamp(short_fraction * ns, operations * short_least_ns, operations * short_most_ns)
+          : std::clamp(short_fraction * ns, short_least_ns, short_most_uncounted_ns);
+  const bool traced_gaps = r.backend == "cupti" && operations > 1;
   return square(gpu_fraction) + square(short_ns / ns) +
          (traced_gaps ? square(traced_gaps_fraction) : 0);
 }

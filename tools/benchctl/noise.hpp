@@ -17,9 +17,12 @@ namespace noise_floor {
 inline constexpr double gpu_fraction = 0.003;
 
 /// Launch latency and the placement of memory: a fraction of the time, kept between two bounds.
+/// The bounds are for each operation of a call, since all of them move together.
 inline constexpr double short_fraction = 0.015;
 inline constexpr double short_least_ns = 50;
 inline constexpr double short_most_ns = 200;
+/// The upper bound for a whole call whose operations were not counted.
+inline constexpr double short_most_uncounted_ns = 1200;
 
 /// The gaps between the operations of one call, under `cupti`.
 inline constexpr double traced_gaps_fraction = 0.02;
