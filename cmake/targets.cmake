@@ -26,37 +26,43 @@ target_include_directories(bench_internal INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(bench_internal INTERFACE bench_warnings bench_dependencies)
 
-add_library(bench STATIC)
-add_library(bench::bench ALIAS bench)
-set_target_properties(bench PROPERTIES LINKER_LANGUAGE CXX)
-target_include_directories(bench PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(bench PUBLIC cxx_std_17 cuda_std_17)
-target_link_libraries(bench PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Many a parent project has a target called "bench" of its own.
+set(bench_library libbench)
+if(PROJECT_IS_TOP_LEVEL)
+  set(bench_library bench)
+endif()
+add_library(${bench_library} STATIC)
+add_library(bench::bench ALIAS ${bench_library})
+set_target_properties(${bench_library} PROPERTIES
+  OUTPUT_NAME bench EXPORT_NAME bench LINKER_LANGUAGE CXX)
+target_include_directories(${bench_library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(${bench_library} PUBLIC cxx_std_17 cuda_std_17)
+target_link_libraries(${bench_library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(BENCH_WITH_CUDA)
   # A program must hold one CUDA runtime: the static one, unless it asks for the shared one.
   set(wants_shared "$<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,SHARED>")
-  target_link_libraries(bench INTERFACE
+  target_link_libraries(${bench_library} INTERFACE
     "$<LINK_ONLY:$<IF:${wants_shared},CUDA::cudart,CUDA::cudart_static>>")
 endif()
 
 add_library(bench_main STATIC ${PROJECT_SOURCE_DIR}/lib/main.cpp)
 add_library(bench::main ALIAS bench_main)
 set_target_properties(bench_main PROPERTIES EXPORT_NAME main POSITION_INDEPENDENT_CODE ON)
-target_link_libraries(bench_main PUBLIC bench)
+target_link_libraries(bench_main PUBLIC bench::bench)
 
 add_library(bench_nvbench INTERFACE)
 add_library(bench::nvbench ALIAS bench_nvbench)
 set_target_properties(bench_nvbench PROPERTIES EXPORT_NAME nvbench)
 target_include_directories(bench_nvbench INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/bench/compat>)
-target_link_libraries(bench_nvbench INTERFACE bench)
+target_link_libraries(bench_nvbench INTERFACE bench::bench)
 
 # Compiles one part of libbench.a as the object library bench_<name>.
 function(bench_add_part name)
   add_library(bench_${name} OBJECT ${ARGN})
   set_target_properties(bench_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_link_libraries(bench_${name} PRIVATE bench_internal)
-  target_sources(bench PRIVATE $<TARGET_OBJECTS:bench_${name}>)
+  target_sources(${bench_library} PRIVATE $<TARGET_OBJECTS:bench_${name}>)
 endfunction()
 
 # Builds test_<name> from Catch2 sources and registers it with CTest. A GPU test exits 77 where
