@@ -27,13 +27,15 @@ class workload {
   [[nodiscard]] virtual cudaStream_t stream() const = 0;
   /// The body has a reset or a manual region, so every sample is one fresh call of it.
   [[nodiscard]] virtual bool isolated() const = 0;
+  /// All of the body's work is a graph of its own, which CUDA cannot capture again.
+  [[nodiscard]] virtual bool launches_graph() const = 0;
   [[nodiscard]] virtual const bench::settings& settings() const = 0;
 
  protected:
   ~workload() = default;
 };
 
-/// What a timer adds to every gated sample, whatever the batch.
+/// What the timer itself adds to a gated sample.
 struct timer_overhead {
   nanoseconds time{};
   nanoseconds uncertainty{};  ///< at 95%
@@ -47,15 +49,16 @@ class sampler {
   /// Times `calls` calls together and waits for them. If the gate expired meanwhile, the scheduler
   /// discards what this returns.
   virtual nanoseconds sample(std::size_t calls) = 0;
-  /// Asked once, before the first gated sample, and subtracted from each.
-  virtual std::optional<timer_overhead> overhead() { return std::nullopt; }
+  /// Asked once for each batch size, and subtracted from every sample of that many calls. Never
+  /// asked for a body that cannot be gated.
+  virtual std::optional<timer_overhead> overhead(std::size_t /*calls*/) { return std::nullopt; }
   /// Adds what else the backend knows to a finished result.
   virtual void annotate(result& /*finished*/) {}
 };
 
 /// What the scheduler needs to know of a backend. The defaults describe one like `cold`.
 struct backend_traits {
-  bool batched = false;       ///< a sample may hold many calls
+  bool batched = false;       ///< a sample may hold many calls: a power of two
   bool flushed = false;       ///< it calls `workload::flush`
   bool captured = false;      ///< it records the body, which therefore must not wait for the GPU
   bool every_stream = false;  ///< it also times work that is not joined to `workload::stream`

@@ -1,0 +1,1 @@
+bench_add_part(api measure.cpp state.cpp)

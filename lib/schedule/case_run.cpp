@@ -1,0 +1,246 @@
+#include "schedule/case_run.hpp"
+
+#include "results/identity.hpp"
+#include "schedule/measurement.hpp"
+#include "schedule/rehearsal.hpp"
+#include "schedule/review.hpp"
+#include "schedule/warnings.hpp"
+
+#include <algorithm>
+
+namespace bench::detail {
+namespace {
+
+void append(std::vector<warning>& to, const std::vector<warning>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+/// The exception being handled, as a result that has only a status and a message.
+result current_failure() {
+  result r;
+  record_exception(r);
+  return r;
+}
+
+}  // namespace
+
+result failed_result(const job& j, const std::string& backend, std::string message) {
+  result r;
+  r.benchmark = j.benchmark;
+  r.axes = j.axes;
+  r.backend = backend;
+  r.device = j.device;
+  r.id = result_id(r);
+  r.settings = j.settings;
+  r.message = std::move(message);
+  return r;
+}
+
+void run_job(machine& m, const job& j, job_observer& observer) {
+  case_run run{m, j, observer};
+  state s{run};
+  run.execute([&] { j.function(s); });
+}
+
+void case_run::execute(const std::function<void()>& function) {
+  const scoped_range range{machine_, case_name(job_.benchmark, job_.axes)};
+  try {
+    if (job_.device) {
+      gpu_ = &machine_.open(*job_.device);
+      resources_ = gpu_->begin_case();
+      fixture_.stream = resources_->stream();
+    }
+    function();
+    if (device_lost_) return;
+
+    if (skipped_) {
+      conclude(status::skipped, *skipped_);
+    } else if (measure_calls_ != 1) {
+      throw error{measure_calls_ == 0 ? "the benchmark never calls s.measure() or s.skip()"
+                                      : "the benchmark calls s.measure() twice; use s.variant() or "
+                                        "an axis to time several bodies"};
+    } else {
+      if (gpu_) gpu_->synchronize();
+      if (described_late_) {
+        for (const finding& f : findings_) report(f);
+      }
+    }
+  } catch (...) {
+    if (device_lost_) return;  // the first cause has been reported; this is its echo
+    const result failure = current_failure();
+    conclude(status::failed, failure.message.value_or(""));
+  }
+  leave_if_device_lost();
+}
+
+device& case_run::gpu() const {
+  if (!gpu_) throw error{"a .cpu() benchmark has no device, stream or device memory"};
+  return *gpu_;
+}
+
+case_resources& case_run::resources() const {
+  (void)gpu();
+  return *resources_;
+}
+
+cudaStream_t case_run::stream() const {
+  (void)gpu();
+  return fixture_.stream;
+}
+
+fixture& case_run::arrange(const char* what) {
+  if (measure_calls_ != 0) throw error{std::string{what} + " must come before s.measure()"};
+  return fixture_;
+}
+
+description& case_run::describe() {
+  described_late_ = !findings_.empty();
+  return description_;
+}
+
+void case_run::add_variant(std::string name, body timed) {
+  arrange("s.variant()");
+  if (std::any_of(variants_.begin(), variants_.end(), [&](auto& v) { return v.name == name; })) {
+    throw error{"two variants are named '" + name + "'"};
+  }
+  variants_.push_back({std::move(name), std::move(timed)});
+}
+
+bool case_run::begin_measuring() { return ++measure_calls_ == 1 && !skipped_; }
+
+void case_run::measure(body timed) {
+  if (!begin_measuring()) return;
+  if (!variants_.empty()) throw error{"after s.variant(), call s.measure() without a body"};
+  variants_.push_back({std::nullopt, std::move(timed)});
+  measure_all();
+}
+
+void case_run::measure_variants() {
+  if (!begin_measuring()) return;
+  if (variants_.empty()) throw error{"s.measure() needs a body, or an earlier s.variant()"};
+  measure_all();
+}
+
+void case_run::measure_all() {
+  seconds since = machine_.now();
+  const context where{machine_, gpu_, job_.settings};
+  std::deque<subject> subjects;
+  for (const variant& v : variants_) {
+    if (!gpu_ && v.timed.takes_stream)
+      throw error{"the body of a .cpu() benchmark takes no stream"};
+    subjects.emplace_back(where, v.timed, fixture_);
+  }
+
+  // From here on failures are recorded, not thrown: unwinding through the benchmark's destructors
+  // on a faulted device would abort before the cause was out.
+  std::vector<std::optional<result>> rejections(subjects.size());
+  try {
+    if (gpu_) gpu_->synchronize();
+  } catch (const error& e) {
+    conclude(status::failed, std::string{"in the benchmark's set-up: "} + e.what());
+    return leave_if_device_lost();
+  }
+  if (job_.settings.profile) return profile_once(subjects);
+
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    try {
+      const scoped_range range{machine_, "rehearsal"};
+      rehearse(where, subjects[i], resources_.get());
+    } catch (...) {
+      rejections[i] = current_failure();
+      if (gpu_ && !gpu_->recover()) {
+        conclude(status::failed, rejections[i]->message.value_or(""));
+        return leave_if_device_lost();
+      }
+    }
+  }
+  for (backend* chosen : job_.backends) {
+    measure_with(*chosen, subjects, rejections, since);
+    leave_if_device_lost();
+    since = machine_.now();
+  }
+}
+
+void case_run::profile_once(std::deque<subject>& subjects) {
+  try {
+    for (subject& work : subjects) gpu_ ? gpu_->profile(work) : work.run_untimed(1);
+    conclude(status::skipped, "run once for a profiler, and not timed");
+  } catch (...) {
+    conclude(status::failed, current_failure().message.value_or(""));
+  }
+  leave_if_device_lost();
+}
+
+void case_run::measure_with(backend& chosen, std::deque<subject>& subjects,
+                            const std::vector<std::optional<result>>& rejections, seconds since) {
+  observer_.on_backend(chosen);
+  std::vector<result> results;
+  results.reserve(subjects.size());  // the entrants point into it
+  std::vector<entrant> entrants;
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    result& r = results.emplace_back(blank(chosen, &variants_[i]));
+    if (const auto& rejection = rejections[i]) {
+      withdraw(r, rejection->status, rejection->message.value_or(""));
+    } else {
+      entrants.push_back({&subjects[i], &r});
+    }
+  }
+  measure_together({machine_, gpu_, job_.settings}, chosen, entrants, &subjects.front());
+
+  const seconds each = (machine_.now() - since) / static_cast<double>(results.size());
+  const bool flushed = chosen.traits().flushed && job_.settings.flush != flush_mode::none;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    result& r = results[i];
+    r.wall_s = each.count();
+    if (gpu_ && r.status == status::ok) {
+      append(r.warnings, review_build(job_.build, subjects[i].profile(), gpu_->info()));
+    }
+    report(findings_.emplace_back(finding{std::move(r), flushed}));
+  }
+}
+
+result case_run::blank(const backend& chosen, const variant* of) const {
+  result r = failed_result(job_, chosen.name(), "not measured");
+  if (of && of->name) {
+    r.axes.push_back({std::string{variant_axis}, *of->name});
+    r.id = result_id(r);
+  }
+  return r;
+}
+
+void case_run::report(const finding& f) {
+  result r = f.measured;
+  if (r.status == status::ok) {
+    r.work = description_.work;
+    r.metrics.insert(r.metrics.begin(), description_.metrics.begin(), description_.metrics.end());
+    append(r.warnings, description_.warnings);
+    if (gpu_ && f.inputs_from_dram && exceeds_peak(r, gpu_->info())) {
+      r.warnings.push_back(warnings::above_peak());
+    }
+  }
+  observer_.on_result(r);
+}
+
+/// Ends every result of the job in the same way, but for those that have failed already.
+void case_run::conclude(status why, const std::string& message) {
+  if (findings_.empty()) {
+    for (const backend* chosen : job_.backends) {
+      if (variants_.empty()) findings_.push_back({blank(*chosen, nullptr)});
+      for (const variant& v : variants_) findings_.push_back({blank(*chosen, &v)});
+    }
+    for (finding& f : findings_) f.measured.status = status::ok;
+  }
+  for (finding& f : findings_) {
+    if (f.measured.status == status::failed) continue;
+    withdraw(f.measured, why, message);
+    report(f);
+  }
+}
+
+void case_run::leave_if_device_lost() {
+  if (!gpu_ || device_lost_ || gpu_->recover()) return;
+  device_lost_ = true;
+  observer_.on_device_lost();
+}
+
+}  // namespace bench::detail

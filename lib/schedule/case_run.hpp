@@ -1,0 +1,82 @@
+#pragma once
+
+#include "schedule/job.hpp"
+#include "schedule/subject.hpp"
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bench::detail {
+
+/// What a benchmark says of its work. It may do so before or after `measure`.
+struct description {
+  bench::work work;
+  std::vector<metric> metrics;
+  std::vector<warning> warnings;
+};
+
+/// One run of a benchmark function: what stands behind its `state`.
+class case_run {
+ public:
+  case_run(machine& m, const job& j, job_observer& observer)
+      : machine_{m}, job_{j}, observer_{observer} {}
+
+  /// Runs `function`, which is to call `measure` or `skip`, and reports whatever comes of it.
+  void execute(const std::function<void()>& function);
+
+  [[nodiscard]] const job& definition() const { return job_; }
+  /// These two throw for a `.cpu()` benchmark.
+  [[nodiscard]] device& gpu() const;
+  [[nodiscard]] case_resources& resources() const;
+  /// Throws once it is too late for `what` to take effect.
+  fixture& arrange(const char* what);
+  [[nodiscard]] cudaStream_t stream() const;
+  description& describe();
+
+  void skip(std::string reason) { skipped_ = std::move(reason); }
+  void add_variant(std::string name, body timed);
+  void measure(body timed);
+  void measure_variants();
+
+ private:
+  struct variant {
+    std::optional<std::string> name;
+    body timed;
+  };
+  /// A result as measured, before the benchmark's description is added.
+  struct finding {
+    result measured;
+    bool inputs_from_dram = false;
+  };
+
+  bool begin_measuring();
+  void measure_all();
+  void profile_once(std::deque<subject>& subjects);
+  void measure_with(backend& chosen, std::deque<subject>& subjects,
+                    const std::vector<std::optional<result>>& rejections, seconds since);
+  [[nodiscard]] result blank(const backend& chosen, const variant* of) const;
+  void report(const finding& f);
+  void conclude(status why, const std::string& message);
+  void leave_if_device_lost();
+
+  machine& machine_;
+  const job& job_;
+  job_observer& observer_;
+  device* gpu_ = nullptr;
+  std::unique_ptr<case_resources> resources_;  // outlives what the members below have captured
+
+  fixture fixture_;
+  std::vector<variant> variants_;
+  description description_;
+  std::optional<std::string> skipped_;
+  std::vector<finding> findings_;
+  int measure_calls_ = 0;
+  bool described_late_ = false;
+  bool device_lost_ = false;
+};
+
+}  // namespace bench::detail

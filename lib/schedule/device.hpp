@@ -1,0 +1,111 @@
+#pragma once
+
+#include "results/document.hpp"
+#include "schedule/clock_watch.hpp"
+
+#include <bench/backend.hpp>
+#include <bench/state.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bench::detail {
+
+/// How long the gate may hold the stream. Without a time-out it does not hold it at all.
+using gate_timeout = std::optional<seconds>;
+
+/// No gate is shut for longer: a GPU that drives a display kills kernels at about two seconds.
+inline constexpr seconds longest_gate{1.5};
+
+/// What happened around one sample.
+struct sample_conditions {
+  bool gated = false;
+  bool gate_expired = false;
+  bool work_left = false;  ///< the device was still busy when the sampler had finished waiting
+  std::optional<double> sm_clock_mhz;
+};
+
+/// Work that a timer on the stream would miss.
+struct stray_work {
+  std::string description;    ///< names the kernel, where tracing can
+  bool starts_early = false;  ///< while the gate is shut, rather than ending after the timer
+};
+
+/// What one watched call of a body did. Without tracing only the first five are known.
+struct observed_call {
+  seconds host_time{};  ///< to queue the work
+  seconds gpu_time{};
+  bool traced = false;
+  bool gate_expired = false;
+  std::optional<stray_work> stray;
+
+  std::size_t operations = 0;
+  std::optional<std::string> blocking_call;  ///< the CUDA call that waited for the GPU
+  bool queue_full = false;                   ///< ...because it could queue no more
+  bool one_stream = false;                   ///< all of it ran on the workload's stream
+  bool only_graphs = false;
+  std::optional<int> oldest_architecture;  ///< that a kernel was compiled for: 90 is sm_90
+};
+
+struct telemetry {
+  std::optional<double> power_w;
+  std::optional<double> temperature_c;
+  std::optional<std::vector<std::string>> throttle_reasons;
+  bool slowed = false;  ///< one of the reasons is power or heat
+  bool shared = false;  ///< another process has a context on this GPU
+};
+
+/// What one case borrows from a device. Nothing that a benchmark does to these reaches the next.
+class case_resources {
+ public:
+  virtual ~case_resources() = default;
+
+  virtual cudaStream_t stream() = 0;
+  virtual std::pmr::memory_resource* memory_resource(cudaStream_t ordered_on) = 0;
+  /// The use of the memory resources since the last call; none if they were never asked for.
+  virtual std::optional<memory_use> take_memory_use() = 0;
+};
+
+/// One GPU, as the scheduler sees it. CUDA errors are thrown as `error`.
+class device {
+ public:
+  virtual ~device() = default;
+
+  [[nodiscard]] virtual const device_info& info() const = 0;
+  /// Why nothing can be gated in this process, if so: a tool that serialises launches.
+  [[nodiscard]] virtual std::optional<std::string> serialised_by() const = 0;
+  /// One warning for each library whose absence costs a check.
+  [[nodiscard]] virtual std::vector<warning> lost_checks() const = 0;
+  /// Other streams to put the timer on, best first, for a body that uses a default stream.
+  [[nodiscard]] virtual std::vector<cudaStream_t> default_streams() const = 0;
+
+  virtual std::unique_ptr<case_resources> begin_case() = 0;
+  /// Waits for all work, and throws the error that a launch or a kernel left, if any.
+  virtual void synchronize() = 0;
+  /// Forgets a pending error. False if the context is poisoned for good.
+  virtual bool recover() noexcept = 0;
+
+  virtual void flush(cudaStream_t stream, const settings& how) = 0;
+  /// Makes one call of the body and reports what it did.
+  virtual observed_call observe(workload& work, gate_timeout gate) = 0;
+  /// These two surround every sample.
+  virtual void begin_sample(gate_timeout gate) = 0;
+  virtual sample_conditions end_sample() = 0;
+  /// Makes one call of the body between profiler start and stop.
+  virtual void profile(workload& work) = 0;
+
+  virtual std::optional<double> sm_clock_mhz() = 0;
+  /// At most a tenth of a second old.
+  virtual telemetry read_telemetry() = 0;
+  /// A counter that the driver advances every 20 to 100 ms.
+  virtual std::optional<double> energy_j() = 0;
+
+  clock_watch& clocks() { return clocks_; }
+
+ private:
+  clock_watch clocks_;
+};
+
+}  // namespace bench::detail

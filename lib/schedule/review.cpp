@@ -1,0 +1,51 @@
+#include "schedule/review.hpp"
+
+#include "schedule/warnings.hpp"
+
+#include <algorithm>
+#include <string>
+
+namespace bench::detail {
+namespace {
+
+/// "9.0" is 90.
+int architecture_of(std::string capability) {
+  capability.erase(std::remove(capability.begin(), capability.end(), '.'), capability.end());
+  return std::stoi(capability);
+}
+
+/// The newest architecture in the benchmark's file that this device can run.
+std::optional<int> best_built(const build_flags& build, int device) {
+  std::optional<int> best;
+  for (const int listed : build.architectures) {
+    if (listed / 10 <= device) best = std::max(best.value_or(0), listed / 10);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<warning> review_build(const build_flags& build, const body_profile& body,
+                                  const device_info& gpu) {
+  std::vector<warning> found;
+  if (build.device_debug) found.push_back(warnings::device_debug());
+  if (gpu.compute_capability) {
+    const int device = architecture_of(*gpu.compute_capability);
+    // The kernels that ran know best: they may come from another file than the benchmark's.
+    const auto built =
+        body.oldest_architecture ? body.oldest_architecture : best_built(build, device);
+    // Machine code runs on later devices of the same major version.
+    if (built && *built / 10 < device / 10) {
+      found.push_back(warnings::old_architecture(*built, device));
+    }
+  }
+  return found;
+}
+
+bool exceeds_peak(const result& r, const device_info& gpu) {
+  if (!r.time_ns || !gpu.peak_bytes_per_s) return false;
+  const auto bytes = r.work.bytes_read.value_or(0) + r.work.bytes_written.value_or(0);
+  return static_cast<double>(bytes) / (r.time_ns->estimate * 1e-9) > *gpu.peak_bytes_per_s;
+}
+
+}  // namespace bench::detail
