@@ -1,0 +1,65 @@
+#include "common/capture.hpp"
+
+#include <bench/error.hpp>
+
+namespace bench::detail {
+namespace {
+
+void throw_if_refused(cudaError_t status) {
+  if (status >= cudaErrorStreamCaptureUnsupported && status <= cudaErrorStreamCaptureWrongThread) {
+    throw unsupported{"cannot be captured: " + describe(status)};
+  }
+}
+
+}  // namespace
+
+stream_capture::stream_capture(cudaStream_t stream) : stream_{stream} {
+  const cudaError_t status = cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  if (status != cudaSuccess) cudaGetLastError();
+  throw_if_refused(status);
+  check(status, "beginning a capture");
+}
+
+stream_capture::~stream_capture() {
+  if (active_) end();
+}
+
+stream_capture::ending stream_capture::end() noexcept {
+  active_ = false;
+  // The body's own error says why; the end of the capture only says that there was one.
+  const cudaError_t in_body = cudaGetLastError();
+  cudaGraph_t captured = nullptr;
+  const cudaError_t at_end = cudaStreamEndCapture(stream_, &captured);
+  cudaGetLastError();
+  return {graph{captured}, in_body != cudaSuccess ? in_body : at_end};
+}
+
+void stream_capture::throw_if_broken() {
+  if (active_) throw_if_refused(end().status);
+}
+
+graph_exec stream_capture::finish() {
+  const auto [captured, status] = end();
+  throw_if_refused(status);
+  check(status, "capturing the body");
+
+  std::size_t nodes = 0;
+  check(cudaGraphGetNodes(captured.get(), nullptr, &nodes), "reading the captured graph");
+  if (nodes == 0) throw unsupported{"cannot be captured: the body queues nothing on its stream"};
+
+  // Without the flag, memory that the body allocates and keeps would forbid a second launch.
+  cudaGraphExec_t instance = nullptr;
+  check(cudaGraphInstantiateWithFlags(&instance, captured.get(),
+                                      cudaGraphInstantiateFlagAutoFreeOnLaunch),
+        "instantiating the graph");
+  graph_exec ready{instance};
+  check(cudaGraphUpload(instance, stream_), "uploading the graph");
+  check(cudaStreamSynchronize(stream_), "uploading the graph");
+  return ready;
+}
+
+void launch(const graph_exec& graph, cudaStream_t stream) {
+  check(cudaGraphLaunch(graph.get(), stream), "replaying the graph");
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "common/cuda.hpp"
+
+namespace bench::detail {
+
+using graph_exec = owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// A capture in progress. However it ends, the stream is usable afterwards and no error is pending.
+/// What CUDA refuses to capture is thrown as `unsupported`.
+class stream_capture {
+ public:
+  explicit stream_capture(cudaStream_t stream);
+  stream_capture(const stream_capture&) = delete;
+  stream_capture& operator=(const stream_capture&) = delete;
+  ~stream_capture();
+
+  /// The captured graph, instantiated and uploaded.
+  graph_exec finish();
+  /// Ends the capture early, and throws if it had been refused something.
+  void throw_if_broken();
+
+ private:
+  using graph = owned<cudaGraph_t, cudaGraphDestroy>;
+  struct ending {
+    graph captured;
+    cudaError_t status;
+  };
+  ending end() noexcept;
+
+  cudaStream_t stream_;
+  bool active_ = true;
+};
+
+void launch(const graph_exec& graph, cudaStream_t stream);
+
+}  // namespace bench::detail

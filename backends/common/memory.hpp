@@ -1,0 +1,12 @@
+#pragma once
+
+#include "schedule/device.hpp"
+
+#include <memory>
+
+namespace bench::detail {
+
+/// A fresh stream, and a cache of device memory for each stream that asks for one.
+std::unique_ptr<case_resources> make_case_resources();
+
+}  // namespace bench::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "common/maybe.hpp"
+#include "common/shared_library.hpp"
+#include "schedule/device.hpp"
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+namespace bench::detail {
+
+/// NVML, loaded and initialised. Some toolkits lack its header, so calls are declared where made.
+class nvml {
+ public:
+  static maybe<nvml> load() { return maybe<nvml>::make(); }
+  nvml();
+
+  /// Whether the function exists and succeeded.
+  template <class... Args>
+  bool call(const char* name, Args... args) const {
+    auto* const function = library_.find<int(Args...)>(name);
+    return function && function(args...) == 0;
+  }
+
+  [[nodiscard]] std::optional<std::string> driver_version() const;
+
+ private:
+  shared_library library_;
+};
+
+/// NVML's readings of one GPU. It only observes.
+class gpu_monitor {
+ public:
+  /// By UUID: NVML's own numbering ignores CUDA_VISIBLE_DEVICES.
+  static maybe<gpu_monitor> find(const maybe<nvml>& library, const std::string& uuid);
+  gpu_monitor(std::shared_ptr<nvml> library, const std::string& uuid);
+
+  telemetry read();
+  [[nodiscard]] std::optional<double> energy_j() const;
+
+ private:
+  void read_sensors();
+  [[nodiscard]] bool is_shared() const;
+
+  std::shared_ptr<nvml> nvml_;
+  void* device_ = nullptr;
+  telemetry latest_;
+  std::optional<std::chrono::steady_clock::time_point> read_at_;
+};
+
+}  // namespace bench::detail

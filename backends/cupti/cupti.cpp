@@ -1,0 +1,96 @@
+#include "builtin.hpp"
+#include "common/cuda_device.hpp"
+#include "common/tracing/breakdown.hpp"
+#include "common/tracing/tracer.hpp"
+#include "cupti/counters.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+namespace bench::detail {
+namespace {
+
+/// Flush L2, shut the gate, call, open; then the first start to the last end of what CUPTI saw.
+class cupti_sampler final : public sampler {
+ public:
+  cupti_sampler(workload& work, tracer& tracing) : work_{work}, tracing_{tracing} {}
+
+  nanoseconds sample(std::size_t calls) override {
+    tracing_.begin_call();
+    traced_region region{work_, tracing_};
+    work_.run(region, calls);
+    if (region.operations.empty()) throw error{"a call of the body queued no GPU work"};
+
+    if (recent_.size() == calls_remembered) recent_.pop_front();
+    return span(recent_.emplace_back(std::move(region.operations)));
+  }
+
+  void annotate(result& finished) override {
+    // One real call rather than an average, so that its parts add up and it can be drawn.
+    const auto distance = [&](const auto& call) {
+      return std::abs(span(call).count() - finished.time_ns->estimate);
+    };
+    const auto typical = std::min_element(recent_.begin(), recent_.end(), [&](auto& a, auto& b) {
+      return distance(a) < distance(b);
+    });
+    finished.breakdown = break_down(*typical, work_.settings().timeline);
+
+    tracing_.stop();
+    if (!work_.settings().counters.empty()) add_counters(tracing_.library(), work_, finished);
+  }
+
+ private:
+  static constexpr std::size_t calls_remembered = 16;
+
+  struct traced_region final : timer {
+    traced_region(workload& w, tracer& t) : work{w}, tracing{t} {}
+
+    void start() override {
+      if (work.isolated()) tracing.discard();
+      work.flush();
+      gate.emplace(work.stream());
+      tracing.begin_region();
+    }
+    void stop() override {
+      tracing.end_region();
+      gate.reset();
+      work.synchronize();
+      operations = tracing.collect().body;
+    }
+
+    workload& work;
+    tracer& tracing;
+    std::optional<stream_gate> gate;
+    std::vector<operation> operations;
+  };
+
+  workload& work_;
+  tracer& tracing_;
+  tracing_scope scope_{tracing_};
+  std::deque<std::vector<operation>> recent_;
+};
+
+class cupti final : public backend {
+ public:
+  [[nodiscard]] std::string name() const override { return "cupti"; }
+  [[nodiscard]] backend_traits traits() const override {
+    backend_traits t;
+    t.flushed = t.every_stream = true;
+    return t;
+  }
+  std::unique_ptr<sampler> open(workload& work) override {
+    const maybe<tracer>& tracing = cuda_device::current().tracing();
+    if (!tracing.value) throw error{tracing.cause};
+    return std::make_unique<cupti_sampler>(work, *tracing.value);
+  }
+};
+
+}  // namespace
+
+backend& cupti_backend() {
+  static cupti only;
+  return only;
+}
+
+}  // namespace bench::detail
