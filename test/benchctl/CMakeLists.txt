@@ -1,0 +1,14 @@
+bench_add_test(benchctl SOURCES compare.cpp files.cpp)
+target_link_libraries(test_benchctl PRIVATE benchctl_core)
+target_compile_definitions(test_benchctl PRIVATE BENCH_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}/..")
+
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME benchctl_commands
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/commands.py $<TARGET_FILE:benchctl>)
+  add_test(NAME result_schema
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/schema.py $<TARGET_FILE:benchctl>
+            $<$<TARGET_EXISTS:bench_suite>:$<TARGET_FILE:bench_suite>>
+    COMMAND_EXPAND_LISTS)
+  set_tests_properties(result_schema PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -1,0 +1,135 @@
+"""Runs benchctl, whose path is the argument, and reads its outputs with other parsers."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BENCHCTL = Path(sys.argv.pop(1)).resolve()
+FORMAT_1 = Path(__file__).resolve().parents[1] / "results/data/format-1.json"
+AWKWARD = '=1+1, "größe" | <script>'
+
+
+class Commands(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.save("a.json")
+
+    def save(self, name, slowdown=1.0, shard=0, **changes):
+        doc = json.loads(FORMAT_1.read_bytes())
+        doc["run"]["shard"]["index"] = shard
+        doc["results"][0]["time_ns"]["estimate"] *= slowdown
+        doc["results"][0].update(changes)
+        if changes:
+            del doc["results"][1:]
+        (self.folder / name).write_text(json.dumps(doc, sort_keys=True, indent=2))
+
+    def benchctl(self, arguments, status=0):
+        done = subprocess.run(
+            [BENCHCTL, *arguments.split()],
+            cwd=self.folder,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def export(self, name, kind):
+        return self.benchctl(f"export {name} --format {kind} -o -").stdout
+
+    def test_compare_exits_1_on_a_regression_alone(self):
+        self.save("b.json", slowdown=1.5)
+        self.assertIn("Regressed: 1 slower", self.benchctl("compare a.json b.json", 1).stdout)
+        self.assertIn("1 faster", self.benchctl("compare b.json a.json").stdout)
+        self.benchctl("compare a.json b.json --threshold 60%")
+
+    def test_compare_writes_json_and_markdown(self):
+        self.save("b.json", slowdown=1.5)
+        out = json.loads(self.benchctl("compare a.json b.json --json - --md pr.md", 1).stdout)
+        self.assertTrue(out["regressed"])
+        self.assertEqual(out["counts"]["slower"], 1)
+        self.assertEqual(out["pairs"][0]["ratio"]["estimate"], 1.5)
+        self.assertIn(b"| +50.0% |", (self.folder / "pr.md").read_bytes())
+
+    def test_bad_usage_exits_2_with_the_cause(self):
+        self.save("other.json", benchmark="other")
+        (self.folder / "cut.json").write_bytes(FORMAT_1.read_bytes()[:900])
+        for arguments, cause in {
+            "": "compare",
+            "comprae a.json a.json": "comprae",
+            "compare a.json": "after",
+            "compare a.json none.json": "none.json: No such file",
+            "compare a.json cut.json": "cut.json: truncated",
+            "compare a.json other.json": "nothing in common",
+            "compare a.json a.json --threshold -1": "--threshold",
+            "compare a.json a.json --threshold nan": "--threshold",
+            "compare a.json a.json --json - --md -": "same output",
+            "export a.json --format xml -o out": "xml",
+            "export a.json --format csv -o no/out": "cannot write 'no/out'",
+            "export a.json --format csv -o ./a.json": "also an input",
+            "merge a.json a.json -o out": "both are shard 0/2",
+        }.items():
+            with self.subTest(arguments):
+                self.assertIn(cause, self.benchctl(arguments, 2).stderr)
+        self.assertFalse((self.folder / "out").exists())
+
+    def test_merge_keeps_what_there_is_and_exits_1_for_a_missing_shard(self):
+        self.save("b.json", shard=1, id="other/cupti", benchmark="other")
+        whole = json.loads(self.benchctl("merge b.json a.json -o -").stdout)
+        self.assertEqual((len(whole["results"]), whole["run"]["complete"]), (3, True))
+        part = self.benchctl("merge a.json -o -", 1)
+        self.assertIn("missing shards (of 2): 1", part.stderr)
+        self.assertFalse(json.loads(part.stdout)["run"]["complete"])
+
+    def test_a_format_1_file_is_written_back_with_nothing_lost(self):
+        def assert_kept(old, new):
+            if isinstance(old, dict):
+                for key in old:
+                    assert_kept(old[key], new[key])
+            elif isinstance(old, list):
+                for pair in zip(old, new, strict=True):
+                    assert_kept(*pair)
+            else:
+                self.assertEqual(old, new)
+
+        old = json.loads(FORMAT_1.read_bytes())
+        old["run"]["shard"] = None
+        (self.folder / "old.json").write_text(json.dumps(old))
+        assert_kept(old, json.loads(self.benchctl("merge old.json -o -").stdout))
+
+    def test_dashboards_get_the_timed_results(self):
+        gbench = json.loads(self.export("a.json", "gbench"))
+        self.assertEqual(gbench["context"]["caches"], [])
+        self.assertEqual(gbench["context"]["commit"], "abc123")
+        (entry,) = gbench["benchmarks"]
+        keys = ("real_time", "cpu_time", "time_unit", "iterations", "ratio")
+        self.assertEqual([entry[k] for k in keys], [10000, 10000, "ns", 120, 0.123456789012])
+        (measures,) = json.loads(self.export("a.json", "bencher")).values()
+        self.assertEqual(
+            measures["latency"], {"value": 10000, "lower_value": 9950.5, "upper_value": 10050.5}
+        )
+
+    def test_awkward_names_stay_text(self):
+        metrics = [{"name": name, "value": 1} for name in ("real_time", "latency")]
+        self.save("b.json", id=AWKWARD, benchmark=AWKWARD, metrics=metrics)
+        (row,) = csv.DictReader(io.StringIO(self.export("b.json", "csv")))
+        self.assertEqual((row["benchmark"], row["time_ns"]), ("'" + AWKWARD, "10000"))
+        (entry,) = json.loads(self.export("b.json", "gbench"))["benchmarks"]
+        self.assertEqual((entry["name"], entry["real_time"]), (AWKWARD, 10000))
+        bencher = json.loads(self.export("b.json", "bencher"))
+        self.assertEqual(bencher[AWKWARD]["latency"]["value"], 10000)
+        nvbench = json.loads(self.export("b.json", "nvbench"))
+        self.assertEqual(nvbench["benchmarks"][0]["name"], AWKWARD + "/cupti")
+        markdown = self.benchctl("compare b.json b.json --md -").stdout
+        self.assertIn('| =1+1, "größe" \\| &lt;script&gt; |', markdown)
+
+
+if __name__ == "__main__":
+    unittest.main()

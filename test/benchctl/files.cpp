@@ -1,0 +1,118 @@
+#include "../results/examples.hpp"
+#include "benchctl/input.hpp"
+#include "benchctl/merge.hpp"
+#include "benchctl/nvbench.hpp"
+#include "support/catch.hpp"
+
+#include <bench/error.hpp>
+
+using namespace bench;
+using namespace bench::detail;
+using namespace bench::test;
+
+namespace {
+
+std::string nvbench_text() { return read_file(BENCH_TEST_DIR "/benchctl/data/nvbench.json"); }
+
+std::vector<std::string> ids_of(const document& doc) {
+  std::vector<std::string> ids;
+  ids.reserve(doc.results.size());
+  for (const result& r : doc.results) ids.push_back(r.id);
+  return ids;
+}
+
+named_document shard(std::size_t index, std::size_t count) {
+  named_document file{std::to_string(index) + ".json",
+                      document_of({timed_result("b", 10, {{"n", index}})})};
+  file.content.run.shard = {index, count};
+  file.content.run.plan = "plan";
+  file.content.run.wall_s = 2;
+  return file;
+}
+
+}  // namespace
+
+TEST_CASE("nvbench's states become the results that we would have measured") {
+  const named_document file = parse_input("old.json", nvbench_text());
+  CHECK(file.source == harness::nvbench);
+  CHECK(file.content.devices.at(0).compute_capability == "8.6");
+  REQUIRE(ids_of(file.content) == std::vector<std::string>{"scale/T=F32/n=1024/fill=0.1/cold",
+                                                           "scale/T=F32/n=1024/fill=0.1/hot",
+                                                           "scale/n=9007199254740993/cold",
+                                                           "parse/cpu", "stalled/cold"});
+  const auto& results = file.content.results;
+  CHECK(results[0].time_ns->estimate == Approx(20000));
+  CHECK(*results[0].time_ns->ci_high == Approx(20000 + (1.966 * 1000 / 20)).margin(0.1));
+  CHECK(results[0].work.items == 1024U);
+  CHECK(results[0].metrics.at(0).name == "Hits");
+  CHECK(results[1].time_ns->estimate == Approx(15000));
+  CHECK_FALSE(results[1].time_ns->ci_high);
+  CHECK(results[2].status == status::skipped);
+  CHECK(results[2].message == "too big");
+  CHECK(results[3].time_ns->estimate == Approx(1e6));
+  CHECK(results[4].status == status::failed);
+}
+
+TEST_CASE("a bad nvbench file is refused with its name and the cause") {
+  CHECK_THROWS_WITH(parse_input("f", replaced(nvbench_text(), "\"major\": 1", "\"major\": 2")),
+                    ContainsSubstring("f: nvbench's format version 2 is newer"));
+  CHECK_THROWS_WITH(parse_input("f", replaced(nvbench_text(), "2e-05", "2e-05s")),
+                    ContainsSubstring("f: benchmarks[0].states[0].summaries[1].data[0].value"));
+}
+
+TEST_CASE("an export in nvbench's format reads back") {
+  document doc =
+      document_of({timed_result("b", 3000, {{"x", 1}}), timed_result("b", 2000, {{"x", 1}}, "hot"),
+                   timed_result("b", 1000, {{"x", 1}}, "graph"),
+                   without_time(timed_result("b", 1, {{"x", 0.5}}), status::failed, "no"),
+                   timed_result("c", 7, {}, "cpu")});
+  doc.results[0].work = {10, 20, 30};
+  const document back = parse_input("f", render_nvbench(doc)).content;
+  REQUIRE(ids_of(back) == std::vector<std::string>{"b/x=1/cold", "b/x=1/hot", "b/x=0.5/cold",
+                                                   "b/graph/x=1/cold", "c/cpu"});
+  CHECK(back.results[0].time_ns->estimate == Approx(3000));
+  CHECK(back.results[0].work.bytes_read == 20U);
+  CHECK(back.results[1].time_ns->estimate == Approx(2000));
+  CHECK(back.results[2].message == "no");
+  CHECK(back.results[3].time_ns->estimate == Approx(1000));
+}
+
+TEST_CASE("shards merge in their own order") {
+  std::vector files{shard(2, 3), shard(0, 3), shard(1, 3)};
+  files[0].content.devices[0].uuid = "GPU-2";
+  files[0].content.run.versions.driver = "590";
+  files[1].content.run.versions.driver = "580";
+  const merged_document merged = merge(files);
+  CHECK(ids_of(merged.content) ==
+        std::vector<std::string>{"b/n=0/cold", "b/n=1/cold", "b/n=2/cold"});
+  CHECK(merged.content.run.complete);
+  CHECK(merged.content.run.wall_s == 6);
+  CHECK_FALSE(merged.content.run.shard);
+  REQUIRE(merged.content.devices.size() == 1);
+  CHECK_FALSE(merged.content.devices[0].uuid);
+  CHECK(merged.warnings == std::vector<std::string>{"the driver differs: 580, 590"});
+}
+
+TEST_CASE("a merge names what it lacks") {
+  std::vector files{shard(1, 9), shard(5, 9), shard(7, 9)};
+  files[1].content.run.complete = false;
+  const merged_document merged = merge(files);
+  CHECK_FALSE(merged.content.run.complete);
+  CHECK(merged.gaps == std::vector<std::string>{"missing shards (of 9): 0, 2-4, 6, 8",
+                                                "5.json is an incomplete run"});
+}
+
+TEST_CASE("a merge refuses conflicts") {
+  const auto refused = [](auto change, const char* cause) {
+    std::vector files{shard(0, 2), shard(1, 2)};
+    change(files[1]);
+    CHECK_THROWS_AS(merge(files), usage_error);
+    CHECK_THROWS_WITH(merge(files), ContainsSubstring(cause));
+  };
+  refused([](auto& f) { f.content.run.shard->index = 0; }, "0.json and 1.json: both are shard 0/2");
+  refused([](auto& f) { f.content.run.shard->count = 3; }, "among 2 shards and the other among 3");
+  refused([](auto& f) { f.content.run.plan = "other"; }, "different plans");
+  refused([](auto& f) { f.content.devices[0].name = "Other GPU"; }, "device 0 is Example GPU");
+  refused([](auto& f) { f.content.results[0].id = "b/n=0/cold"; }, "both hold b/n=0/cold");
+  refused([](auto& f) { f.source = harness::nvbench; }, "1.json: an nvbench file");
+}
