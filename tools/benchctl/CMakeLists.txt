@@ -10,3 +10,5 @@ add_executable(benchctl main.cpp)
 set_target_properties(benchctl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 target_compile_definitions(benchctl PRIVATE BENCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(benchctl PRIVATE benchctl_core)
+
+add_subdirectory(report)

@@ -1,4 +1,5 @@
 #include "benchctl/commands.hpp"
+#include "benchctl/report/report.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -53,6 +54,15 @@ void add_compare(CLI::App& app, int& status) {
       ->type_name("FILE");
 }
 
+void add_report(CLI::App& app, int& status) {
+  const auto [parser, command] = add_command<report_command>(
+      app, status, "report", "Write one HTML page of charts; several runs add their history");
+  parser->add_option("files", command->inputs, "Result files, from libbench or nvbench")
+      ->type_name("FILE")
+      ->required();
+  add_output(*parser, command->output);
+}
+
 void add_merge(CLI::App& app, int& status) {
   const auto [parser, command] = add_command<merge_command>(
       app, status, "merge", "Join shards into one result file; exit 1 if it is incomplete");
@@ -73,11 +83,12 @@ void add_export(CLI::App& app, int& status) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  CLI::App app{"Compares, merges and converts libbench's result files.", "benchctl"};
+  CLI::App app{"Compares, charts, merges and converts libbench's result files.", "benchctl"};
   app.set_version_flag("--version", "benchctl " BENCH_VERSION);
   app.require_subcommand(0, 1);  // with none required, a misspelt one is named in the error
   int status = exit_bad_input;
   add_compare(app, status);
+  add_report(app, status);
   add_merge(app, status);
   add_export(app, status);
   try {

@@ -1,0 +1,62 @@
+// The embedded runs, oldest first, and each result as it was last measured.
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return [...groups.values()];
+}
+
+const distinct = values => [...new Set(values)];
+const largest = values => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const smallest = values => values.reduce((a, b) => Math.min(a, b), Infinity);
+const byText = new Intl.Collator('en', {numeric: true}).compare;
+
+const runs = JSON.parse(document.getElementById('runs').textContent);
+const newest = runs.at(-1);
+for (const run of runs) {
+  const base = other => other.name.replace(/.*\/|\.json$/g, '');
+  run.label = runs.some(other => other.name !== run.name && base(other) === base(run)) ?
+      run.name : base(run);
+}
+
+const results = [...runs].reverse().flatMap(run => run.file.results.map((result, i) => {
+  const gpu = run.file.devices.find(device => device.id === result.device);
+  const axes = Object.entries(result.axes);
+  const history = run.histories[i];
+  return {
+    ...result, run, gpu, axes, history,
+    step: history.at(-1),
+    place: gpu ? `${gpu.name} #${gpu.id}` : '',
+    words: [result.id, axesText(axes), gpu?.name, result.status, result.message,
+            ...result.warnings.map(warning => warning.code)].join(' ').toLowerCase(),
+  };
+}));
+
+const places = distinct(results.map(r => r.place).filter(Boolean));
+const builtInBackends = ['cold', 'hot', 'cupti', 'graph', 'cpu'];
+const backends = distinct([...builtInBackends, ...results.map(r => r.backend)]);
+const backendsOf = some => backends.filter(name => some.some(r => r.backend === name));
+
+const paletteSize = 8;
+const color = index => `var(--series-${index % paletteSize})`;
+const backendColor = name => color(backends.indexOf(name));
+
+const axisOf = (result, name) => result.axes.find(([axis]) => axis === name)?.[1];
+const axesBut = (result, ...names) => result.axes.filter(([name]) => !names.includes(name));
+const placeText = result => places.length > 1 ? result.place : '';
+const caseText = result => `${result.benchmark}  ${axesText(result.axes)}`.trim();
+const joined = (...parts) => parts.filter(Boolean).join(' · ');
+const subtitleOf = result => joined(axesText(result.axes), result.backend, placeText(result));
+
+const isRegression = point => point.verdict === 'slower' || point.verdict === 'lost';
+
+const throughputs = [
+  {key: 'bytes_per_s', label: 'Bandwidth', unit: 'B/s'},
+  {key: 'flops_per_s', label: 'Arithmetic', unit: 'FLOP/s'},
+  {key: 'items_per_s', label: 'Items', unit: ' items/s'},
+];
+const throughputText = (value, {unit}, trim) => rate(value, unit, trim).replace('  ', ' ');

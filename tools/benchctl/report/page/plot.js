@@ -1,0 +1,143 @@
+// Plots of y against x, drawn by Chart.js where it was embedded, and always offered as a table.
+//
+// An axis is {title, format, log, ticks, zero}; only the first two are required.
+// A series is {label, color, line, guide, points}; a guide is a dashed line without markers.
+// A point is {x, estimate, ci_low, ci_high, note, flag}, where a flag is 'bad' or 'good'.
+
+const canPlot = typeof Chart !== 'undefined';
+
+/** A canvas cannot read `var(--name)`. */
+const resolved = variable =>
+    getComputedStyle(document.documentElement).getPropertyValue(variable.slice(4, -1)).trim();
+
+const whiskers = {
+  id: 'whiskers',
+  beforeDatasetDraw({ctx, data, scales}, {index}) {
+    const dataset = data.datasets[index];
+    ctx.save();
+    ctx.strokeStyle = dataset.borderColor;
+    ctx.lineWidth = 1.25;
+    ctx.beginPath();
+    for (const point of dataset.data.filter(hasInterval)) {
+      const x = scales.x.getPixelForValue(point.x);
+      const ends = [point.ci_low, point.ci_high].map(y => scales.y.getPixelForValue(y));
+      ctx.moveTo(x, ends[0]);
+      ctx.lineTo(x, ends[1]);
+      for (const y of ends) {
+        ctx.moveTo(x - 4, y);
+        ctx.lineTo(x + 4, y);
+      }
+    }
+    ctx.stroke();
+    ctx.restore();
+  },
+};
+
+/** 1, 2 and 5 times the powers of ten, or only the powers where that would be a crowd. */
+function logTicks(min, max) {
+  const ticks = [];
+  for (let power = Math.floor(Math.log10(min)); 10 ** power <= max; ++power) {
+    ticks.push(...(max / min > 500 ? [1] : [1, 2, 5]).map(factor => factor * 10 ** power));
+  }
+  return ticks.filter(tick => tick >= min && tick <= max);
+}
+
+function scaleFor(axis, values) {
+  const [low, high] = [smallest(values), largest(values)];
+  const margin = axis.ticks ? 0.04 : 0.08;
+  const scale = {
+    type: axis.log ? 'logarithmic' : 'linear',
+    title: {display: true, text: axis.title, color: resolved('var(--muted)')},
+    grid: {color: resolved('var(--grid)'), drawBorder: false, tickColor: 'transparent'},
+    ticks: {color: resolved('var(--muted)'), maxRotation: 0, autoSkipPadding: 14,
+            maxTicksLimit: axis.log || axis.ticks ? 16 : 7,
+            callback: value => axis.format(value, true)},
+  };
+  if (axis.log) {
+    const room = Math.max((high / low) ** margin, axis.ticks ? 1.05 : 1.6);
+    Object.assign(scale, {min: low / room, max: high * room});
+  } else if (axis.ticks) {
+    const room = Math.max((high - low) * margin, (high - low) / axis.ticks.length / 3) || 1;
+    Object.assign(scale, {min: low - room, max: high + room});
+  } else {
+    const room = (high - low) * margin || Math.abs(high) / 100;
+    Object.assign(scale, {
+      suggestedMin: axis.zero ? Math.min(0, low) : low - Math.min(room, Math.abs(low)),
+      suggestedMax: high + room,
+    });
+  }
+  const ticks = axis.ticks ?? (axis.log && logTicks(scale.min, scale.max));
+  if (ticks) scale.afterBuildTicks = built => built.ticks = ticks.map(value => ({value}));
+  return scale;
+}
+
+function datasetFor({label, color, line, guide, points}) {
+  const plain = resolved(color);
+  const flags = {bad: resolved('var(--bad)'), good: resolved('var(--good)')};
+  const radius = guide ? 0 : points.length > 60 ? 2 : line ? 3 : 4.5;
+  return {
+    label,
+    data: points.map(point => ({...point, y: point.estimate})),
+    showLine: Boolean(line || guide),
+    borderColor: plain,
+    backgroundColor: plain,
+    borderWidth: guide ? 1.25 : 2,
+    borderDash: guide ? [5, 4] : [],
+    pointBorderWidth: 0,
+    pointBackgroundColor: points.map(point => flags[point.flag] ?? plain),
+    pointRadius: points.map(point => point.flag ? 8 : radius),
+    pointStyle: points.map(point => point.flag ? 'triangle' : 'circle'),
+    pointRotation: points.map(point => point.flag === 'good' ? 180 : 0),
+    pointHitRadius: 10,
+  };
+}
+
+function draw(canvas, x, y, series) {
+  const points = series.flatMap(one => one.points);
+  const heights = points.flatMap(p => hasInterval(p) ? [p.ci_low, p.ci_high] : p.estimate);
+  const describe = ({dataset, raw}) => joined(dataset.label, withInterval(raw, y.format), raw.note);
+  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+  new Chart(canvas, {
+    type: 'scatter',
+    data: {datasets: series.map(datasetFor)},
+    plugins: [whiskers],
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      interaction: {mode: 'nearest'},
+      scales: {x: scaleFor(x, points.map(p => p.x)), y: scaleFor(y, heights)},
+      plugins: {
+        legend: {display: false},
+        tooltip: {callbacks: {
+          title: ([{raw}]) => `${x.title}: ${x.format(raw.x)}`,
+          label: describe,
+        }},
+      },
+    },
+  });
+}
+
+function plotTable(x, y, series) {
+  const rows = series.flatMap(one => one.points.map(point => [one, point]));
+  return table(['', x.title, y.title, '95% interval'], rows, ([one, point]) =>
+      [joined(one.label, point.note), x.format(point.x), y.format(point.estimate),
+       span(point, y.format)]);
+}
+
+function plot(x, y, series) {
+  if (!canPlot) return plotTable(x, y, series);
+  const canvas = h('canvas', {role: 'img', ariaLabel: `${y.title} against ${x.title}`});
+  queueMicrotask(() => canvas.isConnected && draw(canvas, x, y, series));
+  const legend = series.filter(one => one.label).map(one =>
+      h(one.guide ? 'span.key.guide' : 'span.key', h('i', {style: {background: one.color}}), one.label));
+  return h('figure', h('div.plot', canvas), h('figcaption', legend),
+      disclosure('Data', () => plotTable(x, y, series)));
+}
+
+/** Chart.js holds on to a chart until it is told to let go. */
+function releasePlots() {
+  if (!canPlot) return;
+  for (const chart of Object.values(Chart.instances)) {
+    if (!chart.canvas.isConnected) chart.destroy();
+  }
+}
