@@ -17,6 +17,8 @@ bool is_word(unsigned char c) {
   return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+bool is_among(char c, std::string_view set) { return set.find(c) != npos; }
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -39,23 +41,19 @@ std::size_t display_width(std::string_view text) {
 
 std::string markdown_text(std::string_view text) {
   const std::string line = printable(text);
+  const std::size_t marker = line.find_first_not_of(" 0123456789");
   std::string escaped;
   for (std::size_t i = 0; i < line.size(); ++i) {
-    const bool inside_word =
-        i > 0 && is_word(byte_at(line, i - 1)) && is_word(byte_at(line, i + 1));
-    if (line[i] == '<') {
-      escaped += "&lt;";
-    } else if (line[i] == '>') {
-      escaped += "&gt;";
-    } else if (line[i] == '&') {
-      escaped += "&amp;";
-    } else {
-      if (std::string_view{"\\`*[]|~#$"}.find(line[i]) != npos ||
-          (line[i] == '_' && !inside_word)) {
-        escaped += '\\';
-      }
-      escaped += line[i];
+    const char c = line[i];
+    if (is_among(c, "<>&")) {
+      escaped += c == '&' ? "&amp;" : c == '<' ? "&lt;" : "&gt;";
+      continue;
     }
+    const auto next = byte_at(line, i + 1);
+    const bool emphasis = c == '_' && !(i > 0 && is_word(byte_at(line, i - 1)) && is_word(next));
+    const bool starts_list = i == marker && is_among(c, "-+.)") && next == ' ';
+    if (emphasis || starts_list || is_among(c, "\\`*[]|~#$")) escaped += '\\';
+    escaped += c;
   }
   return escaped;
 }

@@ -104,6 +104,7 @@ TEST_CASE("users' text stays text") {
   CHECK(printable("a\x1b[2J\nb\xC2\x9B\xFF µ") == "a [2J b \uFFFD µ");
   CHECK(markdown_text("a|b <script> *c* [d](e) `f` _g_ h_i \\") ==
         R"(a\|b &lt;script&gt; \*c\* \[d\](e) \`f\` \_g\_ h_i \\)");
+  CHECK(markdown_text("1. first - step") == "1\\. first - step");
   CHECK(csv_text("größe") == "größe");
   CHECK(csv_text("=1+1") == "'=1+1");
   CHECK(csv_text("a,\"b\"\n") == "\"a,\"\"b\"\"\n\"");

@@ -18,9 +18,8 @@
 namespace bench::detail {
 namespace {
 
-constexpr std::array worst_first{verdict::slower,  verdict::lost,  verdict::faster,
-                                 verdict::unclear, verdict::added, verdict::untimed,
-                                 verdict::same};
+constexpr std::array worst_first{verdict::slower, verdict::lost, verdict::faster, verdict::unclear,
+                                 verdict::added,  verdict::same, verdict::untimed};
 
 std::size_t count_verdicts(const comparison& c, verdict v) {
   return static_cast<std::size_t>(std::count_if(

@@ -1,0 +1,39 @@
+// A libFuzzer target for both readers and for all that is made from what they accept. Configure
+// with Clang and CMAKE_CXX_FLAGS="-fsanitize=fuzzer-no-link,address,undefined", build
+// fuzz_benchctl, and seed it with test/results/data and test/benchctl/data.
+
+#include "benchctl/compare_output.hpp"
+#include "benchctl/dashboards.hpp"
+#include "benchctl/merge.hpp"
+#include "benchctl/nvbench.hpp"
+#include "results/json.hpp"
+#include "results/render.hpp"
+
+#include <bench/error.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace bench::detail;
+  named_document file;
+  try {
+    file = parse_input("input", {reinterpret_cast<const char*>(data), size});
+    if (file.source == harness::libbench) merge({file});
+  } catch (const bench::usage_error&) {
+    return 0;
+  }
+  const document& doc = file.content;
+  parse_document(render_json(doc));
+  for (const auto render : {render_table, render_markdown, render_csv, render_trace, render_gbench,
+                            render_bencher, render_nvbench}) {
+    render(doc);
+  }
+  render_best(doc, {"n"});
+  const compare_options options;
+  const comparison outcome = compare(file, file, options);
+  comparison_table({file, file, options, outcome});
+  comparison_json({file, file, options, outcome});
+  return 0;
+}
