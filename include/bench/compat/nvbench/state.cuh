@@ -14,9 +14,8 @@
 #include <string_view>
 #include <utility>
 
-#define BENCH_NVBENCH_COUNTERS(name)                                                            \
-  [[deprecated("has no effect in libbench: run with --backend cupti --counters default")]] void \
-  name() {}
+#define BENCH_NVBENCH_COUNTERS(name) \
+  [[deprecated("has no effect in libbench: run with --counters")]] void name() {}
 
 namespace nvbench {
 
@@ -58,7 +57,7 @@ class state {
     if (!device_ && !cpu_only_) device_.emplace(case_.device());
     return device_;
   }
-  [[nodiscard]] cuda_stream& get_cuda_stream() {
+  [[nodiscard]] const cuda_stream& get_cuda_stream() {
     if (!stream_) stream_.emplace(cpu_only_ ? nullptr : case_.stream(), false);
     return *stream_;
   }
