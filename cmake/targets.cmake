@@ -36,7 +36,8 @@ add_library(bench::bench ALIAS ${bench_library})
 set_target_properties(${bench_library} PROPERTIES
   OUTPUT_NAME bench EXPORT_NAME bench LINKER_LANGUAGE CXX)
 target_include_directories(${bench_library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(${bench_library} PUBLIC cxx_std_17 cuda_std_17)
+target_compile_features(${bench_library} PUBLIC
+  cxx_std_17 $<$<CUDA_COMPILER_ID:NVIDIA,Clang>:cuda_std_17>)
 target_link_libraries(${bench_library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(BENCH_WITH_CUDA)
   # A program must hold one CUDA runtime: the static one, unless it asks for the shared one.
