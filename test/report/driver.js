@@ -36,8 +36,10 @@ async function openEverything() {
 }
 
 const plotsIn = selector => all(`${selector} canvas`).map(canvas => {
-  const {scales, data} = Chart.getChart(canvas);
+  const {scales, data, tooltip} = Chart.getChart(canvas);
+  tooltip.setActiveElements([{datasetIndex: 0, index: 0}], {x: 0, y: 0});
   return {
+    hover: [...tooltip.title, ...tooltip.body[0].lines],
     scales: [scales.x.type, scales.y.type],
     ticks: scales.x.ticks.map(tick => tick.label),
     series: data.datasets.map(set => ({label: set.label, points: set.data, marks: set.pointStyle})),

@@ -99,6 +99,7 @@ class Report(unittest.TestCase):
         self.assertEqual(time["scales"], ["logarithmic", "logarithmic"])
         self.assertEqual(time["ticks"], ["1Mi", "4Mi", "16Mi", "64Mi", "256Mi"])
         self.assertEqual([s["label"] for s in time["series"]], ["cold", "hot", "cupti", "graph"])
+        self.assertEqual(time["hover"], ["n: 1Mi", "cold · 2.749 µs (2.738 µs to 2.760 µs)"])
         point = bandwidth["series"][0]["points"][0]
         self.assertAlmostEqual(point["y"] / 1e9, 762.9, 1)
         self.assertAlmostEqual(point["ci_low"] / 1e9, 759.8, 1)

@@ -25,7 +25,8 @@ function binned(samples, maxBins) {
   const kept = sorted.filter(ns => ns >= first - reach && ns <= last + reach);
   const range = kept.at(-1) - kept[0];
   const tick = smallest(distinct(kept).map((ns, i, all) => i ? ns - all[i - 1] : Infinity));
-  const ticksPerBin = Math.ceil(range / tick / (maxBins - 1));
+  const ticksPerBin =
+      Math.ceil(range / tick / Math.min(maxBins - 1, 2.5 * Math.sqrt(kept.length)));
   const width = range > 0 ? tick * ticksPerBin : 1;
   const from = kept[0] - Math.min(tick, width) / 2;
   const used = Math.floor((kept.at(-1) - from) / width) + 1;
@@ -39,8 +40,9 @@ function binned(samples, maxBins) {
 
 function histogram(bins, fill, labelled) {
   const tallest = largest(bins.counts);
+  const middle = i => time(bins.low + (i + 0.5) * bins.width);
   return h('div.histogram', bins.counts.map((count, i) => h('i', {
-    title: labelled ? `${counted(count, 'sample')} near ${time(bins.low + (i + 0.5) * bins.width)}` : '',
+    title: labelled ? `${counted(count, 'sample')} near ${middle(i)}` : '',
     style: {height: share(count, tallest), background: fill},
   })));
 }

@@ -34,11 +34,13 @@ function breakdownView({span_ns, busy_ns, idle_ns, operations, ranges, timeline}
       part(longName(range.name), range, range.time_ns / (busy_ns || 1), 'var(--muted)');
   const layout = {step: 8, firstFigure: 2};
   return h('div.breakdown',
-      h('p.muted', joined(`span ${time(span_ns)}`, `busy ${time(busy_ns)}`, `idle ${time(idle_ns)}`)),
+      h('p.muted',
+          joined(`span ${time(span_ns)}`, `busy ${time(busy_ns)}`, `idle ${time(idle_ns)}`)),
       timeline.length > 0 && timelineView(timeline, colorOf),
       table(['Operation', '', 'Count', 'Time', 'Share'],
           [...operations].sort((a, b) => b.time_ns - a.time_ns), operationRow, layout),
-      ranges.length > 0 && table(['NVTX range', '', 'Count', 'Time', 'Share'], ranges, rangeRow, layout));
+      ranges.length > 0 &&
+          table(['NVTX range', '', 'Count', 'Time', 'Share'], ranges, rangeRow, layout));
 }
 
 /** A call of one operation has nothing to break down; its launch is in the result's details. */

@@ -58,7 +58,8 @@ function roof(gpu, intensities) {
   const [bandwidth, peak] = [gpu?.peak_bytes_per_s, gpu?.peak_fp32_flops_per_s];
   if (!(bandwidth > 0 && peak > 0)) return [];
   const ridge = peak / bandwidth;
-  const corners = [smallest([ridge, ...intensities]) / 2, ridge, largest([ridge, ...intensities]) * 2];
+  const covered = [ridge, ...intensities];
+  const corners = [smallest(covered) / 2, ridge, largest(covered) * 2];
   return [{
     label: `Peak: ${rate(bandwidth, 'B/s')} from DRAM, ${rate(peak, 'FLOP/s')} in FP32`,
     color: 'var(--muted)',
@@ -68,11 +69,17 @@ function roof(gpu, intensities) {
 }
 
 function rooflineCard(group) {
+  const cases = groupBy(group, caseText);
+  const tagged = new Set(cases.length <= 8 ? cases.map(([first]) => first) : []);
   const series = backendsOf(group).map(backend => ({
     label: backend,
     color: backendColor(backend),
-    points: group.filter(r => r.backend === backend).map(r =>
-        ({...rateFigure(r, 'flops_per_s'), x: r.rates.flops_per_byte, note: caseText(r)})),
+    points: group.filter(r => r.backend === backend).map(r => ({
+      ...rateFigure(r, 'flops_per_s'),
+      x: r.rates.flops_per_byte,
+      note: caseText(r),
+      tag: tagged.has(r) && caseText(r),
+    })),
   }));
   const {gpu} = group[0];
   const limits = roof(gpu, group.map(r => r.rates.flops_per_byte));

@@ -2,11 +2,13 @@
 
 function distributionView(result) {
   const bins = binned(result.samples_ns, 36);
-  const at = ns => share(Math.min(Math.max(ns, bins.low), bins.high) - bins.low, bins.high - bins.low);
+  const at = ns =>
+      share(Math.min(Math.max(ns, bins.low), bins.high) - bins.low, bins.high - bins.low);
   const t = result.time_ns;
   const chart = histogram(bins, backendColor(result.backend), true);
   if (hasInterval(t)) {
-    chart.append(h('b.band', {style: {left: at(t.ci_low), right: `calc(100% - ${at(t.ci_high)})`}}));
+    const style = {left: at(t.ci_low), right: `calc(100% - ${at(t.ci_high)})`};
+    chart.append(h('b.band', {style}));
   }
   chart.append(h('b.mark', {style: {left: at(t.estimate)}}));
   return [chart, h('div.ends', h('span', time(bins.low)), h('span', time(bins.high))),
@@ -17,7 +19,8 @@ function distributionView(result) {
 function sequenceView({samples_ns, samples_sm_clock_mhz, sample_count, backend}) {
   const stride = Math.max(1, sample_count / samples_ns.length);
   const points = samples_ns.map((ns, i) =>
-      ({x: Math.floor(i * stride) + 1, estimate: ns, note: withUnit(samples_sm_clock_mhz[i], 'MHz')}));
+      ({x: Math.floor(i * stride) + 1, estimate: ns,
+        note: withUnit(samples_sm_clock_mhz[i], 'MHz')}));
   return plot({title: 'Sample', format: whole}, {title: 'Time', format: time},
       [{color: backendColor(backend), points: points.filter(p => p.estimate != null)}]);
 }

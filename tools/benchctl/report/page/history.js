@@ -15,12 +15,13 @@ function stepBadge(point) {
 }
 
 function historyView(result) {
-  const x = {title: 'Run', ticks: result.history.map(p => p.run), format: i => runs[i].label};
+  const ticks = [...runs.keys()].slice(result.history[0].run, result.step.run + 1);
+  const x = {title: 'Run', ticks, format: i => runs[i].label};
   const points = result.history.filter(p => p.time_ns).map(p =>
       ({...p.time_ns, x: p.run, note: stepText(p), flag: verdictTones[p.verdict]}));
   const steps = result.history.filter(p => verdictTones[p.verdict]).reverse();
   return [
-    points.length > 0 && plot(x, {title: 'Time', format: time},
+    points.length > 0 && plot(x, {title: 'Time', format: time, margin: 0.05},
         [{color: backendColor(result.backend), line: true, points}]),
     h('p.steps', steps.map(p => h('span', stepBadge(p), ` in ${runs[p.run].label}`))),
   ];

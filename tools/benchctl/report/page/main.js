@@ -6,7 +6,7 @@ const sections = [
   ['backends', 'Backends', 'Time per call. Each row has its own scale.', backendsSection],
   ['sweeps', 'Sweeps', 'Along each axis, with 95% intervals.', sweepsSection],
   ['variants', 'Variants', 'Speed-up over the first, sampled in turn.', variantsSection],
-  ['roofline', 'Roofline', 'Caches and tensor cores can lift a point above the roof.', rooflineSection],
+  ['roofline', 'Roofline', 'Caches and tensor cores can beat these peaks.', rooflineSection],
   ['breakdown', 'Breakdown', 'One call, by the GPU’s own timestamps.', breakdownSection],
   ['results', 'Results', 'A heading sorts; a row opens.', resultsSection],
   ['about', 'Runs', '', runsSection],
@@ -29,7 +29,8 @@ const tally = h('output.muted');
 
 function render() {
   const shown = results.filter(r => Object.values(filters).every(test => test(r)));
-  const filled = sections.map(([id, title, caption, build]) => ({id, title, caption, body: build(shown)}))
+  const filled = sections
+      .map(([id, title, caption, build]) => ({id, title, caption, body: build(shown)}))
       .filter(section => section.body);
   content.replaceChildren(...filled.map(({id, title, caption, body}) =>
       h('section', {id}, h('header', h('h2', title), h('span.muted', caption)), body)));
@@ -60,11 +61,11 @@ function toolbar() {
     typing = setTimeout(() => setFilter('words', wordFilter(event.target.value)), 120);
   };
   return h('div.toolbar', links, tally,
-      h('input', {type: 'search', placeholder: 'Filter: copy n=1Mi -hot', ariaLabel: 'Filter', oninput}),
+      h('input', {type: 'search', placeholder: 'Filter by words', ariaLabel: 'Filter', oninput}),
       choice('backend', 'All backends', backendsOf(results).map(b => [b, r => r.backend === b])),
       choice('place', 'All devices', places.map(place => [place, r => r.place === place])),
       choice('kind', 'All results', kinds.map(([label, , test]) => [label, test])),
-      h('button.theme', {onclick: () => setDark(!isDark()), title: 'Light or dark', ariaLabel: 'Light or dark'}));
+      h('button.theme', {onclick: () => setDark(!isDark()), title: 'Light or dark'}));
 }
 
 function masthead() {

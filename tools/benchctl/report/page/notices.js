@@ -32,14 +32,15 @@ function runNotices() {
   const imported = runs.filter(run => run.nvbench);
   const incomplete = runs.filter(run => !run.file.run.complete);
   const older = results.filter(r => r.run !== newest).map(r => [r, r.run.label]);
-  const differences = runs.flatMap(run => run.differences.map(text => [run.label, text])).reverse();
+  const differences =
+      runs.flatMap(run => run.differences.map(text => [run.label, text])).reverse();
   return [
     incomplete.length > 0 && notice('bad', 'incomplete',
         `${named(incomplete)}: the run did not finish, so results may be missing.`),
     imported.length > 0 && notice('warn', 'nvbench',
-        `${named(imported)}: measured by nvbench, whose method differs. Its times are plain means ` +
-        'that include the timer’s overhead and follow a different flush of L2, so they read higher ' +
-        'than libbench’s. A step from one harness to the other gets no verdict.'),
+        `${named(imported)}: measured by nvbench, whose method differs. Its cold times are ` +
+        'plain means that include the timer’s overhead and follow a different flush of L2, so ' +
+        'they read higher than libbench’s. A step from one harness to the other gets no verdict.'),
     differences.length > 0 && disclosure(
         notice('warn', 'runs differ', joined(differences[0].join(': '),
             differences.length > 1 && `and ${whole(differences.length - 1)} more`)),

@@ -1,8 +1,10 @@
 // Plots of y against x, drawn by Chart.js where it was embedded, and always offered as a table.
 //
-// An axis is {title, format, log, ticks, zero}; only the first two are required.
+// An axis is {title, format, log, ticks, zero, margin}; only the first two are required. A linear
+// axis reaches to zero if `zero`, and past its values by at least the fraction `margin` of them.
 // A series is {label, color, line, guide, points}; a guide is a dashed line without markers.
-// A point is {x, estimate, ci_low, ci_high, note, flag}, where a flag is 'bad' or 'good'.
+// A point is {x, estimate, ci_low, ci_high, note, tag, flag}: a note shows on hovering, a tag is
+// written beside the point, and a flag is 'bad' or 'good'.
 
 const canPlot = typeof Chart !== 'undefined';
 
@@ -10,8 +12,8 @@ const canPlot = typeof Chart !== 'undefined';
 const resolved = variable =>
     getComputedStyle(document.documentElement).getPropertyValue(variable.slice(4, -1)).trim();
 
-const whiskers = {
-  id: 'whiskers',
+const decorations = {
+  id: 'decorations',
   beforeDatasetDraw({ctx, data, scales}, {index}) {
     const dataset = data.datasets[index];
     ctx.save();
@@ -29,6 +31,12 @@ const whiskers = {
       }
     }
     ctx.stroke();
+    ctx.fillStyle = resolved('var(--muted)');
+    ctx.font = `11px ${Chart.defaults.font.family}`;
+    for (const {x, y, tag} of dataset.data.filter(point => point.tag)) {
+      ctx.fillText(shortened(tag), scales.x.getPixelForValue(x) + 9,
+          scales.y.getPixelForValue(y) + 10);
+    }
     ctx.restore();
   },
 };
@@ -42,25 +50,27 @@ function logTicks(min, max) {
   return ticks.filter(tick => tick >= min && tick <= max);
 }
 
+const shortened = text => text.length > 20 ? `${text.slice(0, 8)}…${text.slice(-11)}` : text;
+
 function scaleFor(axis, values) {
   const [low, high] = [smallest(values), largest(values)];
-  const margin = axis.ticks ? 0.04 : 0.08;
+  const padding = axis.ticks ? 0.04 : 0.08;
   const scale = {
     type: axis.log ? 'logarithmic' : 'linear',
     title: {display: true, text: axis.title, color: resolved('var(--muted)')},
     grid: {color: resolved('var(--grid)'), drawBorder: false, tickColor: 'transparent'},
-    ticks: {color: resolved('var(--muted)'), maxRotation: 0, autoSkipPadding: 14,
-            maxTicksLimit: axis.log || axis.ticks ? 16 : 7,
-            callback: value => axis.format(value, true)},
+    ticks: {color: resolved('var(--muted)'), maxRotation: 40, autoSkipPadding: 8,
+            maxTicksLimit: axis.log || axis.ticks ? undefined : 7,
+            callback: value => shortened(axis.format(value, true))},
   };
   if (axis.log) {
-    const room = Math.max((high / low) ** margin, axis.ticks ? 1.05 : 1.6);
+    const room = Math.max((high / low) ** padding, axis.ticks ? 1.05 : 1.6);
     Object.assign(scale, {min: low / room, max: high * room});
   } else if (axis.ticks) {
-    const room = Math.max((high - low) * margin, (high - low) / axis.ticks.length / 3) || 1;
+    const room = Math.max((high - low) * padding, (high - low) / axis.ticks.length / 3) || 1;
     Object.assign(scale, {min: low - room, max: high + room});
   } else {
-    const room = (high - low) * margin || Math.abs(high) / 100;
+    const room = Math.max((high - low) * padding, high * (axis.margin ?? 0.0005));
     Object.assign(scale, {
       suggestedMin: axis.zero ? Math.min(0, low) : low - Math.min(room, Math.abs(low)),
       suggestedMax: high + room,
@@ -100,7 +110,7 @@ function draw(canvas, x, y, series) {
   new Chart(canvas, {
     type: 'scatter',
     data: {datasets: series.map(datasetFor)},
-    plugins: [whiskers],
+    plugins: [decorations],
     options: {
       animation: false,
       maintainAspectRatio: false,
@@ -128,8 +138,8 @@ function plot(x, y, series) {
   if (!canPlot) return plotTable(x, y, series);
   const canvas = h('canvas', {role: 'img', ariaLabel: `${y.title} against ${x.title}`});
   queueMicrotask(() => canvas.isConnected && draw(canvas, x, y, series));
-  const legend = series.filter(one => one.label).map(one =>
-      h(one.guide ? 'span.key.guide' : 'span.key', h('i', {style: {background: one.color}}), one.label));
+  const legend = series.filter(one => one.label).map(({guide, color, label}) =>
+      h(guide ? 'span.key.guide' : 'span.key', h('i', {style: {background: color}}), label));
   return h('figure', h('div.plot', canvas), h('figcaption', legend),
       disclosure('Data', () => plotTable(x, y, series)));
 }

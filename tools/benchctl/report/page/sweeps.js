@@ -18,25 +18,33 @@ function quantitiesOf(group) {
   return [...rates, ...named].filter(quantity => group.some(quantity.of));
 }
 
-/** Numbers keep their spacing, which is logarithmic for powers of two. Text is evenly spaced. */
+/**
+ * Numbers keep their spacing, which is logarithmic for powers of two. Text is evenly spaced,
+ * and there each series stands a little `aside` from the others.
+ */
 function sweepAxis(name, values) {
   if (values.some(value => typeof value !== 'number')) {
-    return {title: name, ticks: values.map((_, i) => i), format: i => String(values[i]),
-            position: value => values.indexOf(value)};
+    return {title: name, ticks: [...values.keys()], format: i => String(values[Math.round(i)]),
+            position: (value, aside) => values.indexOf(value) + aside};
   }
   const ticks = [...values].sort((a, b) => a - b);
   const log = ticks[0] > 0 &&
       (ticks.every(value => Number.isInteger(Math.log2(value))) || ticks.at(-1) > 100 * ticks[0]);
-  return {title: name, ticks, log, numeric: true, format: axisValue, position: value => value};
+  // The values themselves are the ticks, unless they are uneven enough for labels to collide.
+  const spaced = log ? ticks.map(Math.log) : ticks;
+  const gaps = spaced.slice(1).map((value, i) => value - spaced[i]);
+  const even = largest(gaps) < 4 * smallest(gaps) || ticks.length < 2;
+  return {title: name, ticks: even ? ticks : null, log, numeric: true, format: axisValue,
+          position: value => value};
 }
 
 function sweepPlot(x, quantity, lines) {
-  const series = lines.map(({members, ...line}) => ({
+  const series = lines.map(({members, ...line}, i) => ({
     ...line,
     line: x.numeric,
     points: members.filter(quantity.of).map(r => ({
       ...quantity.of(r),
-      x: x.position(axisOf(r, x.title)),
+      x: x.position(axisOf(r, x.title), 0.08 * (i - (lines.length - 1) / 2)),
       note: r.warnings.map(warning => warning.code).join(', '),
     })).sort((a, b) => a.x - b.x),
   })).filter(one => one.points.length > 0);
@@ -82,7 +90,8 @@ function sweepCard({group, axis}) {
       label: labelBy(drawn)(members[0]) || members[0].backend,
       color: byBackend ? backendColor(members[0].backend) : color(i),
     }));
-    plots.replaceChildren(...[timeQuantity, quantity].filter(Boolean).map(q => sweepPlot(x, q, lines)));
+    plots.replaceChildren(
+        ...[timeQuantity, quantity].filter(Boolean).map(q => sweepPlot(x, q, lines)));
     releasePlots();
   }
   show();
