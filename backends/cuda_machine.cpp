@@ -13,8 +13,8 @@
 namespace bench::detail {
 namespace {
 
-/// Starting the driver and creating a context take over 100 ms each, mostly spent waiting. CUPTI
-/// and NVML, which take another 30 ms, start on other threads meanwhile.
+/// Starting the driver and creating a context take over 100 ms each, mostly spent waiting. NVML
+/// starts on another thread meanwhile.
 class cuda_machine final : public host_machine {
  public:
   std::vector<backend*> backends() override {
@@ -26,9 +26,8 @@ class cuda_machine final : public host_machine {
     if (!nvml_.valid()) nvml_ = std::async(std::launch::async, nvml::load);
     if (needs.tracing && !tracing_requested_) {
       tracing_requested_ = true;
-      auto attaching = std::async(std::launch::async, tracer::attach);
-      start_driver();
-      tracing_ = attaching.get();
+      start_driver();  // first: attaching CUPTI while the driver starts deadlocks both
+      if (driver_ == cudaSuccess) tracing_ = tracer::attach();
     }
     if (needs.nvtx_ranges && tracing_.value) tracing_.value->receive_nvtx();
   }

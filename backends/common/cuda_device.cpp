@@ -8,6 +8,7 @@
 
 #include <cuda_profiler_api.h>
 
+#include <algorithm>
 #include <chrono>
 
 namespace bench::detail {
@@ -15,8 +16,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Synchronising an idle device takes under a microsecond.
-constexpr auto drained_within = 15us;
+/// Synchronising an idle device takes under a microsecond, or longer once a long wait has let the
+/// host's caches go cold.
+constexpr seconds drained_within = 15us;
+constexpr double drained_within_share = 0.002;
 
 }  // namespace
 
@@ -78,7 +81,10 @@ std::vector<cudaStream_t> cuda_device::default_streams() const {
   return {cudaStreamPerThread, cudaStreamLegacy};
 }
 
-std::unique_ptr<case_resources> cuda_device::begin_case() { return make_case_resources(); }
+std::unique_ptr<case_resources> cuda_device::begin_case() {
+  if (monitor_.value) monitor_.value->read_ahead();
+  return make_case_resources();
+}
 
 void cuda_device::synchronize() {
   const cudaError_t pending = cudaGetLastError();
@@ -118,13 +124,19 @@ observed_call cuda_device::observe(workload& work, gate_timeout timeout) {
                         : observe_untraced(*this, work, timeout);
 }
 
+void cuda_device::begin_sample(gate_timeout timeout) {
+  gate_.arm(timeout);
+  sample_began_ = std::chrono::steady_clock::now();
+}
+
 sample_conditions cuda_device::end_sample() {
   const auto start = std::chrono::steady_clock::now();
   synchronize();
   const auto wait = std::chrono::steady_clock::now() - start;
 
   sample_conditions seen = gate_.conditions();
-  seen.work_left = wait > drained_within;
+  seen.work_left =
+      wait > std::max<seconds>(drained_within, drained_within_share * (start - sample_began_));
   gate_.arm(longest_gate);
   return seen;
 }

@@ -39,7 +39,7 @@ class cuda_device final : public device {
 
   void flush(cudaStream_t stream, const settings& how) override;
   observed_call observe(workload& work, gate_timeout timeout) override;
-  void begin_sample(gate_timeout timeout) override { gate_.arm(timeout); }
+  void begin_sample(gate_timeout timeout) override;
   sample_conditions end_sample() override;
   void profile(workload& work) override;
 
@@ -60,6 +60,7 @@ class cuda_device final : public device {
   /// Twice L2's size: after a sweep of just its size, some modified lines are still there.
   std::size_t sweep_bytes_ = 2 * info_.l2_bytes.value_or(0);
   device_buffer sweep_buffer_;
+  std::chrono::steady_clock::time_point sample_began_;
   bool has_persisting_l2_ = false;
   std::optional<std::string> serialised_by_;
 };

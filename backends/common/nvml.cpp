@@ -49,35 +49,39 @@ gpu_monitor::gpu_monitor(std::shared_ptr<nvml> library, const std::string& uuid)
   }
 }
 
-telemetry gpu_monitor::read() {
+void gpu_monitor::read_ahead() {
   const auto now = std::chrono::steady_clock::now();
-  if (!read_at_ || now - *read_at_ > sensor_lifetime) {
-    read_sensors();
-    read_at_ = now;
-  }
-  return latest_;
+  if (latest_.valid() && now - read_at_ < sensor_lifetime) return;
+  latest_ = std::async(std::launch::async, [this] { return read_sensors(); });
+  read_at_ = now;
 }
 
-void gpu_monitor::read_sensors() {
-  latest_ = {};
-  latest_.shared = is_shared();
+telemetry gpu_monitor::read() {
+  read_ahead();
+  return latest_.get();
+}
+
+telemetry gpu_monitor::read_sensors() const {
+  telemetry found;
+  found.shared = is_shared();
   if (unsigned mw = 0; nvml_->call("nvmlDeviceGetPowerUsage", device_, &mw)) {
-    latest_.power_w = mw / 1e3;
+    found.power_w = mw / 1e3;
   }
   constexpr int die_sensor = 0;
   if (unsigned celsius = 0;
       nvml_->call("nvmlDeviceGetTemperature", device_, die_sensor, &celsius)) {
-    latest_.temperature_c = celsius;
+    found.temperature_c = celsius;
   }
   if (unsigned long long bits = 0;
       nvml_->call("nvmlDeviceGetCurrentClocksThrottleReasons", device_, &bits)) {
-    auto& names = latest_.throttle_reasons.emplace();
+    auto& names = found.throttle_reasons.emplace();
     for (const auto& reason : throttle_reasons) {
       if ((bits & reason.bit) == 0) continue;
       names.emplace_back(reason.name);
-      latest_.slowed |= reason.power_or_heat;
+      found.slowed |= reason.power_or_heat;
     }
   }
+  return found;
 }
 
 bool gpu_monitor::is_shared() const {

@@ -5,6 +5,7 @@
 #include "schedule/device.hpp"
 
 #include <chrono>
+#include <future>
 #include <optional>
 #include <string>
 
@@ -36,17 +37,19 @@ class gpu_monitor {
   static maybe<gpu_monitor> find(const maybe<nvml>& library, const std::string& uuid);
   gpu_monitor(std::shared_ptr<nvml> library, const std::string& uuid);
 
+  /// Starts a reading on another thread, unless the last is still fresh.
+  void read_ahead();
   telemetry read();
   [[nodiscard]] std::optional<double> energy_j() const;
 
  private:
-  void read_sensors();
+  [[nodiscard]] telemetry read_sensors() const;
   [[nodiscard]] bool is_shared() const;
 
   std::shared_ptr<nvml> nvml_;
   void* device_ = nullptr;
-  telemetry latest_;
-  std::optional<std::chrono::steady_clock::time_point> read_at_;
+  std::shared_future<telemetry> latest_;
+  std::chrono::steady_clock::time_point read_at_;
 };
 
 }  // namespace bench::detail

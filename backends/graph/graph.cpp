@@ -16,9 +16,13 @@ namespace {
 /// after it may depend on the work having been queued.
 class capturing_timer final : public timer {
  public:
-  capturing_timer(cudaStream_t stream, std::function<void()> on_start,
-                  std::function<void(graph_exec)> on_graph)
-      : stream_{stream}, on_start_{std::move(on_start)}, on_graph_{std::move(on_graph)} {}
+  struct hooks {
+    std::function<void(graph_exec)> on_graph;
+    std::function<void()> before_capture = [] {};
+    std::function<void()> at_end_of_capture = [] {};
+  };
+
+  capturing_timer(cudaStream_t stream, hooks h) : stream_{stream}, hooks_{std::move(h)} {}
 
   void run(workload& work, std::size_t calls) {
     try {
@@ -32,18 +36,18 @@ class capturing_timer final : public timer {
 
  private:
   void start() override {
-    if (on_start_) on_start_();
+    hooks_.before_capture();
     capture_.emplace(stream_);
   }
   void stop() override {
+    hooks_.at_end_of_capture();
     graph_exec graph = capture_->finish();
     capture_.reset();
-    on_graph_(std::move(graph));
+    hooks_.on_graph(std::move(graph));
   }
 
   cudaStream_t stream_;
-  std::function<void()> on_start_;
-  std::function<void(graph_exec)> on_graph_;
+  hooks hooks_;
   std::optional<stream_capture> capture_;
 };
 
@@ -54,7 +58,7 @@ class graph_sampler final : public sampler {
   explicit graph_sampler(workload& work) : work_{work} {}
 
   nanoseconds sample(std::size_t calls) override {
-    if (graph_ && calls == calls_ && !work_.isolated()) return replay();
+    if (graph_ && calls == calls_ && !work_.isolated()) return replay(graph_);
     try {
       return capture_and_replay(calls);
     } catch (const unsupported&) {
@@ -81,19 +85,23 @@ class graph_sampler final : public sampler {
       if (work_.isolated()) tracing->discard();
       tracing->begin_region();
     };
+    // A graph's last node runs long. In a batch that is one node in many, so here it is a spare.
+    const auto append_spare = [&] { (void)kernels::probe(work_.stream()); };
     const auto replay_traced = [&](const graph_exec& graph) {
-      launch(graph, work_.stream());
       tracing->end_region();
+      replay(graph);
       work_.synchronize();
-      const auto operations = tracing->collect().body;
+      auto operations = tracing->collect().body;
       for (const operation& op : operations) {
         if (op.graph_node != 0) continue;
         throw unsupported{"only partly captured: " + describe(op) +
                           " ran at once, on a stream that was not forked from the body's"};
       }
+      if (operations.empty()) return;
+      operations.pop_back();
       finished.breakdown = break_down(operations, work_.settings().timeline);
     };
-    capturing_timer{work_.stream(), begin_region, replay_traced}.run(work_, 1);
+    capturing_timer{work_.stream(), {replay_traced, begin_region, append_spare}}.run(work_, 1);
   }
 
  private:
@@ -102,16 +110,16 @@ class graph_sampler final : public sampler {
     const auto keep_and_replay = [&](graph_exec graph) {
       graph_ = std::move(graph);
       calls_ = calls;
-      elapsed = replay();
+      elapsed = replay(graph_);
     };
-    capturing_timer{work_.stream(), nullptr, keep_and_replay}.run(work_, calls);
+    capturing_timer{work_.stream(), {keep_and_replay}}.run(work_, calls);
     return elapsed;
   }
 
-  nanoseconds replay() {
+  nanoseconds replay(const graph_exec& graph) {
     event_timer events{gpu_.events(), work_.stream()};
     events.start();
-    launch(graph_, work_.stream());
+    launch(graph, work_.stream());
     events.stop();
     return events.wait();
   }

@@ -83,8 +83,9 @@ void sample_source::tune() {
   const bool batched = traits_.batched && !work_->isolated();
   const seconds host_time = traits_.host_timed ? seconds{} : work_->profile().host_time;
 
-  // A slow call is already warm, and too dear to spend on a pilot.
-  bool settled = work_->profile().call_time > context_.how.timeout / 10;
+  // A slow call needs no batch, so a pilot would be wasted. A first host call may only be cold.
+  const seconds slow = traits_.host_timed ? context_.how.timeout / 10 : seconds{2 * paired_below};
+  bool settled = work_->profile().call_time > slow;
   while (!settled) {
     const auto pilot = take();
     if (!pilot) continue;

@@ -12,6 +12,8 @@ namespace {
 constexpr std::array kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                            CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
 constexpr std::size_t buffer_bytes = 32 << 10;
+/// Every flush clears one. At the default of 3 MB that takes longer than the rest of a sample.
+constexpr std::size_t device_buffer_bytes = 96 << 10;
 
 activity_recorder* receiver = nullptr;
 
@@ -72,12 +74,10 @@ std::optional<operation> parse(const CUpti_Activity& record) {
 }  // namespace
 
 activity_recorder::activity_recorder(const cupti_library& cupti) : cupti_{cupti} {
-  if (const char* e = std::getenv("X_BUF")) {
-    std::size_t bytes = std::strtoul(e, nullptr, 10);
-    std::size_t size = sizeof bytes;
-    BENCH_CUPTI(cupti_, cuptiActivitySetAttribute, CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &size,
-                &bytes);
-  }
+  std::size_t bytes = device_buffer_bytes;
+  std::size_t size = sizeof bytes;
+  BENCH_CUPTI(cupti_, cuptiActivitySetAttribute, CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &size,
+              &bytes);
   BENCH_CUPTI(cupti_, cuptiActivityRegisterCallbacks, on_request, on_complete);
   receiver = this;
 }
@@ -93,8 +93,7 @@ void activity_recorder::disable() noexcept {
 }
 
 std::vector<operation> activity_recorder::take() {
-  BENCH_CUPTI(cupti_, cuptiActivityFlushAll,
-              std::getenv("X_SOFT") ? 0 : CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  BENCH_CUPTI(cupti_, cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   const std::lock_guard lock{mutex_};
   auto taken = std::exchange(operations_, {});
   if (std::exchange(lost_records_, false)) throw error{"CUPTI lost some of the call's records"};

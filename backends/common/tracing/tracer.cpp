@@ -8,7 +8,7 @@
 namespace bench::detail {
 
 maybe<tracer> tracer::attach() {
-  // A tool attaches when the driver starts. Getting in first would break it, not share with it.
+  // Some tools let a second subscriber in, and then neither works.
   if (const auto tool = find_attached_tool()) return {nullptr, "CUPTI is taken by " + tool->name};
   return maybe<tracer>::make();
 }
