@@ -1,0 +1,24 @@
+# These programs see only the public headers, as a user's do.
+function(bench_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE bench_warnings ${arg_LINK})
+endfunction()
+
+bench_add_program(bench_suite SOURCES host_suite.cpp LINK bench::main)
+if(NOT BENCH_WITH_CUDA)
+  return()
+endif()
+
+add_library(bench_workloads STATIC workloads/workloads.cu)
+target_include_directories(bench_workloads PUBLIC workloads)
+target_link_libraries(bench_workloads PUBLIC CUDA::cudart_static PRIVATE bench_warnings)
+
+target_sources(bench_suite PRIVATE suite.cpp)
+target_link_libraries(bench_suite PRIVATE bench_workloads)
+
+bench_add_program(bench_planted SOURCES planted.cpp LINK bench::bench bench_workloads)
+if(TARGET CUDA::cublas)
+  bench_add_program(bench_probes SOURCES probes.cpp LINK bench::main bench_workloads CUDA::cublas)
+endif()
+add_subdirectory(examples)

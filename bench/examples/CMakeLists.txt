@@ -1,0 +1,11 @@
+bench_add_program(example_scale SOURCES scale.cu LINK bench::bench)
+bench_add_program(example_autotune SOURCES autotune.cu LINK bench::bench)
+bench_add_program(example_main SOURCES custom_main.cpp LINK bench::bench CUDA::cudart_static)
+
+bench_add_program(example_features
+  SOURCES backend.cpp ranges.cu sort.cu tuning.cu variants.cu
+  LINK bench::main CUDA::cudart_static)
+if(TARGET CUDA::cublas)
+  target_sources(example_features PRIVATE gemm.cpp)
+  target_link_libraries(example_features PRIVATE CUDA::cublas)
+endif()
