@@ -11,7 +11,7 @@ foreach(download IN ITEMS BENCH_FMT BENCH_NLOHMANN_JSON BENCH_CLI11 BENCH_BOOST)
   FetchContent_GetProperties(${download} SOURCE_DIR FETCHCONTENT_SOURCE_DIR_${download})
   list(APPEND inherited FETCHCONTENT_SOURCE_DIR_${download})
 endforeach()
-set(cache "")
+set(cache "set(BENCH_CHART_JS OFF CACHE STRING \"\")\n") # no report is made, so never download it
 foreach(name IN LISTS inherited)
   if(NOT "${${name}}" STREQUAL "")
     string(APPEND cache "set(${name} [[${${name}}]] CACHE STRING \"\")\n")
