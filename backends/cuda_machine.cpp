@@ -33,9 +33,10 @@ class cuda_machine final : public host_machine {
   }
 
   std::vector<device_info> devices() override {
-    std::vector<device_info> all;
-    for (int id = 0, count = device_count(); id < count; ++id) all.push_back(query_device(id));
-    return all;
+    for (auto id = static_cast<int>(infos_.size()); id < device_count(); ++id) {
+      infos_.push_back(query_device(id));
+    }
+    return infos_;
   }
 
   software_versions versions() override {
@@ -58,8 +59,7 @@ class cuda_machine final : public host_machine {
       return known->second;
     }
     prepare({true, false, false});
-    device_count();
-    device_info info = query_device(id);
+    const device_info info = devices().at(static_cast<std::size_t>(id));
     auto monitor = std::async(
         std::launch::async, [&] { return gpu_monitor::find(nvml_.get(), info.uuid.value_or("")); });
     const seconds start = now();
@@ -105,6 +105,7 @@ class cuda_machine final : public host_machine {
   bool tracing_requested_ = false;
   maybe<tracer> tracing_{nullptr, "CUPTI was left to the profiler"};
   std::shared_future<maybe<nvml>> nvml_;
+  std::vector<device_info> infos_;
   std::map<int, cuda_device> devices_;
 };
 

@@ -7,6 +7,9 @@
 namespace bench::detail {
 namespace {
 
+/// The driver moves the clock at intervals of milliseconds.
+constexpr std::chrono::microseconds clock_lifetime{400};
+
 // std::atomic_ref is C++20.
 std::uint64_t load(const std::uint64_t& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
 void store(std::uint64_t& word, std::uint64_t v) { __atomic_store_n(&word, v, __ATOMIC_RELEASE); }
@@ -29,8 +32,12 @@ gate::ticket gate::shut(cudaStream_t stream) {
   if (!disabled_) {
     ++latest_;
     if (!timeout_) open();
+    const auto now = std::chrono::steady_clock::now();
+    const bool read_clock = now - clock_read_at_ > clock_lifetime;
+    if (read_clock) clock_read_at_ = now;
     const auto timeout_ns = nanoseconds{timeout_.value_or(longest_gate)}.count();
-    check(kernels::gate(signals_.get(), latest_, static_cast<std::uint64_t>(timeout_ns), stream),
+    check(kernels::gate(signals_.get(), latest_, static_cast<std::uint64_t>(timeout_ns), read_clock,
+                        stream),
           "shutting the gate");
   }
   // An ungated body may use other streams, which must not overlap the flush.

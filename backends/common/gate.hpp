@@ -4,6 +4,7 @@
 #include "common/kernels.hpp"
 #include "schedule/device.hpp"
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 
@@ -39,6 +40,7 @@ class gate {
   gate_timeout timeout_ = longest_gate;
   ticket latest_ = 0;
   ticket armed_at_ = 0;
+  std::chrono::steady_clock::time_point clock_read_at_;
   bool disabled_ = false;
 };
 

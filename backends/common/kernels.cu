@@ -32,9 +32,12 @@ __device__ std::uint64_t sm_clock_khz() {
   return (cycles - last_cycles) * 1'000'000 / (ns - last_ns);
 }
 
-__global__ void gate_kernel(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns) {
+__global__ void gate_kernel(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
+                            bool read_clock) {
   const auto deadline = global_ns() + timeout_ns;
-  system_word{signals->sm_clock_khz}.store(sm_clock_khz(), cuda::memory_order_relaxed);
+  if (read_clock) {
+    system_word{signals->sm_clock_khz}.store(sm_clock_khz(), cuda::memory_order_relaxed);
+  }
   while (system_word{signals->opened}.load(cuda::memory_order_acquire) < ticket) {
     if (global_ns() >= deadline) {
       system_word{signals->expired}.store(ticket, cuda::memory_order_release);
@@ -69,8 +72,8 @@ cudaError_t launch(void (*kernel)(Params...), int blocks, int threads, cudaStrea
 }  // namespace
 
 cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
-                 cudaStream_t stream) {
-  return launch(gate_kernel, 1, 1, stream, signals, ticket, timeout_ns);
+                 bool read_clock, cudaStream_t stream) {
+  return launch(gate_kernel, 1, 1, stream, signals, ticket, timeout_ns, read_clock);
 }
 
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream) {

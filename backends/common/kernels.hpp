@@ -13,12 +13,12 @@ namespace bench::detail::kernels {
 struct gate_signals {
   std::uint64_t opened;        ///< host: every ticket up to this one may pass
   std::uint64_t expired;       ///< device: the last ticket that gave up waiting
-  std::uint64_t sm_clock_khz;  ///< device: the clock as the last gate found it
+  std::uint64_t sm_clock_khz;  ///< device: the clock as last read
 };
 
-/// One thread reads the SM clock, then waits until `ticket` is opened or the time is up.
+/// One thread waits until `ticket` is opened or the time is up. Reading the clock first takes 8 µs.
 cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
-                 cudaStream_t stream);
+                 bool read_clock, cudaStream_t stream);
 
 /// Reads zeroed memory through L2, and writes nothing.
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream);
