@@ -123,14 +123,13 @@ def compile_file(name: str, at: Places) -> Process:
 
 
 def many_cases(count: int, at: Places) -> Process:
-    # Few samples, so that the time is the library's bookkeeping, which is what might not scale.
-    options = ["-b", "many", "-a", f"i=[1:{count}]", "--samples", "10", "-q"]
+    # Little sampling, so that the time is mostly bookkeeping, which is what might not scale.
+    options = ["-b", "many", "-a", f"i=[1:{count}]", "--timeout", "0.0005", "-q"]
     process, _ = execute(built(at.libbench, "bench_probes"), *options, "--json", at.output)
-    # Counted as text: the next child's peak memory would include what parsing left in this process.
-    with at.output.open() as lines:
-        results = sum(line.count('"many/i=') for line in lines)
-    if results != count:
-        raise Unavailable(f"{results} results for {count} cases")
+    document = json.loads(at.output.read_bytes())
+    process.measure_s = document["run"]["wall_s"]
+    if len(document["results"]) != count:
+        raise Unavailable(f"{len(document['results'])} results for {count} cases")
     return process
 
 
@@ -155,7 +154,6 @@ PROBES = {
     "after-gemm": Series(partial(probe, "cold", AFTER_GEMM), 1),
     "compile-bare": Series(partial(compile_file, "bare.cu"), 3),
     "compile-minimal": Series(partial(compile_file, "minimal.cu"), 3),
-    "cases-1000": Series(partial(many_cases, 1000), 1),
-    "cases-10000": Series(partial(many_cases, 10000), 1),
+    **{f"cases-{count}": Series(partial(many_cases, count), 1) for count in [1, 1000, 10000]},
 }
 SERIES = SUITES | PROBES

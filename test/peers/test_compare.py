@@ -80,13 +80,13 @@ class Compare(unittest.TestCase):
 
         good = {"cold": processes(100, 101), "nvbench-entropy": processes(1000, 1010)}
         good |= {"compile-bare": processes(1), "compile-minimal": processes(2)}
-        good |= {"cases-1000": processes(1), "cases-10000": processes(12)}
+        good |= {"cases-1": processes(1), "cases-1000": processes(1), "cases-10000": processes(12)}
         for row, worse in [
             ("spread", {"cold": processes(100, 101.3)}),
             ("speed", {"cold": processes(100, 100, 202)}),
             ("compile", {"compile-minimal": processes(2.1)}),
             ("scaling", {"cases-10000": processes(12.1)}),
-            ("scaling", {"cases-10000": processes(10, peak_mb=151)}),
+            ("scaling", {"cases-10000": processes(10, peak_mb=161)}),
         ]:
             for series, verdict in [(good, "| pass"), (good | worse, "| miss")]:
                 (self.work / "peers.json").write_text(json.dumps(dict(started="", series=series)))
