@@ -78,6 +78,7 @@ const graph_exec& timer_calibration::graph_of(std::size_t count) {
     stream_capture capture{gpu_.own_stream()};
     queue_probes(count);
     graph = capture.finish();
+    upload(graph, gpu_.own_stream());
   }
   return graph;
 }

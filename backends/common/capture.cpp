@@ -52,10 +52,12 @@ graph_exec stream_capture::finish() {
   check(cudaGraphInstantiateWithFlags(&instance, captured.get(),
                                       cudaGraphInstantiateFlagAutoFreeOnLaunch),
         "instantiating the graph");
-  graph_exec ready{instance};
-  check(cudaGraphUpload(instance, stream_), "uploading the graph");
-  check(cudaStreamSynchronize(stream_), "uploading the graph");
-  return ready;
+  return graph_exec{instance};
+}
+
+void upload(const graph_exec& graph, cudaStream_t stream) {
+  check(cudaGraphUpload(graph.get(), stream), "uploading the graph");
+  check(cudaStreamSynchronize(stream), "uploading the graph");
 }
 
 void launch(const graph_exec& graph, cudaStream_t stream) {

@@ -15,7 +15,7 @@ class stream_capture {
   stream_capture& operator=(const stream_capture&) = delete;
   ~stream_capture();
 
-  /// The captured graph, instantiated and uploaded.
+  /// The captured graph, instantiated.
   graph_exec finish();
   /// Ends the capture early, and throws if it had been refused something.
   void throw_if_broken();
@@ -32,6 +32,9 @@ class stream_capture {
   bool active_ = true;
 };
 
+/// Takes a first launch's extra work out of it. Never while tracing: with CUPTI 13.0, a graph with
+/// memsets that was uploaded then can fault the device.
+void upload(const graph_exec& graph, cudaStream_t stream);
 void launch(const graph_exec& graph, cudaStream_t stream);
 
 }  // namespace bench::detail

@@ -110,6 +110,7 @@ class graph_sampler final : public sampler {
     const auto keep_and_replay = [&](graph_exec graph) {
       graph_ = std::move(graph);
       calls_ = calls;
+      upload(graph_, work_.stream());
       elapsed = replay(graph_);
     };
     capturing_timer{work_.stream(), {keep_and_replay}}.run(work_, calls);
