@@ -72,7 +72,9 @@ class rested_run {
     const bool brief = !how_.samples && !how_.stop_when && count() >= how_.min_samples &&
                        std::any_of(sources_.begin(), sources_.end(),
                                    [](const auto& source) { return source.ungated(); });
-    return cannot_rest_ || host_.now() >= after(brief ? ungated_share : 1);
+    nanoseconds next_round{};
+    for (const series& kept : out_.kept) next_round += nanoseconds{kept.ns.back()};
+    return cannot_rest_ || host_.now() + next_round >= after(brief ? ungated_share : 1);
   }
 
   void keep_last(std::size_t samples) {
