@@ -1,0 +1,1 @@
+bench_add_test(schedule SOURCES cases.cpp hazards.cpp measure.cpp sampling.cpp)

@@ -1,0 +1,63 @@
+"""The suite and the examples, run on a GPU."""
+
+import subprocess
+import unittest
+
+from running import BACKENDS, Run, main, program, us, warnings
+
+
+class Suite(unittest.TestCase):
+    def test_every_workload_has_a_time_under_every_backend(self):
+        found = Run("bench_suite", "--filter", "^(?!cpu_)", "--backend", "all")
+        self.assertEqual([r["status"] for r in found.results], ["ok"] * 48)
+        self.assertTrue(all(r["gated"] for r in found.results))
+        for backend in ("cupti", "graph"):
+            self.assertTrue(10 <= us(found("spin_10", backend)) <= 11)
+
+    def test_sustained_load(self):
+        r = Run("bench_suite", "-b", "fma_4096", "--sustain", "1")("fma_4096")
+        self.assertEqual((r["regime"], r["stop"]), ("sustained", "sustain"))
+        watts = r["conditions"]["energy_j"] / (us(r) * 1e-6)
+        self.assertTrue(20 < watts < 1500, watts)
+
+
+class Examples(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.found = Run("example_features", "--backend", "all,warm")
+
+    def test_all_run(self):
+        for r in self.found.results:
+            with self.subTest(r["id"]):
+                if r["id"].endswith("variant=default/graph"):
+                    self.assertEqual(r["status"], "unsupported")
+                elif "rows=16/columns=16/block=512" in r["id"]:
+                    self.assertEqual(r["status"], "skipped")
+                else:
+                    self.assertGreater(us(r), 0)
+                    self.assertEqual(r["gated"], "variant=default" not in r["id"], warnings(r))
+        for name in ("example_scale", "example_main"):
+            self.assertEqual([r["status"] for r in Run(name).results], ["ok", "ok"])
+        subprocess.run(program("example_autotune"), check=True, capture_output=True)
+
+    def test_a_reset_sort_reads_as_one_on_fresh_copies(self):
+        for backend in BACKENDS:
+            with self.subTest(backend):
+                reset = us(self.found("sort_reset", backend))
+                fresh = us(self.found("sort_fresh_copy", backend))
+                self.assertAlmostEqual(reset, fresh, delta=0.05 * fresh)
+
+    def test_cached_temporaries_beat_the_default(self):
+        cached = self.found("pipeline/n=65536/variant=cached")
+        self.assertGreater(cached["speedup"]["ci_low"], 1)
+        self.assertGreater(cached["memory"]["allocations"], 0)
+
+    def test_cub_s_ranges_nest_in_ours(self):
+        for backend in ("cupti", "graph"):
+            ranges = self.found("normalise", backend)["breakdown"]["ranges"]
+            names = [r["name"] for r in ranges]
+            self.assertEqual(names, ["sum", "sum/cub::DeviceReduce::Sum", "divide"], backend)
+
+
+if __name__ == "__main__":
+    main()

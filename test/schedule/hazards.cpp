@@ -1,0 +1,147 @@
+// What the rehearsal and the gate find, and what the scheduler makes of it.
+
+#include "script.hpp"
+
+#include <bench/rotating.hpp>
+
+using namespace script;
+
+TEST_CASE_METHOD(rig, "a body that synchronises is ungated, with nothing subtracted") {
+  on().on_observe = [](observed_call& call, workload&) { call.blocking_call = "cudaFree"; };
+  const result r = time([](int n) { return n % 3 == 0 ? 10us : n % 3 == 1 ? 500us : 900us; });
+  CHECK_FALSE(r.gated);
+  CHECK_FALSE(r.calibration);
+  CHECK(r.time_ns->min == Approx(12'000));
+  CHECK_THAT(r.warnings.at(0).message, ContainsSubstring("cudaFree"));
+  CHECK(clock < 1s);
+
+  kind.captured = true;
+  check_no_time(time(10us), status::unsupported, "cudaFree");
+}
+
+TEST_CASE_METHOD(rig, "a wait in the first calls alone is no habit") {
+  on().on_observe = [&](observed_call& call, workload&) {
+    if (on().calls <= 2) call.blocking_call = "cudaDeviceSynchronize";
+  };
+  CHECK(time(10us).gated);
+}
+
+TEST_CASE_METHOD(rig, "a full queue or a slow host does not trouble a replay") {
+  const bool full = GENERATE(false, true);
+  on().on_observe = [&](observed_call& call, workload&) {
+    call.gate_expired = true;
+    call.queue_full = full;
+  };
+  CHECK(warns(time(10us), full ? "queue-full" : "slow-host"));
+  kind.captured = true;
+  CHECK(time(10us).gated);
+}
+
+TEST_CASE_METHOD(rig, "an expired gate's sample is never kept") {
+  const result r = time([&](int n) {
+    if (n == 6) on().block();
+    return n == 6 ? 1ms : 10us;
+  });
+  CHECK(r.time_ns->max == Approx(10'000));
+  CHECK(r.discarded_samples == 1);
+  CHECK(r.gated);
+  CHECK(warns(r, "gate-expired"));
+}
+
+TEST_CASE_METHOD(rig, "a gate that keeps expiring is given up, and its samples with it") {
+  const result r = time([&](int n) {
+    if (n > 6) on().block();
+    return 10us;
+  });
+  CHECK_FALSE(r.gated);
+  CHECK(r.time_ns->min == Approx(12'000));
+  CHECK(warns(r, "gate-expired"));
+  CHECK(clock < 1s);
+}
+
+TEST_CASE_METHOD(rig, "a batch that overfills the queue is halved") {
+  kind.batched = true;
+  const result r = time([&](int) {
+    if (on().queued == 40us) on().block();
+    return 1us;
+  });
+  CHECK(r.batch == 32);
+  CHECK(r.gated);
+  CHECK(ns(r) == Approx(1000));
+}
+
+TEST_CASE_METHOD(rig, "stray work gives the whole time or none") {
+  const bool early = GENERATE(false, true);
+  on().on_observe = [&](observed_call& call, workload&) { call.stray = {"the kernel k", early}; };
+  check_no_time(time(10us), status::failed, "the kernel k");
+  kind.captured = true;
+  check_no_time(time(10us), status::unsupported, "the kernel k");
+  kind = {};
+  kind.every_stream = true;
+  CHECK(time(10us).gated == !early);
+}
+
+TEST_CASE_METHOD(rig, "work that strays only later is caught by the device not draining") {
+  const bool confirmed = GENERATE(false, true);
+  on().on_observe = [&](observed_call& call, workload&) {
+    if (confirmed && on().calls > 5) call.stray = {"the kernel k"};
+  };
+  const result r = time([&](int n) {
+    on().seen.work_left = n > 5;
+    return 10us;
+  });
+  CHECK(r.status == (confirmed ? status::failed : status::ok));
+}
+
+TEST_CASE_METHOD(rig, "the timer follows a body to a default stream") {
+  on().on_observe = [](observed_call& call, workload& work) {
+    if (work.stream() != gpu::default_stream()) call.stray = {"the kernel k", true};
+  };
+  CHECK(time(10us).gated);
+  kind.captured = true;
+  check_no_time(time(10us), status::unsupported, "stream");
+}
+
+TEST_CASE_METHOD(rig, "under a serialising tool nothing is gated") {
+  on().tool = "a profiler";
+  const result r = time(10us);
+  CHECK_FALSE(r.gated);
+  CHECK(warns(r, "serialised"));
+}
+
+TEST_CASE_METHOD(rig, "a captured batch goes once round the rotation") {
+  kind.batched = kind.captured = true;
+  const std::size_t bytes = GENERATE(100'000, 10);
+  std::size_t copies = 0;
+  const result r = run([&](state& s) {
+    copies = rotating{s, bytes, [] { return 0; }}.size();
+    s.measure([&] { on().queue(50us); });
+  });
+  CHECK(r.batch == copies);
+  CHECK(warns(r, "rotation-short") == (copies * bytes < 2 << 20));
+  CHECK(warns(r, "rotation-short") == (bytes == 10));
+}
+
+TEST_CASE_METHOD(rig, "old architectures and -G are warned of") {
+  build.architectures = {750, 900, 1000};
+  CHECK(time(10us).warnings.empty());
+  build = {true, {750, 1000}};
+  const result r = time(10us);
+  CHECK(warns(r, "device-debug"));
+  CHECK_THAT(r.warnings.at(1).message, ContainsSubstring("-arch=sm_90"));
+
+  build = {};
+  on().on_observe = [](observed_call& call, workload&) { call.oldest_architecture = 80; };
+  CHECK(warns(time(10us), "old-architecture"));
+}
+
+TEST_CASE_METHOD(rig, "only a cold result is too fast for the memory") {
+  kind.flushed = GENERATE(false, true);
+  const std::uint64_t written = GENERATE(1'000'000, 9'000'000);
+  const result r = run([&](state& s) {
+    s.measure([&] { on().queue(10us); });
+    s.bytes(5'000'000, written);
+  });
+  CHECK(r.work.bytes_written == written);
+  CHECK(warns(r, "above-peak") == (kind.flushed && written == 9'000'000));
+}

@@ -1,0 +1,165 @@
+// Warm-up, batches, stopping, calibration and clocks.
+
+#include "script.hpp"
+
+#include <random>
+
+using namespace script;
+
+TEST_CASE_METHOD(rig, "a steady kernel stops at the minimum, less the timer's overhead") {
+  const result r = time(10us);
+  CHECK(ns(r) == Approx(10'000));
+  CHECK(r.sample_count == how.min_samples);
+  CHECK(r.stop == stop_reason::precision);
+  CHECK(r.regime == regime::rested);
+  CHECK(r.gated);
+  CHECK(r.warnings.empty());
+  CHECK(r.calibration->raw_ns == Approx(12'000));
+  CHECK(*r.time_ns->ci_high >= 10'020);  // the calibration's share
+  CHECK(r.wall_s == Approx(clock.count()));
+  CHECK(ranges == std::vector<std::string>{"b", "rehearsal", "warm-up", "sampling"});
+  CHECK(open_ranges == 0);
+}
+
+TEST_CASE_METHOD(rig, "a noisy kernel is sampled until its interval closes") {
+  std::mt19937 random{1};
+  std::normal_distribution noise{100'000.0, 5'000.0};
+  const result r = time([&](int) { return nanoseconds{noise(random)}; });
+  CHECK(r.stop == stop_reason::precision);
+  CHECK(r.sample_count > result::max_kept_samples);
+  CHECK(r.samples_ns.size() == result::max_kept_samples);
+  CHECK(*r.time_ns->ci_high - ns(r) <= 0.005 * ns(r));
+  CHECK(ns(r) == Approx(100'000).epsilon(0.01));
+}
+
+TEST_CASE_METHOD(rig, "a fixed count and a user's rule are obeyed") {
+  const auto count = GENERATE(std::size_t{1}, std::size_t{10}, std::size_t{37});
+  how.samples = count;
+  const result fixed = time(10us);
+  CHECK(fixed.sample_count == count);
+  CHECK(fixed.stop == stop_reason::samples);
+  CHECK(fixed.time_ns->ci_low.has_value() == (count > 1));
+
+  how.samples.reset();
+  how.stop_when = [](const sampling_progress& p) { return p.count == 23; };
+  const result ruled = time(10us);
+  CHECK(ruled.sample_count == 23);
+  CHECK(ruled.stop == stop_reason::rule);
+}
+
+TEST_CASE_METHOD(rig, "a long kernel ends within the time-out plus two calls") {
+  how.timeout = seconds{GENERATE(0.01, 1.0, 2.0, 3.0, 7.0, 15.0)};
+  kind.batched = GENERATE(false, true);
+  const result r = time(2s);
+  CHECK(ns(r) == Approx(2e9));
+  CHECK(clock <= how.timeout + 4.001s);
+  CHECK(r.stop == stop_reason::timeout);
+  CHECK(warns(r, "imprecise"));
+}
+
+TEST_CASE_METHOD(rig, "warm-up lasts until the time is steady") {
+  const result r = time([](int n) { return 100us * (1 + std::exp(-n / 30.0)); });
+  CHECK(ns(r) == Approx(100'000).epsilon(0.01));
+  CHECK_FALSE(warns(r, "unsteady"));
+}
+
+TEST_CASE_METHOD(rig, "warm-up has a cap") {
+  const result r = time([](int n) { return 1ms * (1 + n / 100.0); });
+  CHECK(warns(r, "unsteady"));
+  CHECK(clock < how.timeout * 1.1);
+}
+
+TEST_CASE_METHOD(rig, "batches are sized to the call") {
+  kind.batched = true;
+  CHECK(time(1us).batch == 128);
+  CHECK(time(200us).batch == 2);
+  CHECK(time(1ms).batch == 1);
+  CHECK(ns(time(1us)) == Approx(1000));
+
+  on().on_observe = [](observed_call& call, workload&) { call.host_time = 2ms; };
+  CHECK(time(1us).batch == 4);
+}
+
+TEST_CASE_METHOD(rig, "a time is never zero or less, and is flagged near the floor") {
+  const result r = time([](int n) { return n <= 2 ? 100ns : -100ns; });
+  CHECK(ns(r) > 0);
+  CHECK(*r.time_ns->ci_low > 0);
+  CHECK(warns(r, "timer-floor"));
+}
+
+TEST_CASE_METHOD(rig, "a throttled GPU is rested") {
+  const auto slower_when_throttled = [&](int) {
+    return clock < on().throttled_until ? 133us : 100us;
+  };
+  SECTION("from the start") { on().throttled_until = 0.7s; }
+  SECTION("having been seen rested") {
+    time(100us);
+    on().throttled_until = clock + 0.7s;
+  }
+  const result r = time(slower_when_throttled);
+  CHECK(ns(r) == Approx(100'000));
+  CHECK(r.conditions.sm_clock_mhz == 2000);
+  CHECK(r.warnings.empty());
+}
+
+TEST_CASE_METHOD(rig, "samples taken while throttled are discarded") {
+  how.samples = 30;
+  const result r = time([&](int n) {
+    const bool throttled = clock < on().throttled_until;
+    if (n == 20) on().throttled_until = clock + 0.1s;
+    return throttled ? 133us : 100us;
+  });
+  CHECK(r.time_ns->max == Approx(100'000));
+  CHECK(r.discarded_samples == 1);
+}
+
+TEST_CASE_METHOD(rig, "a GPU that never recovers is waited for once, and warned of each time") {
+  on().throttled_until = 1h;
+  const result first = time(133us);
+  CHECK(warns(first, "throttled"));
+  CHECK(first.wall_s > 1);
+  CHECK(first.wall_s < how.timeout.count());
+
+  const result second = time(133us);
+  CHECK(ns(second) == Approx(133'000));
+  CHECK(warns(second, "throttled"));
+  CHECK(second.wall_s < 0.01);
+}
+
+TEST_CASE_METHOD(rig, "sustained load reports the settled time, and energy") {
+  how.sustain = 3s;
+  on().throttled_until = 1h;
+  const result r = time([&](int) { return clock < 0.5s ? 100us : 120us; });
+  CHECK(ns(r) == Approx(120'000));
+  CHECK(r.regime == regime::sustained);
+  CHECK(r.stop == stop_reason::sustain);
+  CHECK(*r.conditions.energy_j == Approx(300 * 120e-6).epsilon(0.03));
+  CHECK(r.warnings.empty());
+}
+
+TEST_CASE_METHOD(rig, "variants are interleaved, so that drift cancels in the speed-up") {
+  const auto drifting = [&](nanoseconds base) {
+    return [&, base] { on().queue(base * (1 + 0.02 * std::sin(clock / 20ms))); };
+  };
+  const auto results = run_all([&](state& s) {
+    s.variant("old", drifting(100.5us)).variant("new", drifting(100us)).variant("none", [] {});
+    s.measure();
+  });
+  REQUIRE(results.size() == 3);
+  CHECK(results[1].id == "b/variant=new/scripted");
+  CHECK_FALSE(results[0].speedup);
+  CHECK(results[1].speedup->baseline == "old");
+  CHECK(results[1].speedup->estimate == Approx(1.005).margin(0.0005));
+  CHECK(*results[1].speedup->ci_low > 1);
+  check_no_time(results[2], status::failed, "no GPU work");
+}
+
+TEST_CASE_METHOD(rig, "clocks and readings belong to the chosen device") {
+  gpus[0].throttled_until = 1h;
+  device_id = 1;
+  const result r = time(10us);
+  CHECK(r.id == "b/scripted/device=1");
+  CHECK(r.conditions.power_w == 200);
+  CHECK(r.warnings.empty());
+  CHECK(gpus[0].calls == 0);
+}

@@ -1,0 +1,190 @@
+#pragma once
+
+#include "schedule/device.hpp"
+#include "schedule/job.hpp"
+#include "schedule/machine.hpp"
+#include "support/catch.hpp"
+#include "support/collector.hpp"
+
+#include <array>
+#include <cmath>
+#include <functional>
+
+/// A machine with a virtual clock, whose GPUs and backend do what a test tells them.
+namespace script {
+
+using namespace bench;
+using namespace bench::detail;
+using namespace std::chrono_literals;
+
+struct gpu final : device {
+  explicit gpu(seconds& clock, int id) : now{clock} {
+    about.id = id;
+    about.compute_capability = "9.0";
+    about.sm_clock_mhz = 2000;
+    about.l2_bytes = 1 << 20;
+    about.peak_bytes_per_s = 1e12;
+  }
+
+  /// A body's way of being work that takes this long.
+  void queue(nanoseconds time) {
+    queued += time;
+    now += time;
+    ++calls;
+  }
+
+  struct resources final : case_resources {
+    cudaStream_t stream() override { return nullptr; }
+    std::pmr::memory_resource* memory_resource(cudaStream_t) override { return nullptr; }
+    std::optional<memory_use> take_memory_use() override { return std::nullopt; }
+  };
+  struct stopwatch final : timer {
+    explicit stopwatch(gpu& g) : on{g} {}
+    void start() override { on.queued = {}; }
+    void stop() override { elapsed = on.queued; }
+    gpu& on;
+    nanoseconds elapsed{};
+  };
+  nanoseconds time(workload& work, std::size_t count) {
+    stopwatch watch{*this};
+    work.run(watch, count);
+    return watch.elapsed;
+  }
+
+  [[nodiscard]] const device_info& info() const override { return about; }
+  [[nodiscard]] std::optional<std::string> serialised_by() const override { return tool; }
+  [[nodiscard]] std::vector<warning> lost_checks() const override { return {}; }
+  [[nodiscard]] std::vector<cudaStream_t> default_streams() const override {
+    return {default_stream()};
+  }
+  static cudaStream_t default_stream() { return reinterpret_cast<cudaStream_t>(2); }
+
+  std::unique_ptr<case_resources> begin_case() override { return std::make_unique<resources>(); }
+  void synchronize() override {
+    if (faulted) throw error{"the device faulted"};
+  }
+  bool recover() noexcept override { return !faulted; }
+  void flush(cudaStream_t, const settings&) override {}
+  observed_call observe(workload& work, gate_timeout) override {
+    observed_call call;
+    call.traced = call.one_stream = true;
+    call.gpu_time = time(work, 1);
+    call.operations = call.gpu_time > 0s ? 1 : 0;
+    synchronize();
+    if (on_observe) on_observe(call, work);
+    return call;
+  }
+  void begin_sample(gate_timeout timeout) override {
+    gate = timeout;
+    seen = {timeout.has_value(), false, false, sm_clock_mhz()};
+  }
+  sample_conditions end_sample() override {
+    synchronize();
+    return seen;
+  }
+  void profile(workload& work) override { time(work, 1); }
+  std::optional<double> sm_clock_mhz() override { return now < throttled_until ? 1500 : 2000; }
+  telemetry read_telemetry() override {
+    return {100.0 * (about.id + 1), {}, {}, now < throttled_until, false};
+  }
+  /// 300 W, in steps of 50 ms.
+  std::optional<double> energy_j() override { return 15 * std::floor(now / 50ms); }
+
+  /// A body's way of waiting for the GPU behind the gate.
+  void block() {
+    if (!gate) return;
+    now += *gate;
+    seen.gate_expired = true;
+  }
+
+  seconds& now;
+  device_info about;
+  nanoseconds queued{};
+  int calls = 0;
+  gate_timeout gate;
+  sample_conditions seen;
+  bool faulted = false;
+  seconds throttled_until{};
+  std::optional<std::string> tool;
+  std::function<void(observed_call&, workload&)> on_observe;
+};
+
+inline constexpr nanoseconds timer_cost = 2us;
+
+struct rig : machine, backend {
+  struct scripted_sampler final : sampler {
+    scripted_sampler(gpu& g, workload& w) : on{g}, work{w} {}
+    nanoseconds sample(std::size_t calls) override {
+      on.now += 50us;
+      return on.time(work, calls) + timer_cost;
+    }
+    std::optional<timer_overhead> overhead(std::size_t) override { return {{timer_cost, 20ns}}; }
+    gpu& on;
+    workload& work;
+  };
+
+  [[nodiscard]] std::string name() const override { return "scripted"; }
+  [[nodiscard]] backend_traits traits() const override { return kind; }
+  std::unique_ptr<sampler> open(workload& work) override {
+    return std::make_unique<scripted_sampler>(on(), work);
+  }
+
+  std::vector<backend*> backends() override { return {this}; }
+  void prepare(const machine_needs&) override {}
+  std::vector<device_info> devices() override { return {gpus[0].about, gpus[1].about}; }
+  software_versions versions() override { return {}; }
+  int current_device() override { return device_id; }
+  device& open(int id) override { return gpus.at(static_cast<std::size_t>(id)); }
+  seconds cuda_startup() override { return {}; }
+  seconds now() override { return clock; }
+  void sleep(seconds time) override { clock += time; }
+  void push_range(const std::string& range) override { ranges.push_back(range), ++open_ranges; }
+  void pop_range() noexcept override { --open_ranges; }
+
+  gpu& on() { return gpus.at(static_cast<std::size_t>(device_id)); }
+
+  std::vector<result> run_all(std::function<void(state&)> function) {
+    seen = {};
+    run_job(*this, {"b", axes, std::move(function), how, build, device_id, {this}}, seen);
+    return seen.results;
+  }
+  result run(std::function<void(state&)> function) {
+    const auto results = run_all(std::move(function));
+    REQUIRE(results.size() == 1);
+    return results[0];
+  }
+  /// Measures a body whose nth call, from 1, takes `time(n)`.
+  result time(const std::function<nanoseconds(int)>& time_of_call) {
+    int n = 0;
+    return run([&](state& s) { s.measure([&] { on().queue(time_of_call(++n)); }); });
+  }
+  result time(nanoseconds each) {
+    return time([=](int) { return each; });
+  }
+
+  seconds clock{};
+  std::array<gpu, 2> gpus{gpu{clock, 0}, gpu{clock, 1}};
+  int device_id = 0;
+  backend_traits kind;
+  settings how;
+  std::vector<axis_value> axes;
+  build_flags build;
+  collector seen;
+  std::vector<std::string> ranges;
+  int open_ranges = 0;
+};
+
+inline double ns(const result& r) {
+  INFO(r.message.value_or(""));
+  REQUIRE(r.status == status::ok);
+  return r.time_ns->estimate;
+}
+
+inline void check_no_time(const result& r, status expected, const std::string& phrase) {
+  CHECK(r.status == expected);
+  CHECK_FALSE(r.time_ns);
+  CHECK(r.samples_ns.empty());
+  CHECK_THAT(r.message.value_or(""), ContainsSubstring(phrase));
+}
+
+}  // namespace script
