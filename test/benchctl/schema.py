@@ -1,4 +1,4 @@
-"""Checks real output against docs/result.schema.json. Arguments: benchctl, and the suite if built."""
+"""Checks real output against the JSON Schema. Arguments: benchctl, and the suite if built."""
 
 import json
 import subprocess
