@@ -1,5 +1,6 @@
 """Builds the programs that are compared. Needs nvcc, but no GPU."""
 
+import os
 import re
 import subprocess
 import sys
@@ -32,7 +33,9 @@ def build_libbench(folder: Path, arch: str) -> None:
     options = ["CMAKE_BUILD_TYPE=Release", "BENCH_BUILD_TESTS=OFF"]
     options.append("CMAKE_CUDA_ARCHITECTURES=" + arch.removeprefix("sm_"))
     call("cmake", "-S", ROOT, "-B", folder, *(f"-D{option}" for option in options))
-    call("cmake", "--build", folder, "--parallel", "--target", "bench_suite", "bench_probes")
+    call(
+        "cmake", "--build", folder, f"-j{os.cpu_count()}", "--target", "bench_suite", "bench_probes"
+    )
 
 
 def build_peers(work: Path, arch: str, nvbench: Path | None) -> None:
