@@ -59,6 +59,15 @@ void choose_devices(options& o, text given) {
   o.scopes.back().devices = choice;
 }
 
+void choose_backends(options& o, text given) {
+  // Otherwise it would look as if each benchmark had its own.
+  if (std::exchange(o.backends_scope, o.scopes.size()).value_or(o.scopes.size()) !=
+      o.scopes.size()) {
+    throw usage_error{"it applies to the whole run, not to one -b; give it once"};
+  }
+  add_list(o.backends, given);
+}
+
 void choose_precision(options& o, text given) {
   // It displaces a count or a rule from the layers below. Going first, it spares a --samples here.
   auto& edits = o.scopes.back().edits;
@@ -118,7 +127,7 @@ option_group selecting() {
             [](options& o, text given) { o.filter = given; }},
            {"--shard", "I/N", "Keep every Nth case, starting from case I (from 0)", choose_shard},
            {"--backend", "NAMES", "cold (the default), hot, cupti, graph, cpu, your own, or all",
-            [](options& o, text given) { add_list(o.backends, given); }}}};
+            choose_backends}}};
 }
 
 option_group scoped() {

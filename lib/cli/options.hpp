@@ -25,6 +25,7 @@ struct options {
   std::vector<scope> scopes{1};  ///< the first names no benchmark, and applies to all
   std::optional<std::string> filter;
   std::vector<std::string> backends;
+  std::optional<std::size_t> backends_scope;  ///< how many scopes there were when they were given
   std::vector<std::string> counters;
   bool profile = false;
   bool list = false;

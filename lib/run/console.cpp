@@ -27,7 +27,7 @@ bool put(std::FILE* file, std::string_view text) {
 }
 
 bool is_capable_terminal() {
-  const char* const type = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): never set here
+  const char* const type = std::getenv("TERM");
   return ::isatty(STDERR_FILENO) == 1 && (type == nullptr || std::string_view{type} != "dumb");
 }
 

@@ -8,10 +8,8 @@
 namespace bench::detail {
 namespace {
 
-// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): a handler has no other context
 std::atomic<int> noted_signal{0};
 std::atomic<int> noted_event{-1};
-// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
 
 void note(int signal) {
   const int saved = errno;

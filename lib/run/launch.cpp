@@ -26,7 +26,6 @@ launch observe_launch() {
   for (std::string word; std::getline(arguments, word, '\0');) seen.command.push_back(word);
   std::error_code deleted;
   seen.directory = std::filesystem::current_path(deleted);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread before main
   if (const char* const socket = std::getenv(worker_variable)) {
     seen.worker_socket = static_cast<int>(std::strtol(socket, nullptr, 10));
   }
@@ -35,7 +34,7 @@ launch observe_launch() {
 
 /// The supervisor learns of a worker's death by the socket closing, so no child may hold it open.
 void become_worker(const launch& seen, int socket) {
-  ::unsetenv(worker_variable);  // NOLINT(concurrency-mt-unsafe): there is one thread before main
+  ::unsetenv(worker_variable);
   ::fcntl(socket, F_SETFD, FD_CLOEXEC);
   static int to_close = socket;
   ::pthread_atfork(nullptr, nullptr, [] { ::close(std::exchange(to_close, -1)); });

@@ -101,8 +101,6 @@ void work_and_exit(int socket, const plan& selected, machine& m) {
   exit_worker(0);
 }
 
-void exit_worker(int status) {
-  std::exit(status);  // NOLINT(concurrency-mt-unsafe): stands in for returning from main
-}
+void exit_worker(int status) { std::exit(status); }
 
 }  // namespace bench::detail

@@ -41,7 +41,6 @@ std::string signal_name(int signal) {
 std::string describe(int status) {
   if (WIFEXITED(status)) return fmt::format("called exit({})", WEXITSTATUS(status));
   const int signal = WTERMSIG(status);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only the supervisor's thread comes here
   const char* const meaning = signal == SIGKILL ? "out of host memory?" : ::strsignal(signal);
   return fmt::format("was killed by {} ({})", signal_name(signal), meaning);
 }

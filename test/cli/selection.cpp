@@ -1,0 +1,157 @@
+#include "cli/selection.hpp"
+
+#include "plan/registered.hpp"
+#include "support/catch.hpp"
+
+#include <iterator>
+#include <sstream>
+
+using namespace bench::detail;
+
+namespace {
+
+struct suite : empty_registry {
+  suite() {
+    add("copy").axis("n", {1, 2}).samples(7).timeout(bench::seconds{9});
+    add("sort").axis("n", {3}).axis("T", {"int", "float"}).fixed("T");
+    add("gemm").axis("m", {1, 1, 2}).axis("k", {4, 5, 6}).zip({"m", "k"});
+    add("0").cpu();
+  }
+
+  static options parse(const std::string& line) {
+    std::istringstream words{line};
+    return parse_command_line("suite", {std::istream_iterator<std::string>{words}, {}});
+  }
+
+  [[nodiscard]] plan choose(const std::string& line) const {
+    return select(parse(line), registered, this_machine());
+  }
+
+  [[nodiscard]] std::string cases(const std::string& line) const {
+    const plan p = choose(line);
+    std::string joined;
+    for (std::size_t i = 0; i < p.size(); ++i) joined += ' ' + p.name(i);
+    return joined.substr(1);
+  }
+
+  [[nodiscard]] std::string backends(const std::string& line) const {
+    const plan p = choose(line);
+    std::string joined;
+    for (const auto* b : p.entry(0).backends) joined += ' ' + b->name();
+    return joined.substr(1);
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(suite, "benchmarks are chosen by name, index or pattern") {
+  CHECK(choose("").size() == 8);
+  CHECK(cases("-b 0 -b 1") == "0 sort/n=3/T=int sort/n=3/T=float");
+  CHECK(cases("--filter ^copy$") == "copy/n=1 copy/n=2");
+  CHECK(cases("--filter float|k=6") == "sort/n=3/T=float gemm/m=2/k=6");
+  CHECK(cases("-b copy -a n=2,2,5 --benchmark=copy") == "copy/n=2 copy/n=5 copy/n=1");
+}
+
+TEST_CASE_METHOD(suite, "an option belongs to the -b before it") {
+  CHECK(cases("-a n=8 -b copy -b sort -a n=9 -a T=int -b 0") == "copy/n=8 sort/n=9/T=int 0");
+
+  const plan p = choose("--timeout 3 -d 1 -b sort -a T=int -b copy --timeout 4 -d all -b gemm");
+  CHECK(p.entry(0).settings.timeout.count() == 3);
+  CHECK(p.entry(1).settings.timeout.count() == 4);
+  CHECK(p.entry(1).devices.all);
+  CHECK(p.entry(3).settings.timeout.count() == 3);
+  CHECK(p.entry(3).devices.ids == std::vector<int>{1});
+  CHECK(backends("-b copy -b sort --backend hot") == "hot");
+}
+
+TEST_CASE_METHOD(suite, "the command line overrides a benchmark's own settings") {
+  CHECK(choose("").entry(0).settings.timeout.count() == 9);
+  CHECK(choose("--min-samples 3").entry(0).settings.samples == 7U);
+  CHECK_FALSE(choose("--precision 2").entry(0).settings.samples);
+  CHECK(choose("--target-samples 5 --precision 2 --no-batch").entry(0).settings.samples == 5U);
+
+  const auto s = choose("--flush DIRTY --keep-persisting-l2 --sustain 1.5 --precision-floor 0")
+                     .entry(0)
+                     .settings;
+  CHECK(s.flush == bench::flush_mode::dirty);
+  CHECK(s.keep_persisting_l2);
+  CHECK(s.sustain == bench::seconds{1.5});
+  CHECK(s.precision_floor.count() == 0);
+}
+
+TEST_CASE_METHOD(suite, "a zipped axis picks rows, or is replaced with its partners") {
+  CHECK(cases("-b gemm -a m=1") == "gemm/m=1/k=4 gemm/m=1/k=5");
+  CHECK(cases("-b gemm -a m=7,8,9") == "gemm/m=7/k=4 gemm/m=8/k=5 gemm/m=9/k=6");
+  CHECK(cases("-b gemm -a m=2,2 -a k=4,5") == "gemm/m=2/k=4 gemm/m=2/k=5");
+}
+
+TEST_CASE_METHOD(suite, "backends follow from what is asked for") {
+  using list = std::vector<std::string>;
+  CHECK(backends("") == "cold");
+  CHECK(backends("--backend CPU,All --backend graph-replay") == "cpu cold hot cupti graph");
+  CHECK(backends("-b 0 --backend all") == "cpu");
+  CHECK(backends("--counters") == "cupti");
+  CHECK(backends("--trace t.json") == "cupti");
+  CHECK(choose("--counters -b copy").entry(0).settings.counters == list{"default"});
+  CHECK(choose("--counters a,b --counters").entry(0).settings.counters ==
+        list{"a", "b", "default"});
+  CHECK(choose("--trace t.json --backend graph").entry(0).settings.timeline);
+}
+
+TEST_CASE_METHOD(suite, "only what the plan needs is loaded") {
+  CHECK_FALSE(choose("--filter ^0").needs().gpu);
+  CHECK(choose("").needs().tracing);
+  CHECK_FALSE(choose("").needs().nvtx_ranges);
+  CHECK(choose("--backend graph").needs().nvtx_ranges);
+  CHECK_FALSE(choose("--profile").needs().tracing);
+}
+
+TEST_CASE_METHOD(suite, "bad usage is refused, naming the text and the way out") {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"-b srot", "unknown benchmark 'srot'; did you mean 'sort'?"},
+      {"-b 4", "unknown benchmark '4'"},
+      {"-a N=1", "unknown axis 'N'; did you mean 'n'?"},
+      {"-b copy -a T=int", "--axis 'T=int' for 'copy': unknown axis 'T'"},
+      {"-a n[pow3]=1", "unknown axis 'n[pow3]'"},
+      {"-a n=1.5", "--axis 'n=1.5' for 'copy': '1.5' is not a whole number"},
+      {"-b gemm -a m=7", "zipped"},
+      {"-b sort -a n=[1:1e6]", "2000000 cases"},
+      {"-b copy -b copy --samples 3", "selected twice"},
+      {"--backend warm", "unknown backend 'warm'"},
+      {"-b copy --backend hot -b sort --backend cold", "whole run"},
+      {"--filter nothing", "matches no case"},
+      {"--filter (", "bad regular expression"},
+      {"--best size", "unknown axis 'size'"},
+      {"--counters --backend cold", "needs the cupti backend"},
+      {"--trace t --backend hot", "needs the cupti or the graph"},
+      {"--timeout 0", "--timeout '0': must be above zero"},
+      {"--timeout nan", "not a number"},
+      {"--min-samples -1", "at least 1"},
+      {"--flush dirt", "did you mean 'dirty'"},
+      {"-d 0,x", "'x' is not a number"},
+      {"--shard 2/2", "less than N"},
+      {"--shard 1", "I/N"},
+      {"--tag x", "KEY=VALUE"},
+      {"--json --quiet", "expected a file name"},
+      {"--json", "--json"},
+      {"--resume", "needs --json FILE"},
+      {"--repeat 2 --in-process", "fresh processes"},
+      {"--profile --counters", "CUPTI"},
+      {"copy", "unexpected argument 'copy'"},
+      {"--bakend hot", "did you mean '--backend'"},
+      {"--max-noise=0.1", "--precision"},
+      {"--stopping-criterion entropy", "--precision"},
+      {"--lgc base", "nvidia-smi"}};
+  for (const auto& bad : cases) {
+    CHECK_THAT(refusal([&] { (void)choose(bad.first); }), ContainsSubstring(bad.second));
+  }
+}
+
+TEST_CASE("a program's own option may reuse a retired name, but not a working one") {
+  const auto nothing = [](options&, const std::string&) {};
+  CHECK_NOTHROW(parse_command_line("p", {"--color"}, {{"--color", "", "", nothing}}));
+  CHECK_THAT(refusal([&] {
+               parse_command_line("p", {}, {{"--json", "", "", nothing}});
+             }),
+             ContainsSubstring("json"));
+}

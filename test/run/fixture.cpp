@@ -1,0 +1,129 @@
+// Benchmarks that misbehave to order, under a custom main that does what real ones do.
+
+#include "stand_in.hpp"
+
+#include <bench/bench.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace {
+
+std::string variable(const char* name) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? text : "";
+}
+
+/// Appends "pid what" to the file that JOURNAL names. Returns how often it has been said before.
+int note(const std::string& what) {
+  const std::string path = variable("JOURNAL");
+  int before = 0;
+  std::ifstream earlier{path};
+  for (std::string pid, said; earlier >> pid >> said;) before += said == what ? 1 : 0;
+  std::ofstream{path, std::ios::app} << ::getpid() << ' ' << what << '\n';
+  return before;
+}
+
+[[noreturn]] void hang() {
+  note("hanging");
+  for (;;) ::pause();
+}
+
+void act(const std::string& how) {
+  if (how == "segfault") {
+    std::signal(SIGSEGV, SIG_DFL);  // past a sanitizer's handler
+    std::raise(SIGSEGV);
+  }
+  if (how == "orphan" && ::fork() == 0) {
+    ::close(STDOUT_FILENO);
+    ::close(STDERR_FILENO);
+    note("orphan");
+    ::sleep(60);
+    ::_exit(0);
+  }
+  if (how == "abort" || how == "orphan") std::abort();
+  if (how == "exit") std::exit(0);
+  if (how == "throw") throw std::runtime_error{"thrown on purpose"};
+  if (how == "hang" && variable("CURED").empty()) hang();
+  if (how == "fault") stand_in::now().faulted = true;
+  if (how == "print") std::cout << "noise from a case" << std::endl;
+  if (how == "nested" && std::system((variable("FIXTURE") + " -b fine -q").c_str()) != 0) {
+    throw std::runtime_error{"the nested run failed"};
+  }
+}
+
+/// Acts in its set-up, under one backend, or after measuring.
+void trouble(bench::state& s) {
+  const auto how = s.axis<std::string>("how");
+  const auto when = s.axis<std::string>("when");
+  note(how);
+  if (how == "skip") return s.skip("not today");
+  if (when == "before") act(how);
+  s.measure([&] {
+    if (when == stand_in::now().backend) act(how);
+  });
+  if (when == "after") act(how);
+}
+BENCH(trouble).name("host").cpu().axis("how", {"none"}).axis("when", {"before"});
+BENCH(trouble).name("gpu").axis("how", {"none"}).axis("when", {"before"});
+
+/// Reads 1000 n ns, and 100 more each time that it is run again.
+void fine(bench::state& s) {
+  const int n = s.axis<int>("n");
+  const double ns = (1000.0 * n) + (100.0 * note("fine" + std::to_string(n)));
+  s.metric("prepared", stand_in::now().times_prepared);
+  s.measure([&] { stand_in::now().call_ns = ns; });
+}
+BENCH(fine).cpu().axis("n", {1, 2, 3});
+
+/// The second variant is 2, then 4, then 8 times as quick.
+void versus(bench::state& s) {
+  const int run = note("versus");
+  s.variant("old", [] { stand_in::now().call_ns = 8000; });
+  s.variant("new", [=] { stand_in::now().call_ns = 4000 >> run; });
+  s.measure();
+  if (run == s.axis<int>("dies_in")) std::abort();
+}
+BENCH(versus).cpu().axis("dies_in", {-1});
+
+BENCH_DEVICE_SETUP([](int device) {
+  note("setup" + std::to_string(device));
+  if (device == 1) act(variable("SETUP"));
+});
+
+[[maybe_unused]] const bool noisy =
+    !variable("NOISY").empty() && (std::cout << "noise before main" << std::endl).good();
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A flag of its own that the library never sees, and a change of directory.
+  std::vector<char*> arguments{argv, argv + argc};
+  const auto own = std::find(arguments.begin(), arguments.end(), std::string{"--descend"});
+  if (own != arguments.end()) {
+    arguments.erase(own);
+    if (::chdir("below") != 0) return 3;
+    bench::add("below", fine).cpu().axis("n", {4});
+  }
+  if (variable("MAIN") == "unsteady") bench::add("pid", fine).cpu().axis("n", {::getpid()});
+  if (variable("MAIN") == "once" && note("main") != 0) return 7;
+  if (variable("MAIN") == "mistaken") bench::add("fine", fine).axis("n", {});
+
+  int extra = 0;
+  bool twice = false;
+  return bench::program{}
+      .option("extra", "Adds a benchmark", [&](const std::string& n) { extra = std::stoi(n); })
+      .flag("--twice", "Doubles it", [&] { twice = true; })
+      .on_parsed([&] {
+        if (extra != 0) bench::add("extra", fine).cpu().axis("n", {twice ? 2 * extra : extra});
+      })
+      .run(static_cast<int>(arguments.size()), arguments.data());
+}

@@ -1,0 +1,71 @@
+#include "run/passes.hpp"
+
+#include "stats/estimate.hpp"
+#include "support/catch.hpp"
+
+#include <algorithm>
+#include <random>
+
+using namespace bench;
+using namespace bench::detail;
+
+namespace {
+
+result pass_of(const std::vector<double>& samples) {
+  result r;
+  r.status = status::ok;
+  r.time_ns = summarize(samples);
+  r.samples_ns = thin(samples, result::max_kept_samples);
+  r.sample_count = samples.size();
+  r.gated = true;
+  return r;
+}
+
+}  // namespace
+
+TEST_CASE("pooled figures are those of all the samples together") {
+  std::mt19937 random{GENERATE(1U, 2U, 3U, 4U)};
+  std::vector<double> all;
+  std::optional<result> total;
+  for (int pass = 0; pass < 6; ++pass) {
+    std::vector<double> samples(1 + (random() % 500));
+    std::lognormal_distribution<double> time{7 + (0.1 * pass), 0.2};
+    for (double& sample : samples) all.push_back(sample = time(random));
+    total ? add_pass(*total, pass_of(samples)) : void(total = pass_of(samples));
+  }
+  const timing expected = summarize(all);
+  CHECK(total->sample_count == all.size());
+  CHECK(total->time_ns->mean == Approx(expected.mean));
+  CHECK(*total->time_ns->stddev == Approx(*expected.stddev));
+  CHECK(total->time_ns->min == expected.min);
+  CHECK(total->time_ns->max == expected.max);
+}
+
+TEST_CASE("every pass keeps its share of the samples") {
+  result total = pass_of(std::vector<double>(900, 1));
+  for (const double ns : {2, 3, 4}) add_pass(total, pass_of(std::vector<double>(900, ns)));
+  CHECK(total.samples_ns.size() == result::max_kept_samples);
+  for (const double ns : {1, 2, 3, 4}) {
+    const auto kept = std::count(total.samples_ns.begin(), total.samples_ns.end(), ns);
+    CHECK(static_cast<double>(kept) == Approx(50).margin(2));
+  }
+}
+
+TEST_CASE("a doubt in any pass is a doubt about the whole") {
+  result total = pass_of({100});
+  total.warnings = {{"a", "first"}};
+  total.calibration = calibration{110, 10, 1};
+  result pass = pass_of({900});
+  pass.warnings = {{"a", "again"}, {"b", "new"}};
+  pass.calibration = calibration{930, 30, 1};
+  pass.gated = false;
+  pass.stop = stop_reason::timeout;
+  add_pass(total, pass);
+
+  CHECK(total.warnings.size() == 2);
+  CHECK_FALSE(total.gated);
+  CHECK(total.stop == stop_reason::timeout);
+  CHECK(*total.time_ns->ci_low > 0);
+  CHECK(total.calibration->overhead_ns == Approx(20));
+  CHECK(total.calibration->raw_ns == Approx(520));
+}

@@ -1,0 +1,97 @@
+"""Runs made of several parts: --resume, --repeat and --shard."""
+
+import itertools
+import signal
+import unittest
+
+from harness import Case
+
+
+class Resume(Case):
+    RUN = "-b fine -b gpu -a how=hang,none -a when=cupti --backend all"
+
+    def interrupt(self, arguments):
+        process, _ = self.start_hanging(arguments + " --json out.json")
+        process.terminate()
+        self.finish(process, -signal.SIGTERM)
+
+    def test_only_what_is_missing_is_measured(self):
+        self.interrupt(self.RUN + " --resume --tag first=1")
+        before = self.document()
+        self.assertEqual(len(before["results"]), 5)
+        results = self.measure(self.RUN + " --resume", env={"CURED": "1"})
+        self.assertEqual(self.statuses(), ["ok"] * 11)
+        self.assertEqual(results[:5], before["results"])
+        self.assertEqual(self.said().count("fine1"), 1)
+        self.assertEqual(self.document()["run"]["tags"], {"first": "1"})
+        self.assertGreater(self.document()["run"]["wall_s"], before["run"]["wall_s"])
+
+    def test_failures_are_tried_again_and_keep_their_place(self):
+        run = "-b gpu -b versus --resume"
+        self.measure(run, 1, {"STAND_IN_GPUS": "0"})
+        results = self.measure(run)
+        self.assertEqual([r["benchmark"] for r in results], ["gpu", "versus", "versus"])
+        self.assertEqual(self.said().count("versus"), 1)
+
+    def test_another_run_is_refused_and_its_file_kept(self):
+        self.measure("-b gpu")
+        saved = self.out.read_text()
+        others = ["-b fine", "-a how=x", "--backend hot", "--samples 5", "--repeat 2", "--shard 0/2"]
+        for other, env in [(o, {}) for o in others] + [("", {"STAND_IN_MODEL": "Other"})]:
+            with self.subTest(other):
+                self.run_with(f"-b gpu {other} --resume --json out.json", 2, env)
+                self.assertIn("cannot resume", self.stderr)
+                self.assertEqual(self.out.read_text(), saved)
+
+    def test_a_damaged_file_is_refused(self):
+        self.out.write_text('{"format": "libb')
+        self.run_with("-b fine --resume --json out.json", 2)
+        self.assertIn("out.json", self.stderr)
+
+    def test_every_result_ends_with_all_its_passes(self):
+        run = "-b fine -a n=1:8 -b host -a how=hang --repeat 3 --resume"
+        self.interrupt(run)
+        results = self.measure(run, env={"CURED": "1"})
+        self.assertEqual([len(r["passes_ns"]) for r in results], [3] * 9)
+        self.assertEqual(results[7]["passes_ns"], [8000, 8100, 8200])
+
+
+class Repeat(Case):
+    def test_each_pass_has_a_fresh_process_and_its_own_order(self):
+        results = self.measure("-b fine -a n=1:20 --repeat 3")
+        passes = [[w for _, w in run] for _, run in itertools.groupby(self.journal(), lambda e: e[0])]
+        self.assertEqual([len(set(order)) for order in passes], [20] * 3)
+        self.assertEqual(len({tuple(order) for order in passes}), 3)
+        self.assertEqual([r["axes"]["n"] for r in results], list(range(1, 21)))
+        self.assertEqual(results[1]["passes_ns"], [2000, 2100, 2200])
+        self.assertAlmostEqual(results[1]["time_ns"]["estimate"], 2100)
+        self.assertAlmostEqual(results[1]["time_ns"]["ci_high"], 2348.41, places=1)
+
+    def test_speedups_come_from_the_passes(self):
+        speedup = self.measure("-b versus --repeat 3")[1]["speedup"]
+        self.assertAlmostEqual(speedup["estimate"], 4)
+        self.assertAlmostEqual(speedup["ci_high"], 4 * 2**2.4841, places=2)
+
+    def test_a_failure_in_any_pass_stands_and_is_not_repeated(self):
+        results = self.measure("-b versus -a dies_in=1 -b host -a how=abort,skip --repeat 4", 1)
+        self.assertEqual(self.statuses(), ["failed"] * 3 + ["skipped"])
+        self.assertRegex(results[0]["message"], "after 1 good run.*SIGABRT")
+        self.assertEqual(sorted(self.said()), ["abort", "skip", "versus", "versus"])
+
+
+class Shard(Case):
+    def test_shards_share_out_one_plan(self):
+        found, plans = [], set()
+        for index in range(3):
+            found.append([r["axes"]["n"] for r in self.measure(f"-b fine -a n=1:7 --shard {index}/3")])
+            plans.add(self.document()["run"]["plan"])
+        self.assertEqual(found, [[1, 4, 7], [2, 5], [3, 6]])
+        self.assertEqual(len(plans), 1)
+
+    def test_an_empty_shard_still_writes_a_file_to_merge(self):
+        self.assertEqual(self.measure("-b fine --shard 3/4", 1), [])
+        self.assertIn("other shards hold", self.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
