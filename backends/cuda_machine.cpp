@@ -13,8 +13,6 @@
 namespace bench::detail {
 namespace {
 
-/// Starting the driver and creating a context take over 100 ms each, mostly spent waiting. NVML
-/// starts on another thread meanwhile.
 class cuda_machine final : public host_machine {
  public:
   std::vector<backend*> backends() override {
@@ -23,12 +21,13 @@ class cuda_machine final : public host_machine {
 
   void prepare(const machine_needs& needs) override {
     if (!needs.gpu) return;
-    if (!nvml_.valid()) nvml_ = std::async(std::launch::async, nvml::load);
+    // One after another: starting CUPTI or NVML during cuInit can leave the driver deadlocked.
+    start_driver();
     if (needs.tracing && !tracing_requested_) {
       tracing_requested_ = true;
-      start_driver();  // first: attaching CUPTI while the driver starts deadlocks both
       if (driver_ == cudaSuccess) tracing_ = tracer::attach();
     }
+    if (!nvml_) nvml_ = nvml::load();
     if (needs.nvtx_ranges && tracing_.value) tracing_.value->receive_nvtx();
   }
 
@@ -40,9 +39,9 @@ class cuda_machine final : public host_machine {
   }
 
   software_versions versions() override {
-    if (!nvml_.valid()) return {};
+    if (!nvml_) return {};
     software_versions found = query_versions();
-    if (const auto& library = nvml_.get().value) found.driver = library->driver_version();
+    if (const auto& library = nvml_->value) found.driver = library->driver_version();
     return found;
   }
 
@@ -60,8 +59,9 @@ class cuda_machine final : public host_machine {
     }
     prepare({true, false, false});
     const device_info info = devices().at(static_cast<std::size_t>(id));
-    auto monitor = std::async(
-        std::launch::async, [&] { return gpu_monitor::find(nvml_.get(), info.uuid.value_or("")); });
+    // Creating a context is mostly waiting, which hides the milliseconds that this takes.
+    auto monitor = std::async(std::launch::async,
+                              [&] { return gpu_monitor::find(*nvml_, info.uuid.value_or("")); });
     const seconds start = now();
     check(cudaSetDevice(id), "creating a CUDA context");
     startup_ += now() - start;
@@ -104,7 +104,7 @@ class cuda_machine final : public host_machine {
   seconds startup_{};
   bool tracing_requested_ = false;
   maybe<tracer> tracing_{nullptr, "CUPTI was left to the profiler"};
-  std::shared_future<maybe<nvml>> nvml_;
+  std::optional<maybe<nvml>> nvml_;
   std::vector<device_info> infos_;
   std::map<int, cuda_device> devices_;
 };

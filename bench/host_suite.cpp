@@ -22,7 +22,10 @@ void cpu_sum(bench::state& s) {
   s.items(n).bytes(n * sizeof(keys[0]));
   s.measure([&] { bench::do_not_optimize(std::accumulate(keys.begin(), keys.end(), 0U)); });
 }
-BENCH(cpu_sum).cpu().axis("n", bench::powers_of_two(10, 18, 4));
+BENCH(cpu_sum)
+    .cpu()
+    .precision_floor(bench::nanoseconds{1})
+    .axis("n", bench::powers_of_two(10, 18, 4));
 
 void cpu_sort(bench::state& s) {
   const auto original = random_keys(s.axis<std::size_t>("n"));

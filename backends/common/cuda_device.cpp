@@ -83,7 +83,10 @@ std::vector<cudaStream_t> cuda_device::default_streams() const {
 
 std::unique_ptr<case_resources> cuda_device::begin_case() {
   if (monitor_.value) monitor_.value->read_ahead();
-  return make_case_resources();
+  // An event pair's overhead differs from stream to stream, so cases get the one that is
+  // calibrated, less any access policy or priority that the last case gave it.
+  check(cudaStreamCopyAttributes(own_stream(), pristine_stream_.get()), "resetting the stream");
+  return make_case_resources(own_stream());
 }
 
 void cuda_device::synchronize() {

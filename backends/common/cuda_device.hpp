@@ -54,6 +54,7 @@ class cuda_device final : public device {
   const maybe<tracer>& tracing_;
   maybe<gpu_monitor> monitor_;
   owned_stream stream_ = make_stream();
+  owned_stream pristine_stream_ = make_stream();
   event_pair events_;
   gate gate_;
   timer_calibration overheads_{*this};

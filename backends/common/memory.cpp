@@ -97,6 +97,7 @@ class stream_cache final : public std::pmr::memory_resource {
 
 class cuda_case_resources final : public case_resources {
  public:
+  explicit cuda_case_resources(cudaStream_t stream) : stream_{stream} {}
   ~cuda_case_resources() override {
     if (caches_.empty()) return;
     cudaDeviceSynchronize();
@@ -104,7 +105,7 @@ class cuda_case_resources final : public case_resources {
     cudaStreamSynchronize(stream());  // which is when the pool gives memory back
   }
 
-  cudaStream_t stream() override { return stream_.get(); }
+  cudaStream_t stream() override { return stream_; }
 
   std::pmr::memory_resource* memory_resource(cudaStream_t ordered_on) override {
     const std::lock_guard lock{ledger_.mutex};
@@ -119,15 +120,15 @@ class cuda_case_resources final : public case_resources {
   }
 
  private:
-  owned_stream stream_ = make_stream();
+  cudaStream_t stream_;
   ledger ledger_;
   std::map<cudaStream_t, stream_cache> caches_;
 };
 
 }  // namespace
 
-std::unique_ptr<case_resources> make_case_resources() {
-  return std::make_unique<cuda_case_resources>();
+std::unique_ptr<case_resources> make_case_resources(cudaStream_t stream) {
+  return std::make_unique<cuda_case_resources>(stream);
 }
 
 }  // namespace bench::detail

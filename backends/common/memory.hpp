@@ -6,7 +6,7 @@
 
 namespace bench::detail {
 
-/// A fresh stream, and a cache of device memory for each stream that asks for one.
-std::unique_ptr<case_resources> make_case_resources();
+/// `stream`, and a cache of device memory for each stream that asks for one.
+std::unique_ptr<case_resources> make_case_resources(cudaStream_t stream);
 
 }  // namespace bench::detail
