@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <system_error>
 #include <utility>
 
 namespace bench::detail {
@@ -86,7 +87,9 @@ bool outputs::finish(document doc, const std::set<std::string>& shared_failures)
     try {
       write();
     } catch (const std::exception& e) {
-      print_error(e.what());
+      // A reader such as head has simply had enough.
+      const auto* const cause = dynamic_cast<const std::system_error*>(&e);
+      if (cause == nullptr || cause->code() != std::errc::broken_pipe) print_error(e.what());
       all_written = false;
     }
   };

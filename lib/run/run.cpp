@@ -11,9 +11,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <ctime>
 #include <filesystem>
 #include <future>
+#include <memory>
 
 namespace bench::detail {
 namespace {
@@ -111,6 +113,20 @@ int supervise(const plan& selected, const run_options& options, const interrupts
   return problem || !written ? 1 : 0;
 }
 
+/// Without a worker, a benchmark's `exit(0)` would pass a broken run off as a good one.
+void serve_here(channel& to_supervisor, const plan& selected, machine& m) {
+  static std::optional<pid_t> serving;
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    if (serving != ::getpid()) return;
+    flush_standard_streams();
+    print_error("a benchmark called exit(), which ends a run that has no worker process");
+    std::_Exit(1);
+  });
+  serving = ::getpid();
+  const std::shared_ptr<void> at_end{nullptr, [](void*) { serving.reset(); }};
+  serve(to_supervisor, selected, m);
+}
+
 }  // namespace
 
 int run_plan(const plan& selected, const run_options& options, machine& m) {
@@ -127,7 +143,7 @@ int run_plan(const plan& selected, const run_options& options, machine& m) {
     return supervise(selected, options, signals, std::move(results), files, std::move(socket));
   });
   channel to_supervisor{std::move(far)};
-  serve(to_supervisor, selected, m);
+  serve_here(to_supervisor, selected, m);
   return status.get();
 }
 

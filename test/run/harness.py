@@ -8,6 +8,7 @@ import tempfile
 import time
 import unittest
 from pathlib import Path
+from typing import Any
 
 FIXTURE = os.environ["FIXTURE"]
 PATIENCE_S = 60
@@ -29,7 +30,7 @@ class Case(unittest.TestCase):
 
     def start(self, arguments, env=None, **options):
         variables = os.environ | {"JOURNAL": str(self.journal_file)} | (env or {})
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        streams: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         process = subprocess.Popen(
             [FIXTURE, *arguments.split()], cwd=self.folder, env=variables, text=True, **streams
         )

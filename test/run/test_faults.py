@@ -140,6 +140,10 @@ class InProcess(Case):
         self.assertEqual({pid for pid, _ in self.journal()}, {process.pid})
         self.assertEqual(self.statuses(), ["ok"] * 3)
 
+    def test_a_call_of_exit_is_not_a_success(self):
+        self.run_with("-b host -a how=exit --in-process", 1)
+        self.assertIn("called exit()", self.stderr)
+
     def test_a_lost_device_stays_lost(self):
         results = self.measure("-b gpu -a how=fault,none -b fine --in-process", 1)
         self.assertEqual(self.statuses(), ["failed"] * 2 + ["ok"] * 3)

@@ -73,6 +73,7 @@ class Outputs(Case):
         os.close(reader)
         self.run_with("-b fine --json out.json", -signal.SIGPIPE, stdout=writer)
         os.close(writer)
+        self.assertEqual(self.stderr, "")
         self.assertEqual(self.statuses(), ["ok"] * 3)
 
     def test_progress_shows_on_a_terminal_only(self):

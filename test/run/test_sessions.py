@@ -36,7 +36,14 @@ class Resume(Case):
     def test_another_run_is_refused_and_its_file_kept(self):
         self.measure("-b gpu")
         saved = self.out.read_text()
-        others = ["-b fine", "-a how=x", "--backend hot", "--samples 5", "--repeat 2", "--shard 0/2"]
+        others = [
+            "-b fine",
+            "-a how=x",
+            "--backend hot",
+            "--samples 5",
+            "--repeat 2",
+            "--shard 0/2",
+        ]
         for other, env in [(o, {}) for o in others] + [("", {"STAND_IN_MODEL": "Other"})]:
             with self.subTest(other):
                 self.run_with(f"-b gpu {other} --resume --json out.json", 2, env)
@@ -59,7 +66,9 @@ class Resume(Case):
 class Repeat(Case):
     def test_each_pass_has_a_fresh_process_and_its_own_order(self):
         results = self.measure("-b fine -a n=1:20 --repeat 3")
-        passes = [[w for _, w in run] for _, run in itertools.groupby(self.journal(), lambda e: e[0])]
+        passes = [
+            [w for _, w in run] for _, run in itertools.groupby(self.journal(), lambda e: e[0])
+        ]
         self.assertEqual([len(set(order)) for order in passes], [20] * 3)
         self.assertEqual(len({tuple(order) for order in passes}), 3)
         self.assertEqual([r["axes"]["n"] for r in results], list(range(1, 21)))
@@ -83,7 +92,9 @@ class Shard(Case):
     def test_shards_share_out_one_plan(self):
         found, plans = [], set()
         for index in range(3):
-            found.append([r["axes"]["n"] for r in self.measure(f"-b fine -a n=1:7 --shard {index}/3")])
+            found.append(
+                [r["axes"]["n"] for r in self.measure(f"-b fine -a n=1:7 --shard {index}/3")]
+            )
             plans.add(self.document()["run"]["plan"])
         self.assertEqual(found, [[1, 4, 7], [2, 5], [3, 6]])
         self.assertEqual(len(plans), 1)
