@@ -18,16 +18,16 @@ function(bench_use_headers package)
     endif()
   endforeach()
 
-  if(names_taken)
-    # A parent project has targets of these names, and the package file would refuse to load.
+  set(headers "")
+  if(NOT names_taken) # by a parent project; the package file would refuse to load
+    find_package(${package} ${arg_VERSION} CONFIG QUIET)
+  endif()
+  if(NOT names_taken AND ${package}_FOUND)
+    get_target_property(headers ${target} INTERFACE_INCLUDE_DIRECTORIES)
+  elseif(NOT ${package}_CONSIDERED_CONFIGS AND NOT CMAKE_DISABLE_FIND_PACKAGE_${package})
+    # Headers may come without a package file, as conda's Boost does.
     find_path(BENCH_${package}_INCLUDE_DIR ${arg_HEADER})
     set(headers "${BENCH_${package}_INCLUDE_DIR}")
-  else()
-    find_package(${package} ${arg_VERSION} CONFIG QUIET)
-    set(headers "")
-    if(${package}_FOUND)
-      get_target_property(headers ${target} INTERFACE_INCLUDE_DIRECTORIES)
-    endif()
   endif()
 
   if(NOT headers)
