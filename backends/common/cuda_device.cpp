@@ -163,6 +163,10 @@ std::optional<double> cuda_device::sm_clock_mhz() {
   return end_sample().sm_clock_mhz;
 }
 
+std::optional<double> cuda_device::max_sm_clock_mhz() const {
+  return monitor_.value ? monitor_.value->max_sm_clock_mhz() : std::nullopt;
+}
+
 telemetry cuda_device::read_telemetry() {
   return monitor_.value ? monitor_.value->read() : telemetry{};
 }

@@ -44,6 +44,7 @@ class cuda_device final : public device {
   void profile(workload& work) override;
 
   std::optional<double> sm_clock_mhz() override;
+  [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override;
   telemetry read_telemetry() override;
   std::optional<double> energy_j() override;
 

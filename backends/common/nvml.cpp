@@ -47,6 +47,10 @@ gpu_monitor::gpu_monitor(std::shared_ptr<nvml> library, const std::string& uuid)
   if (!nvml_->call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device_)) {
     throw error{"NVML refused access to this GPU"};
   }
+  constexpr int sm_clock = 1;
+  if (unsigned mhz = 0; nvml_->call("nvmlDeviceGetMaxClockInfo", device_, sm_clock, &mhz)) {
+    max_sm_clock_mhz_ = mhz;
+  }
 }
 
 void gpu_monitor::read_ahead() {

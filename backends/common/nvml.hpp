@@ -41,6 +41,7 @@ class gpu_monitor {
   void read_ahead();
   telemetry read();
   [[nodiscard]] std::optional<double> energy_j() const;
+  [[nodiscard]] std::optional<double> max_sm_clock_mhz() const { return max_sm_clock_mhz_; }
 
  private:
   [[nodiscard]] telemetry read_sensors() const;
@@ -48,6 +49,7 @@ class gpu_monitor {
 
   std::shared_ptr<nvml> nvml_;
   void* device_ = nullptr;
+  std::optional<double> max_sm_clock_mhz_;
   std::shared_future<telemetry> latest_;
   std::chrono::steady_clock::time_point read_at_;
 };

@@ -17,10 +17,11 @@ constexpr seconds hopeless_after{1};
 
 }  // namespace
 
-bool clock_watch::throttled(device& gpu, double sm_clock_mhz) {
-  // The least of three, so that one high misreading cannot raise the bar for good.
-  latest_ = {latest_[1], latest_[2], sm_clock_mhz};
-  rested_mhz_ = std::max(rested_mhz_, *std::min_element(latest_.begin(), latest_.end()));
+bool clock_watch::unrested(device& gpu, double sm_clock_mhz) {
+  // For a while after heavy load an H100 runs 1.5% above its nominal maximum.
+  const double top_mhz = gpu.max_sm_clock_mhz().value_or(sm_clock_mhz);
+  if (rested_share * sm_clock_mhz > top_mhz) return true;
+  rested_mhz_ = std::max(rested_mhz_, std::min(sm_clock_mhz, top_mhz));
 
   // A process that starts on a throttled GPU has never seen better: only the driver can tell.
   const double rated_mhz = gpu.info().sm_clock_mhz.value_or(0);
@@ -33,7 +34,7 @@ bool clock_watch::throttled(device& gpu, double sm_clock_mhz) {
 bool clock_watch::rest(machine& m, device& gpu, seconds deadline) {
   const auto is_rested = [&] {
     const auto mhz = gpu.sm_clock_mhz();
-    return !mhz || !throttled(gpu, *mhz);
+    return !mhz || !unrested(gpu, *mhz);
   };
   if (is_rested()) return true;
   if (hopeless_) return false;

@@ -2,19 +2,17 @@
 
 #include <bench/sampling.hpp>
 
-#include <array>
-
 namespace bench::detail {
 
 class device;
 class machine;
 
-/// Knows how fast one GPU runs when rested. That is the best clock it has held in this process, not
-/// its rated one, which a locked or a consumer card may never reach.
+/// Knows how fast one GPU runs when rested. That is the best clock it has shown in this process,
+/// not its rated one, which a locked or a consumer card may never reach.
 class clock_watch {
  public:
-  /// Takes in a reading, and says whether it is below the rested clock.
-  bool throttled(device& gpu, double sm_clock_mhz);
+  /// Takes in a reading, and says whether it is off the rested clock.
+  bool unrested(device& gpu, double sm_clock_mhz);
 
   /// Leaves the GPU idle until its clock is back, or until `deadline` on the machine's clock. A GPU
   /// that once failed to recover is not waited for again until it has been seen rested.
@@ -22,7 +20,6 @@ class clock_watch {
 
  private:
   double rested_mhz_ = 0;
-  std::array<double, 3> latest_{};
   bool hopeless_ = false;
 };
 

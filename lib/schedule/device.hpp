@@ -97,6 +97,7 @@ class device {
   virtual void profile(workload& work) = 0;
 
   virtual std::optional<double> sm_clock_mhz() = 0;
+  [[nodiscard]] virtual std::optional<double> max_sm_clock_mhz() const = 0;
   /// At most a tenth of a second old.
   virtual telemetry read_telemetry() = 0;
   /// A counter that the driver advances every 20 to 100 ms.

@@ -110,7 +110,7 @@ class rested_run {
       if (sources_[i].method_changed()) keep_last(0);
       if (!taken) return;
       round[i] = *taken;
-      if (taken->sm_clock_mhz) throttled |= gpu_->clocks().throttled(*gpu_, *taken->sm_clock_mhz);
+      if (taken->sm_clock_mhz) throttled |= gpu_->clocks().unrested(*gpu_, *taken->sm_clock_mhz);
     }
     if (throttled && discard_throttled()) return;
     for (std::size_t i = 0; i < round.size(); ++i) out_.kept[i].add(round[i]);

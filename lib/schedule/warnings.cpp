@@ -52,10 +52,9 @@ warning checks_lost(std::string_view cause, std::string_view checks) {
 }
 
 warning throttled() {
-  return {
-      "throttled",
-      "the GPU did not return to its rested clock in time, and these samples are slower for it; "
-      "raise --timeout, or measure under load with --sustain"};
+  return {"throttled",
+          "the GPU did not return to its rested clock in time, and these samples show it; "
+          "raise --timeout, or measure under load with --sustain"};
 }
 
 warning gpu_shared() {

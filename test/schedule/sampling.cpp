@@ -102,6 +102,15 @@ TEST_CASE_METHOD(rig, "a throttled GPU is rested") {
   CHECK(r.warnings.empty());
 }
 
+TEST_CASE_METHOD(rig, "a clock that overshoots after a load is waited out, and sets no bar") {
+  on().throttled_until = 0.1s;
+  on().overshoots_until = 0.6s;
+  const result r = time(100us);
+  CHECK(r.conditions.sm_clock_mhz == 2000);
+  CHECK(r.warnings.empty());
+  CHECK(time(100us).wall_s < 0.01);
+}
+
 TEST_CASE_METHOD(rig, "samples taken while throttled are discarded") {
   how.samples = 30;
   const result r = time([&](int n) {

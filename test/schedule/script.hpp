@@ -83,7 +83,10 @@ struct gpu final : device {
     return seen;
   }
   void profile(workload& work) override { time(work, 1); }
-  std::optional<double> sm_clock_mhz() override { return now < throttled_until ? 1500 : 2000; }
+  std::optional<double> sm_clock_mhz() override {
+    return now < throttled_until ? 1500 : now < overshoots_until ? 2030 : 2000;
+  }
+  [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override { return 2000; }
   telemetry read_telemetry() override {
     return {100.0 * (about.id + 1), {}, {}, now < throttled_until, false};
   }
@@ -105,6 +108,7 @@ struct gpu final : device {
   sample_conditions seen;
   bool faulted = false;
   seconds throttled_until{};
+  seconds overshoots_until{};
   std::optional<std::string> tool;
   std::function<void(observed_call&, workload&)> on_observe;
 };
