@@ -104,6 +104,10 @@ std::string short_name(const std::string& name) {
     if (depth == 0) brief += c;
     if ((c == '>' || c == ')') && depth > 0) --depth;
   }
+  // What is left of "(anonymous namespace)::".
+  for (auto gap = brief.find("::::"); gap != std::string::npos; gap = brief.find("::::")) {
+    brief.erase(gap, 2);
+  }
   if (brief.rfind("void ", 0) == 0) brief.erase(0, brief.find(' ') + 1);
   for (auto scope = brief.find("::");
        scope == 0 || (scope != std::string::npos && brief.size() > longest);

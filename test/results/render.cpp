@@ -84,6 +84,8 @@ TEST_CASE("a breakdown is shown only where it adds something, with short names")
   CHECK(occurrences(render_table(doc), "DeviceReduceKernel") == 0);
   call.operations[0].count = 2;
   CHECK_THAT(render_table(doc), ContainsSubstring("\n  detail::reduce::DeviceReduceKernel  "));
+  call.operations[0].name = "workloads::(anonymous namespace)::spin_kernel(unsigned long)";
+  CHECK_THAT(render_table(doc), ContainsSubstring("\n  workloads::spin_kernel  "));
 }
 
 TEST_CASE("a warning is worded once, however many results have it") {
