@@ -192,6 +192,17 @@ class Surroundings(Checks):
         metric = ("--metrics", "gpu__time_duration.sum")
         self.under("ncu", "--clock-control", "none", *metric, "--log-file", "/dev/null")
 
+    def test_a_profiler_sees_one_call_inside_the_case_s_range(self):
+        if not shutil.which("ncu"):
+            self.skipTest("no ncu")
+        ncu = ["ncu", "--clock-control", "none", "--profile-from-start", "off", "--nvtx"]
+        ncu += ["--metrics", "gpu__time_duration.sum"]
+        command = [*ncu, program("awkward"), "-b", "plain", "--profile", "-q"]
+        report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        self.assertEqual(report.count("gpu__time_duration.sum"), 1, report)
+        for text in ("spin_kernel", "libbench", "plain"):
+            self.assertIn(text, report)
+
     def test_without_cupti(self):
         without = functools.partial(each, BENCH_CUPTI_LIBRARY="/no/cupti.so")
         others = ("cold", "hot", "graph")

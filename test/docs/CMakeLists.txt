@@ -10,5 +10,7 @@ if(BENCH_WITH_CUDA AND BENCH_BUILD_SUITE AND CMAKE_EXPORT_COMPILE_COMMANDS)
 endif()
 add_test(NAME docs
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.py ${PROJECT_SOURCE_DIR} ${compiled})
+add_test(NAME docs.warnings
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_warnings.py)
 add_test(NAME docs.checker
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_check_docs.py)
