@@ -24,7 +24,7 @@ void cpu_sum(bench::state& s) {
 }
 BENCH(cpu_sum)
     .cpu()
-    .precision_floor(bench::nanoseconds{1})
+
     .axis("n", bench::powers_of_two(10, 18, 4));
 
 void cpu_sort(bench::state& s) {

@@ -5,19 +5,18 @@
 namespace bench::detail {
 namespace {
 
+/// The body has run well uncaptured, so any error but a fault is the capture's.
 void throw_if_refused(cudaError_t status) {
-  if (status >= cudaErrorStreamCaptureUnsupported && status <= cudaErrorStreamCaptureWrongThread) {
-    throw unsupported{"cannot be captured: " + describe(status)};
-  }
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  check(cudaDeviceSynchronize(), "capturing the body");
+  throw unsupported{"cannot be captured: " + describe(status)};
 }
 
 }  // namespace
 
 stream_capture::stream_capture(cudaStream_t stream) : stream_{stream} {
-  const cudaError_t status = cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
-  if (status != cudaSuccess) cudaGetLastError();
-  throw_if_refused(status);
-  check(status, "beginning a capture");
+  throw_if_refused(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
 }
 
 stream_capture::~stream_capture() {
@@ -41,7 +40,6 @@ void stream_capture::throw_if_broken() {
 graph_exec stream_capture::finish() {
   const auto [captured, status] = end();
   throw_if_refused(status);
-  check(status, "capturing the body");
 
   std::size_t nodes = 0;
   check(cudaGraphGetNodes(captured.get(), nullptr, &nodes), "reading the captured graph");
@@ -49,9 +47,8 @@ graph_exec stream_capture::finish() {
 
   // Without the flag, memory that the body allocates and keeps would forbid a second launch.
   cudaGraphExec_t instance = nullptr;
-  check(cudaGraphInstantiateWithFlags(&instance, captured.get(),
-                                      cudaGraphInstantiateFlagAutoFreeOnLaunch),
-        "instantiating the graph");
+  throw_if_refused(cudaGraphInstantiateWithFlags(&instance, captured.get(),
+                                                 cudaGraphInstantiateFlagAutoFreeOnLaunch));
   return graph_exec{instance};
 }
 

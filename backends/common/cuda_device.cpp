@@ -86,6 +86,7 @@ std::unique_ptr<case_resources> cuda_device::begin_case() {
   // An event pair's overhead differs from stream to stream, so cases get the one that is
   // calibrated, less any access policy or priority that the last case gave it.
   check(cudaStreamCopyAttributes(own_stream(), pristine_stream_.get()), "resetting the stream");
+  reset_persisting_l2();
   return make_case_resources(own_stream());
 }
 
@@ -116,10 +117,12 @@ void cuda_device::sweep_l2(cudaStream_t stream, flush_mode mode) {
 }
 
 void cuda_device::flush(cudaStream_t stream, const settings& how) {
-  if (how.flush != flush_mode::none && has_persisting_l2_ && !how.keep_persisting_l2) {
-    check(cudaCtxResetPersistingL2Cache(), "resetting persisting L2 lines");
-  }
+  if (how.flush != flush_mode::none && !how.keep_persisting_l2) reset_persisting_l2();
   sweep_l2(stream, how.flush);
+}
+
+void cuda_device::reset_persisting_l2() const {
+  if (has_persisting_l2_) check(cudaCtxResetPersistingL2Cache(), "resetting persisting L2 lines");
 }
 
 observed_call cuda_device::observe(workload& work, gate_timeout timeout) {
@@ -130,16 +133,26 @@ observed_call cuda_device::observe(workload& work, gate_timeout timeout) {
 void cuda_device::begin_sample(gate_timeout timeout) {
   gate_.arm(timeout);
   sample_began_ = std::chrono::steady_clock::now();
+  work_left_ = false;
 }
 
-sample_conditions cuda_device::end_sample() {
+void cuda_device::drain(cudaStream_t stream) {
+  cudaStreamSynchronize(stream);  // an error is still there for `synchronize`
+  note_work_left();
+}
+
+void cuda_device::note_work_left() {
   const auto start = std::chrono::steady_clock::now();
   synchronize();
   const auto wait = std::chrono::steady_clock::now() - start;
-
-  sample_conditions seen = gate_.conditions();
-  seen.work_left =
+  work_left_ |=
       wait > std::max<seconds>(drained_within, drained_within_share * (start - sample_began_));
+}
+
+sample_conditions cuda_device::end_sample() {
+  note_work_left();
+  sample_conditions seen = gate_.conditions();
+  seen.work_left = work_left_;
   gate_.arm(longest_gate);
   return seen;
 }

@@ -41,6 +41,7 @@ class cuda_device final : public device {
   observed_call observe(workload& work, gate_timeout timeout) override;
   void begin_sample(gate_timeout timeout) override;
   sample_conditions end_sample() override;
+  void drain(cudaStream_t stream) override;
   void profile(workload& work) override;
 
   std::optional<double> sm_clock_mhz() override;
@@ -50,6 +51,8 @@ class cuda_device final : public device {
 
  private:
   std::optional<std::string> find_serialiser();
+  void note_work_left();
+  void reset_persisting_l2() const;
 
   device_info info_;
   const maybe<tracer>& tracing_;
@@ -63,6 +66,7 @@ class cuda_device final : public device {
   std::size_t sweep_bytes_ = 2 * info_.l2_bytes.value_or(0);
   device_buffer sweep_buffer_;
   std::chrono::steady_clock::time_point sample_began_;
+  bool work_left_ = false;
   bool has_persisting_l2_ = false;
   std::optional<std::string> serialised_by_;
 };

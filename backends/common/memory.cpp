@@ -14,6 +14,12 @@ namespace {
 /// What CUDA's own allocations have. Thrust asks for an alignment of 1, and relies on this.
 constexpr std::size_t block_alignment = 256;
 
+struct out_of_device_memory final : std::bad_alloc {
+  [[nodiscard]] const char* what() const noexcept override {
+    return "s.memory_resource() is out of memory on the device";
+  }
+};
+
 /// Shared by one case's caches.
 struct ledger {
   std::mutex mutex;
@@ -83,9 +89,15 @@ class stream_cache final : public std::pmr::memory_resource {
     }
     cudaStreamCaptureStatus capture{};
     check(cudaStreamIsCapturing(stream_, &capture), "allocating device memory");
+    const bool in_graph = capture != cudaStreamCaptureStatusNone;
     void* address = nullptr;
-    check(cudaMallocAsync(&address, bytes, stream_), "allocating device memory");
-    lent_[address] = {bytes, capture != cudaStreamCaptureStatusNone};
+    const cudaError_t status = cudaMallocAsync(&address, bytes, stream_);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();  // the exception tells of it
+      throw out_of_device_memory{};
+    }
+    check(status, "allocating device memory");
+    lent_[address] = {bytes, in_graph};
     return address;
   }
 

@@ -17,6 +17,10 @@ constexpr auto hold_time = 100us;
 /// Copy engines and SMs stamp their records a little differently.
 constexpr std::uint64_t stamp_tolerance_ns = 500;
 
+constexpr seconds long_wait = 50ms;
+/// Between the gate and the body, and the body and the marker, even across engines and streams.
+constexpr nanoseconds longest_hand_over = 30us;
+
 void hold() {
   const auto until = clock::now() + hold_time;
   while (clock::now() < until) {
@@ -78,6 +82,11 @@ std::optional<stray_work> find_stray(const trace& seen, bool gate_held) {
   return std::nullopt;
 }
 
+nanoseconds unaccounted_time(const trace& seen) {
+  return nanoseconds{static_cast<double>(seen.own.back().start - seen.own.front().end)} -
+         span(seen.body);
+}
+
 }  // namespace
 
 observed_call observe_traced(cuda_device& gpu, workload& work, gate_timeout timeout) {
@@ -98,15 +107,26 @@ observed_call observe_traced(cuda_device& gpu, workload& work, gate_timeout time
   call.traced = true;
   call.gate_expired = gpu.end_sample().gate_expired;
   call.host_time = region.host_time;
-  call.gpu_time = span(seen.body);
+  call.gpu_time = busy_time(seen.body);
   call.operations = seen.body.size();
   call.blocking_call = seen.calls.blocking;
   call.queue_full = seen.calls.queue_full;
-  call.stray = find_stray(seen, timeout && !call.gate_expired && !call.blocking_call);
+  // Ungated, a wait shows only as a call that lasts as long as the work.
+  const auto& [longest, its_time] = seen.calls.longest;
+  if (!timeout && !call.blocking_call && its_time > long_wait && its_time > call.gpu_time / 2) {
+    call.blocking_call = longest;
+  }
+  const bool gate_held = timeout && !call.gate_expired && !call.blocking_call;
+  call.stray = find_stray(seen, gate_held);
 
-  const auto all = [&](auto is) { return std::all_of(seen.body.begin(), seen.body.end(), is); };
-  call.one_stream = all([&](const operation& op) { return op.stream == seen.own.back().stream; });
-  call.only_graphs = all([](const operation& op) { return op.graph_node != 0; });
+  const auto count = [&](auto is) {
+    return static_cast<std::size_t>(std::count_if(seen.body.begin(), seen.body.end(), is));
+  };
+  const std::size_t in_graphs = count([](const operation& op) { return op.graph_node != 0; });
+  call.on_stream = count([&](const operation& op) { return op.stream == seen.own.back().stream; });
+  call.only_graphs = in_graphs != 0 && in_graphs == call.operations;
+  // A traced graph is slow to start.
+  call.hidden_work = gate_held && in_graphs == 0 && unaccounted_time(seen) > longest_hand_over;
   for (CUfunction kernel : seen.calls.kernels) {
     if (const auto built = architecture_of(kernel, gpu.info().id)) {
       call.oldest_architecture = std::min(*built, call.oldest_architecture.value_or(*built));
@@ -131,9 +151,8 @@ observed_call observe_untraced(cuda_device& gpu, workload& work, gate_timeout ti
     seconds host_time{};
   };
 
-  // Two events with nothing between them are closer than the overhead that they add to a kernel.
   const nanoseconds least_work =
-      timeout ? 0.75 * gpu.overheads().of_one_call(flush_mode::none).time : nanoseconds{};
+      timeout ? emptiness_bound(gpu.overheads().of_one_call(flush_mode::none)) : nanoseconds{};
 
   gpu.begin_sample(timeout);
   clocked_region region{gpu.events(), work.stream()};

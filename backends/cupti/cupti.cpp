@@ -20,7 +20,9 @@ class cupti_sampler final : public sampler {
     tracing_.begin_call();
     traced_region region{work_, tracing_};
     work_.run(region, calls);
-    if (region.operations.empty()) throw error{"a call of the body queued no GPU work"};
+    if (region.operations.empty()) {
+      throw unsupported{"a call of the body queued no kernel, copy or memset"};
+    }
 
     if (recent_.size() == calls_remembered) recent_.pop_front();
     return span(recent_.emplace_back(std::move(region.operations)));

@@ -3,9 +3,12 @@
 #include <bench/detail/body.hpp>
 #include <bench/result.hpp>
 #include <bench/settings.hpp>
+#include <bench/state.hpp>
 
+#include <functional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace bench {
 namespace detail {
@@ -20,5 +23,11 @@ template <class F>
                              const settings& how = {}) {
   return detail::measure(detail::make_body(std::forward<F>(body)), backend, how);
 }
+
+/// The same for a whole benchmark function, which can have a stream, a reset, a check or variants,
+/// but no axes. There is a result for each variant, or else just one.
+[[nodiscard]] std::vector<result> measure_case(const std::function<void(state&)>& function,
+                                               std::string_view backend = "cold",
+                                               const settings& how = {});
 
 }  // namespace bench

@@ -21,6 +21,10 @@ class rotating {
   }
 
   T& next() { return copies_[calls_++ % copies_.size()]; }
+  /// The copy that `next` will return: the one for a reset to restore.
+  T& upcoming() { return copies_[calls_ % copies_.size()]; }
+  /// The first call gets copy 0, so that is the one for a check to look at.
+  T& operator[](std::size_t index) { return copies_[index]; }
   [[nodiscard]] std::size_t size() const noexcept { return copies_.size(); }
 
  private:

@@ -81,11 +81,10 @@ class state {
     measure_body(detail::make_body(std::forward<F>(body)));
   }
 
-  /// Names one of several bodies for `measure()` to compare. A temporary is moved in; a named body
-  /// must live until then.
+  /// Names one of several bodies for `measure()` to compare, and keeps a copy of it.
   template <class F>
-  state& variant(std::string name, F&& body) {
-    return add_variant(std::move(name), detail::make_body(std::forward<F>(body)));
+  state& variant(std::string name, F body) {
+    return add_variant(std::move(name), detail::make_body(std::move(body)));
   }
   /// Samples the variants interleaved, and reports each one's speed-up over the first.
   void measure();

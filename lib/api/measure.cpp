@@ -1,5 +1,6 @@
 #include "plan/backends.hpp"
 #include "schedule/case_run.hpp"
+#include "schedule/result_collector.hpp"
 
 #include <bench/measure.hpp>
 
@@ -8,17 +9,8 @@
 namespace bench::detail {
 namespace {
 
-struct last_result final : job_observer {
-  void on_backend(const backend& /*starting*/) override {}
-  void on_result(const result& finished) override { kept = finished; }
-  void on_device_lost() override {}
-
-  result kept;
-};
-
-}  // namespace
-
-result measure(body timed, std::string_view backend_name, const settings& how) {
+std::vector<result> run_here(const std::function<void(case_run&)>& function, bool takes_stream,
+                             std::string_view backend_name, const settings& how) {
   static std::recursive_mutex turns;
   const std::lock_guard lock{turns};
 
@@ -29,22 +21,37 @@ result measure(body timed, std::string_view backend_name, const settings& how) {
   j.settings = how;
   j.backends = {&chosen};
 
-  const backend_traits traits = chosen.traits();
   machine_needs needs;
-  needs.gpu = timed.takes_stream || !traits.host_timed;
-  needs.tracing = needs.gpu && !how.profile;
-  needs.nvtx_ranges = needs.tracing && (traits.every_stream || traits.captured);
+  needs.gpu = takes_stream || !chosen.traits().host_timed;
+  // Ranges whatever the backend: by a later call, NVTX would have settled on having no listener.
+  needs.tracing = needs.nvtx_ranges = needs.gpu && !how.profile;
   try {
     m.prepare(needs);
     if (needs.gpu) j.device = m.current_device();
   } catch (const error& e) {
-    return failed_result(j, chosen.name(), e.what());
+    return {failed_result(j, chosen.name(), e.what())};
   }
 
-  last_result observer;
+  result_collector observer;
   case_run run{m, j, observer};
-  run.execute([&] { run.measure(std::move(timed)); });
-  return std::move(observer.kept);
+  run.execute([&] { function(run); });
+  return std::move(observer.results);
+}
+
+}  // namespace
+
+result measure(body timed, std::string_view backend, const settings& how) {
+  const auto only_measure = [&](case_run& run) { run.measure(std::move(timed)); };
+  return std::move(run_here(only_measure, timed.takes_stream, backend, how).front());
 }
 
 }  // namespace bench::detail
+
+std::vector<bench::result> bench::measure_case(const std::function<void(state&)>& function,
+                                               std::string_view backend, const settings& how) {
+  const auto with_state = [&](detail::case_run& run) {
+    state s{run};
+    function(s);
+  };
+  return detail::run_here(with_state, false, backend, how);
+}

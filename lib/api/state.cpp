@@ -85,7 +85,7 @@ state& state::add_variant(std::string name, detail::body body) {
 
 void state::measure_body(detail::body body) { run_.measure(std::move(body)); }
 
-void state::measure() { run_.measure_variants(); }
+void state::measure() { run_.measure(std::nullopt); }
 
 int state::device() const { return run_.gpu().info().id; }
 
@@ -110,7 +110,7 @@ std::size_t state::copies_to_rotate(std::size_t bytes_per_copy) {
   const std::uint64_t wanted = 2 * run_.gpu().info().l2_bytes.value_or(0);
 
   // A power of two, so that a batch which suits the longest rotation suits them all.
-  std::size_t copies = 2;
+  std::size_t copies = 1;
   while (copies < most_copies && copies * bytes_per_copy < wanted) copies *= 2;
   if (copies * bytes_per_copy < wanted) {
     run_.describe().warnings = {detail::warnings::rotation_short()};

@@ -48,6 +48,7 @@ void case_run::execute(const std::function<void()>& function) {
     if (job_.device) {
       gpu_ = &machine_.open(*job_.device);
       resources_ = gpu_->begin_case();
+      fixture_.resources = resources_.get();
       fixture_.stream = resources_->stream();
     }
     function();
@@ -70,6 +71,7 @@ void case_run::execute(const std::function<void()>& function) {
     const result failure = current_failure();
     conclude(status::failed, failure.message.value_or(""));
   }
+  release_callables();
   leave_if_device_lost();
 }
 
@@ -106,19 +108,23 @@ void case_run::add_variant(std::string name, body timed) {
   variants_.push_back({std::move(name), std::move(timed)});
 }
 
-bool case_run::begin_measuring() { return ++measure_calls_ == 1 && !skipped_; }
-
-void case_run::measure(body timed) {
-  if (!begin_measuring()) return;
-  if (!variants_.empty()) throw error{"after s.variant(), call s.measure() without a body"};
-  variants_.push_back({std::nullopt, std::move(timed)});
-  measure_all();
+void case_run::measure(std::optional<body> timed) {
+  if (++measure_calls_ != 1) return;
+  if (!skipped_) {
+    if (timed && !variants_.empty())
+      throw error{"after s.variant(), call s.measure() without a body"};
+    if (timed) variants_.push_back({std::nullopt, std::move(*timed)});
+    if (variants_.empty()) throw error{"s.measure() needs a body, or an earlier s.variant()"};
+    measure_all();
+  }
+  release_callables();
 }
 
-void case_run::measure_variants() {
-  if (!begin_measuring()) return;
-  if (variants_.empty()) throw error{"s.measure() needs a body, or an earlier s.variant()"};
-  measure_all();
+/// While the benchmark's locals, which they may refer to, still live.
+void case_run::release_callables() {
+  for (variant& v : variants_) v.timed = {};
+  fixture_.reset = {};
+  fixture_.check = {};
 }
 
 void case_run::measure_all() {
@@ -145,7 +151,7 @@ void case_run::measure_all() {
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     try {
       const scoped_range range{machine_, "rehearsal"};
-      rehearse(where, subjects[i], resources_.get());
+      rehearse(where, subjects[i]);
     } catch (...) {
       rejections[i] = current_failure();
       if (gpu_ && !gpu_->recover()) {
@@ -194,6 +200,9 @@ void case_run::measure_with(backend& chosen, std::deque<subject>& subjects,
     r.wall_s = each.count();
     if (gpu_ && r.status == status::ok) {
       append(r.warnings, review_build(job_.build, subjects[i].profile(), gpu_->info()));
+    }
+    if (i != 0 && r.status == status::ok && fixture_.check && !subjects[i].isolated()) {
+      r.warnings.push_back(warnings::weak_check());
     }
     report(findings_.emplace_back(finding{std::move(r), flushed}));
   }

@@ -39,8 +39,8 @@ class case_run {
 
   void skip(std::string reason) { skipped_ = std::move(reason); }
   void add_variant(std::string name, body timed);
-  void measure(body timed);
-  void measure_variants();
+  /// The body given, or else the variants.
+  void measure(std::optional<body> timed);
 
  private:
   struct variant {
@@ -53,7 +53,7 @@ class case_run {
     bool inputs_from_dram = false;
   };
 
-  bool begin_measuring();
+  void release_callables();
   void measure_all();
   void profile_once(std::deque<subject>& subjects);
   void measure_with(backend& chosen, std::deque<subject>& subjects,

@@ -19,6 +19,10 @@ using gate_timeout = std::optional<seconds>;
 /// No gate is shut for longer: a GPU that drives a display kills kernels at about two seconds.
 inline constexpr seconds longest_gate{1.5};
 
+/// A sample shorter than this held no work: with nothing between them, two events are closer than
+/// the overhead that they add to a kernel.
+inline nanoseconds emptiness_bound(const timer_overhead& overhead) { return 0.75 * overhead.time; }
+
 /// What happened around one sample.
 struct sample_conditions {
   bool gated = false;
@@ -36,7 +40,7 @@ struct stray_work {
 /// What one watched call of a body did. Without tracing only the first five are known.
 struct observed_call {
   seconds host_time{};  ///< to queue the work
-  seconds gpu_time{};
+  seconds gpu_time{};   ///< while any of it ran
   bool traced = false;
   bool gate_expired = false;
   std::optional<stray_work> stray;
@@ -44,7 +48,8 @@ struct observed_call {
   std::size_t operations = 0;
   std::optional<std::string> blocking_call;  ///< the CUDA call that waited for the GPU
   bool queue_full = false;                   ///< ...because it could queue no more
-  bool one_stream = false;                   ///< all of it ran on the workload's stream
+  std::size_t on_stream = 0;  ///< how many of the operations ran on the workload's stream
+  bool hidden_work = false;   ///< the stream was held up by something that tracing does not record
   bool only_graphs = false;
   std::optional<int> oldest_architecture;  ///< that a kernel was compiled for: 90 is sm_90
 };
@@ -93,6 +98,8 @@ class device {
   /// These two surround every sample.
   virtual void begin_sample(gate_timeout gate) = 0;
   virtual sample_conditions end_sample() = 0;
+  /// Waits for the stream and then the device. Work that outlasts the stream counts as left.
+  virtual void drain(cudaStream_t stream) = 0;
   /// Makes one call of the body between profiler start and stop.
   virtual void profile(workload& work) = 0;
 

@@ -4,6 +4,7 @@
 #include "schedule/warnings.hpp"
 #include "stats/estimate.hpp"
 
+#include <algorithm>
 #include <exception>
 
 namespace bench::detail {
@@ -35,11 +36,11 @@ void record_telemetry(result& r, device& gpu) {
 void measure_together(const context& where, backend& chosen, const std::vector<entrant>& entrants,
                       const subject* baseline) {
   std::vector<sample_source> sources;
-  std::vector<result*> results;
+  std::vector<entrant> opened;
   for (const entrant& e : entrants) {
     try {
       sources.emplace_back(where, *e.work, chosen);
-      results.push_back(e.outcome);
+      opened.push_back(e);
     } catch (...) {
       record_exception(*e.outcome);
     }
@@ -51,12 +52,21 @@ void measure_together(const context& where, backend& chosen, const std::vector<e
     const auto load = where.how.sustain;
     sampled = load ? sample_sustained(where, sources, *load) : sample_rested(where, sources);
   } catch (...) {
-    for (result* r : results) record_exception(*r);
-    return;
+    // If one variant is to blame, the others start again without it.
+    const bool usable = !where.gpu || where.gpu->recover();
+    const bool blamed =
+        usable && std::any_of(sources.begin(), sources.end(), [](auto& s) { return s.threw(); });
+    std::vector<entrant> others;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      blamed && !sources[i].threw() ? others.push_back(opened[i])
+                                    : record_exception(*opened[i].outcome);
+    }
+    sources.clear();
+    return measure_together(where, chosen, others, baseline);
   }
 
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    result& r = *results[i];
+    result& r = *opened[i].outcome;
     try {
       record_samples(r, sampled.kept[i], sources[i].systematic_ns());
       r.stop = sampled.stop;
@@ -66,7 +76,7 @@ void measure_together(const context& where, backend& chosen, const std::vector<e
       if (where.gpu) record_telemetry(r, *where.gpu);
       sources[i].describe(r);
 
-      const result& first = *results.front();
+      const result& first = *opened.front().outcome;
       if (i != 0 && &sources.front().work() == baseline && first.status == status::ok) {
         r.speedup = {paired_ratio(sampled.kept.front().ns, sampled.kept[i].ns),
                      first.axes.back().value.text()};

@@ -5,8 +5,8 @@
 namespace bench::detail {
 
 /// Makes the body's first call, runs its check, and fills in its profile. Throws for a body that no
-/// backend could time. `resources` is null without a GPU.
-void rehearse(const context& where, subject& work, case_resources* resources);
+/// backend could time.
+void rehearse(const context& where, subject& work);
 
 /// A time-out that leaves room for queueing which usually takes `host_time`.
 seconds gate_timeout_for(seconds host_time);

@@ -44,7 +44,10 @@ class rested_run {
     {
       const scoped_range range{host_, "warm-up"};
       if (gpu_) gpu_->clocks().rest(host_, *gpu_, after(rest_share));
-      for (auto& source : sources_) source.tune();
+      for (auto& source : sources_) {
+        source.tune();
+        how_.precision_floor = std::min(how_.precision_floor, source.precision_floor());
+      }
       warm_up();
     }
     const scoped_range range{host_, "sampling"};
@@ -73,7 +76,9 @@ class rested_run {
                        std::any_of(sources_.begin(), sources_.end(),
                                    [](const auto& source) { return source.ungated(); });
     nanoseconds next_round{};
-    for (const series& kept : out_.kept) next_round += nanoseconds{kept.ns.back()};
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      next_round += nanoseconds{out_.kept[i].ns.back() * static_cast<double>(sources_[i].batch())};
+    }
     return cannot_rest_ || host_.now() + next_round >= after(brief ? ungated_share : 1);
   }
 
@@ -160,7 +165,7 @@ class rested_run {
 
   machine& host_;
   device* gpu_;
-  const settings& how_;
+  settings how_;
   std::vector<sample_source>& sources_;
   seconds start_ = host_.now();
 

@@ -16,6 +16,8 @@ constexpr nanoseconds batch_target = 100us;
 /// Below this a call is always timed with a neighbour, since the two may overlap or interfere.
 constexpr nanoseconds paired_below = 500us;
 constexpr seconds longest_queueing = 10ms;
+constexpr seconds dear_sample = 1ms;
+constexpr double widest_host_floor = 0.05;
 constexpr std::size_t largest_gpu_batch = 256;
 constexpr std::size_t largest_host_batch = std::size_t{1} << 26;
 
@@ -61,8 +63,7 @@ void sample_source::admit() {
   const auto tool = context_.gpu->serialised_by();
   if (tool) warnings_.push_back(warnings::serialised(*tool));
   // A replay is a single launch, however slow or long the body's queueing.
-  const bool replayed = traits_.captured && !body.launches_graph;
-  if (body.ungated && !replayed) warnings_.push_back(*body.ungated);
+  if (body.ungated && !replayed()) warnings_.push_back(*body.ungated);
   if (body.stray && body.stray->starts_early) {
     warnings_.push_back(
         warnings::stray_work(body.stray->description +
@@ -70,42 +71,68 @@ void sample_source::admit() {
   }
   use_gate_ = warnings_.empty();
   check_drained_ = !tool && !traits_.every_stream;
+  if (body.hidden_work && traits_.every_stream) warnings_.push_back(warnings::hidden_work());
 }
 
-std::size_t sample_source::smallest_batch() const {
-  // A graph holds the pointers it was captured with, so it must go once round the rotation.
-  return traits_.captured && traits_.batched && !work_->isolated() ? work_->around().rotation : 1;
+std::size_t sample_source::batch_for(nanoseconds call) const {
+  if (!traits_.batched || work_->isolated()) return 1;
+  const std::size_t largest = traits_.host_timed ? largest_host_batch : largest_gpu_batch;
+  const seconds host_time = traits_.host_timed ? seconds{} : work_->profile().host_time;
+  const auto too_short = [&](double calls) {
+    return (calls * call < batch_target || (calls == 1 && call < paired_below)) &&
+           2 * calls * host_time <= longest_queueing;
+  };
+  std::size_t calls = batch_;
+  while (calls < largest && too_short(static_cast<double>(calls))) calls *= 2;
+  return calls;
 }
 
 void sample_source::tune() {
+  busy_ = true;
   set_batch(1);
-  const std::size_t largest = traits_.host_timed ? largest_host_batch : largest_gpu_batch;
-  const bool batched = traits_.batched && !work_->isolated();
-  const seconds host_time = traits_.host_timed ? seconds{} : work_->profile().host_time;
-
-  // A slow call needs no batch, so a pilot would be wasted. A first host call may only be cold.
-  const seconds slow = traits_.host_timed ? context_.how.timeout / 10 : seconds{2 * paired_below};
-  bool settled = work_->profile().call_time > slow;
-  while (!settled) {
-    const auto pilot = take();
+  for (bool settled = false; !settled;) {
+    const seconds start = context_.host.now();
+    const auto pilot = sample();
     if (!pilot) continue;
-    const nanoseconds call{pilot->ns};
-    const auto too_short = [&](double calls) {
-      return (calls * call < batch_target || (calls == 1 && call < paired_below)) &&
-             2 * calls * host_time <= longest_queueing;
-    };
-    std::size_t calls = batch_;
-    while (batched && calls < largest && too_short(static_cast<double>(calls))) calls *= 2;
+    if (context_.host.now() - start > dear_sample) spare_ = pilot;
+
+    pilot_time_ = nanoseconds{pilot->ns};
+    const std::size_t calls = batch_for(pilot_time_);
     // A short host pilot is mostly the clock's own cost, so the new size is tried in turn.
     settled = calls == batch_ || !traits_.host_timed;
-    set_batch(calls);
+    if (calls != batch_) set_batch(calls);
   }
-  set_batch(std::max(batch_, smallest_batch()));
-  changed_ = false;
+  if (replayed() && traits_.batched && !work_->isolated()) cover_rotation();
+  changed_ = busy_ = false;
+}
+
+/// A graph holds the pointers that it was captured with, so it must go once round the rotation.
+void sample_source::cover_rotation() {
+  const std::size_t rotation = work_->around().rotation;
+  smallest_batch_ = rotation;
+  while (smallest_batch_ > 1 &&
+         static_cast<double>(smallest_batch_) * pilot_time_ > context_.how.timeout / 2) {
+    smallest_batch_ /= 2;
+  }
+  if (batch_ < smallest_batch_) set_batch(smallest_batch_);
+  if (batch_ < rotation) warnings_.push_back(warnings::rotation_short());
+}
+
+void sample_source::load(std::size_t calls) {
+  busy_ = true;
+  work_->run_untimed(calls);
+  work_->synchronize();
+  busy_ = false;
+}
+
+nanoseconds sample_source::precision_floor() const {
+  // The floor suits a GPU's timers. A batch on the host resolves a call of a nanosecond.
+  const nanoseconds floor = context_.how.precision_floor;
+  return traits_.host_timed ? std::min(floor, widest_host_floor * pilot_time_) : floor;
 }
 
 void sample_source::set_batch(std::size_t calls) {
-  if (calls == batch_ && overhead_ && !ungated()) return;
+  spare_.reset();
   batch_ = calls;
   overhead_ = ungated() ? std::nullopt : sampler_->overhead(calls);
   changed_ = true;
@@ -113,19 +140,28 @@ void sample_source::set_batch(std::size_t calls) {
 
 gate_timeout sample_source::gate() const {
   if (!use_gate_) return std::nullopt;
-  const bool replayed = traits_.captured && !work_->launches_graph();
+
   const seconds per_call = work_->profile().host_time;
-  return gate_timeout_for(replayed ? per_call : static_cast<double>(batch_) * per_call);
+  return gate_timeout_for(replayed() ? per_call : static_cast<double>(batch_) * per_call);
 }
 
 std::optional<reading> sample_source::take() {
+  if (spare_) return std::exchange(spare_, std::nullopt);
+  busy_ = true;
+  const auto taken = sample();
+  busy_ = false;
+  return taken;
+}
+
+std::optional<reading> sample_source::sample() {
   device* const gpu = context_.gpu;
   ++attempts_;
   if (gpu) gpu->begin_sample(gate());
   const nanoseconds raw = sampler_->sample(batch_);
   const sample_conditions seen = gpu ? gpu->end_sample() : sample_conditions{};
 
-  if (seen.gate_expired || (seen.work_left && check_drained_)) {
+  const bool nothing_timed = seen.gated && overhead_ && raw < emptiness_bound(*overhead_);
+  if (seen.gate_expired || ((seen.work_left || nothing_timed) && check_drained_)) {
     ++discarded_;
     seen.gate_expired ? on_gate_expired() : on_work_left();
     return std::nullopt;
@@ -146,7 +182,7 @@ void sample_source::on_gate_expired() {
   if (expired_ >= repeatedly && lost_to_gate_ > expiry_allowance) {
     use_gate_ = false;
     set_batch(batch_);
-  } else if (++expired_in_a_row_ >= 2 && batch_ > smallest_batch()) {
+  } else if (++expired_in_a_row_ >= 2 && batch_ > smallest_batch_) {
     set_batch(batch_ / 2);  // the launch queue holds fewer launches when their arguments are large
   }
 }

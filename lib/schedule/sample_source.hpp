@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace bench::detail {
@@ -25,12 +26,18 @@ class sample_source {
 
   /// Chooses the batch size from pilot samples.
   void tune();
+  /// Makes calls that nothing times, and waits for them.
+  void load(std::size_t calls);
   /// None if the sample had to be dropped.
   std::optional<reading> take();
   /// True, once, after a change of method: earlier readings are no longer comparable.
   bool method_changed() { return std::exchange(changed_, false); }
   void count_discarded() { ++discarded_; }
 
+  /// Whether an exception that ended the sampling came from this source.
+  [[nodiscard]] bool threw() const { return busy_; }
+  /// Half-widths below this are not worth sampling for.
+  [[nodiscard]] nanoseconds precision_floor() const;
   [[nodiscard]] subject& work() const { return *work_; }
   [[nodiscard]] std::size_t batch() const { return batch_; }
   /// A GPU backend that has to do without the gate.
@@ -45,7 +52,10 @@ class sample_source {
   void admit();
   void set_batch(std::size_t calls);
   [[nodiscard]] gate_timeout gate() const;
-  [[nodiscard]] std::size_t smallest_batch() const;
+  [[nodiscard]] bool replayed() const { return traits_.captured && !work_->launches_graph(); }
+  [[nodiscard]] std::size_t batch_for(nanoseconds call) const;
+  void cover_rotation();
+  std::optional<reading> sample();
   void on_gate_expired();
   void on_work_left();
 
@@ -58,8 +68,12 @@ class sample_source {
   bool use_gate_ = false;
   bool check_drained_ = false;
   std::size_t batch_ = 1;
+  std::size_t smallest_batch_ = 1;
+  nanoseconds pilot_time_{};
+  std::optional<reading> spare_;  ///< a pilot too dear to throw away
   std::optional<timer_overhead> overhead_;
   bool changed_ = false;
+  bool busy_ = false;
   bool last_was_gated_ = false;
 
   std::size_t attempts_ = 0;

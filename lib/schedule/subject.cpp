@@ -7,16 +7,21 @@ namespace {
 /// on an idle device at the start.
 class isolating_timer final : public timer {
  public:
-  isolating_timer(timer& inner, workload& work) : inner_{inner}, work_{work} {}
+  isolating_timer(timer& inner, subject& work, device* gpu)
+      : inner_{inner}, work_{work}, gpu_{gpu} {}
 
   void start() override {
     expect(0);
-    work_.synchronize();  // the reset, or the body's own preparation, may be on any stream
+    if (gpu_) {
+      gpu_->synchronize();  // the reset, or the body's own preparation, may be on any stream
+      work_.around().resources->take_memory_use();  // nor is their memory the call's
+    }
     inner_.start();
   }
   void stop() override {
     expect(1);
     inner_.stop();
+    if (gpu_) gpu_->drain(work_.stream());  // before the body queues what follows its region
   }
   void finish() {
     expect(2);
@@ -30,7 +35,8 @@ class isolating_timer final : public timer {
   }
 
   timer& inner_;
-  workload& work_;
+  subject& work_;
+  device* gpu_;
   int steps_ = 0;
 };
 
@@ -54,7 +60,7 @@ void subject::run(timer& t, std::size_t calls) {
     fixture_.reset(fixture_.stream);
     if (body_.manual) synchronize();
   }
-  isolating_timer isolating{t, *this};
+  isolating_timer isolating{t, *this, context_.gpu};
   body_.run(fixture_.stream, isolating, 1);
   isolating.finish();
 }

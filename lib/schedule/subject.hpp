@@ -14,11 +14,12 @@ namespace bench::detail {
 /// What the rehearsal learned of a body.
 struct body_profile {
   seconds host_time{};
-  seconds call_time{};
+
   cudaStream_t timed_on = nullptr;
   std::optional<warning> ungated;  ///< why it cannot be queued behind the gate
   bool waits_for_gpu = false;
   std::optional<stray_work> stray;
+  bool hidden_work = false;
   bool launches_graph = false;
   std::optional<int> oldest_architecture;
   std::optional<memory_use> memory;
@@ -26,6 +27,7 @@ struct body_profile {
 
 /// What a benchmark arranged around its body.
 struct fixture {
+  case_resources* resources = nullptr;  ///< null without a GPU
   cudaStream_t stream = nullptr;
   function<void(cudaStream_t)> reset;
   function<bool()> check;

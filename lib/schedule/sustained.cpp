@@ -1,4 +1,5 @@
 #include "schedule/series.hpp"
+#include "schedule/warnings.hpp"
 
 #include <algorithm>
 
@@ -9,6 +10,9 @@ namespace {
 constexpr seconds burst{0.005};
 /// The energy counter has moved by then, or is not going to.
 constexpr seconds longest_energy_step{0.25};
+
+/// A body that keeps the GPU busy for less of the time than this is no continuous load.
+constexpr double least_busy = 0.8;
 
 class sustained_run {
  public:
@@ -29,11 +33,13 @@ class sustained_run {
       discard_all();
     }
     const scoped_range range{host_, "sampling"};
-    while (host_.now() < start + load || out_.kept.front().ns.empty()) take_round();
+    while (host_.now() < start + load) take_round();
     if (const auto last = first ? next_energy_step() : std::nullopt) {
       out_.energy_j =
           (last->joules - first->joules) / static_cast<double>(last->calls - first->calls);
     }
+    while (out_.kept.front().ns.empty()) take_round();
+    if (gpu_ && busy_ < least_busy * sampled_for_) out_.warnings.push_back(warnings::light_load());
     return std::move(out_);
   }
 
@@ -56,26 +62,29 @@ class sustained_run {
     return std::nullopt;
   }
 
-  void discard_all() { std::fill(out_.kept.begin(), out_.kept.end(), series{}); }
+  void discard_all() {
+    std::fill(out_.kept.begin(), out_.kept.end(), series{});
+    busy_ = sampled_for_ = {};
+  }
 
   void take_round() {
     std::vector<reading> round;
     for (std::size_t i = 0; i < sources_.size(); ++i) {
       sample_source& source = sources_[i];
       const seconds start = host_.now();
-      source.work().run_untimed(burst_calls_[i]);
-      source.work().synchronize();
+      source.load(burst_calls_[i]);
       const auto taken = source.take();
 
       const std::size_t calls = burst_calls_[i] + source.batch();
       calls_ += calls;
-      const seconds each =
-          std::max(host_.now() - start, seconds{1e-9}) / static_cast<double>(calls);
-      burst_calls_[i] = static_cast<std::size_t>(burst / each);
+      const seconds spent = std::max(host_.now() - start, seconds{1e-9});
+      burst_calls_[i] = static_cast<std::size_t>(static_cast<double>(calls) * burst / spent);
 
       if (source.method_changed()) discard_all();
       if (!taken) return;
       round.push_back(*taken);
+      busy_ += nanoseconds{taken->ns * static_cast<double>(calls)};
+      sampled_for_ += spent;
     }
     for (std::size_t i = 0; i < round.size(); ++i) out_.kept[i].add(round[i]);
   }
@@ -85,6 +94,8 @@ class sustained_run {
   std::vector<sample_source>& sources_;
   std::vector<std::size_t> burst_calls_;
   std::size_t calls_ = 0;
+  seconds busy_{};
+  seconds sampled_for_{};
   sampling_outcome out_;
 };
 

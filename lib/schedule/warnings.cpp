@@ -40,6 +40,12 @@ warning gate_expired(bool gave_up) {
 
 warning stray_work(std::string_view what) { return {"stray-work", std::string{what}}; }
 
+warning hidden_work() {
+  return {"hidden-work",
+          "the body also queues work that tracing does not record, such as a prefetch or a host "
+          "function, and this time leaves it out; cold includes it"};
+}
+
 warning serialised(std::string_view tool) {
   return {
       "serialised",
@@ -55,6 +61,12 @@ warning throttled() {
   return {"throttled",
           "the GPU did not return to its rested clock in time, and these samples show it; "
           "raise --timeout, or measure under load with --sustain"};
+}
+
+warning light_load() {
+  return {"light-load",
+          "the host cannot queue this body fast enough to keep the GPU busy, so the load had gaps, "
+          "and the energy includes them"};
 }
 
 warning gpu_shared() {
@@ -102,8 +114,14 @@ warning above_peak() {
 
 warning rotation_short() {
   return {"rotation-short",
-          "the rotated data is too small for its copies to overflow L2, so hot and graph still "
-          "find it cached"};
+          "too few copies were used to overflow L2, so hot and graph may find the data cached: it "
+          "is very small, or a graph of all the copies would outlast --timeout"};
+}
+
+warning weak_check() {
+  return {"weak-check",
+          "the variants share a check but have no reset, so this one may have passed on the output "
+          "of the one before; clear the output in s.reset()"};
 }
 
 warning own_graph() {

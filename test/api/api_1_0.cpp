@@ -60,7 +60,8 @@ void on_device(bench::state& s) {
   s.stream(s.stream()).reset([](cudaStream_t) {});
   use(s.device(), s.memory_resource()->allocate(1), s.memory_resource(s.stream()));
   bench::rotating copies{s, 1 << 20, [] { return 0; }};
-  s.variant("plain", [&](cudaStream_t) { use(copies.next(), copies.size()); });
+  s.variant("plain",
+            [&](cudaStream_t) { use(copies.upcoming(), copies.next(), copies[0], copies.size()); });
   s.variant("manual", [](cudaStream_t, bench::timer& t) { t.start(), t.stop(); });
   s.measure();
 }
@@ -156,6 +157,7 @@ bool measures_in_process() {
   };
   const bench::result r = bench::measure([] {}, "mine", how);
   read_everything(r);
+  read_everything(bench::measure_case([](bench::state& s) { s.skip("no"); }, "cpu", how).at(0));
   static_assert(std::is_base_of_v<bench::error, bench::usage_error>);
   return r.status == bench::status::ok && r.time_ns->estimate == 5 &&
          r.stop == bench::stop_reason::rule;

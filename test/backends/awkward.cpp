@@ -14,6 +14,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <future>
 #include <memory_resource>
 #include <stdexcept>
 #include <thread>
@@ -62,6 +63,13 @@ void add_waiting() {
   add("sync_thrust", [](cudaStream_t s, props& p) {
     spin(100, s), kernels::thrust_sum(p.device.get(), 1 << 20, s);
   });
+  add("sync_future", [](cudaStream_t s, props&) {
+    std::promise<void> done;
+    spin(100, s);
+    cudaLaunchHostFunc(
+        s, [](void* p) { static_cast<std::promise<void>*>(p)->set_value(); }, &done);
+    done.get_future().wait();
+  });
   add("late_sync", [](cudaStream_t s, props& p) {
     spin(100, s);
     if (p.calls == 7) cudaStreamSynchronize(s);
@@ -81,7 +89,10 @@ void add_waiting() {
 }
 
 void add_streams() {
-  add("on_legacy", [](cudaStream_t, props&) { spin(100, cudaStreamLegacy); });
+  add("on_legacy", [](cudaStream_t, props&) {
+    spin(100, cudaStreamLegacy);
+    if (cudaGetLastError() != cudaSuccess) std::exit(1);
+  });
   add("on_per_thread", [](cudaStream_t, props&) { spin(100, cudaStreamPerThread); });
   add("on_both", [](cudaStream_t s, props&) { spin(30, s), spin(100, cudaStreamPerThread); });
   add("fork_join", [](cudaStream_t s, props& p) {
@@ -94,6 +105,8 @@ void add_streams() {
   add("stray_unforked", [](cudaStream_t s, props& p) {
     spin(10, s), kernels::side(100, p.side.get()), p.side.join(s);
   });
+  add("stray_alternate",
+      [](cudaStream_t s, props& p) { kernels::side(100, p.calls % 2 == 1 ? p.side.get() : s); });
   add("stray_later", [](cudaStream_t s, props& p) {
     if (p.calls > 2) p.side.fork(s);
     spin(1, s), kernels::side(100, p.calls > 2 ? p.side.get() : s);
@@ -121,6 +134,11 @@ void add_launches() {
   add("async_malloc", [](cudaStream_t s, props&) {
     void* data = nullptr;
     cudaMallocAsync(&data, 256, s), spin(100, s), cudaFreeAsync(data, s);
+  });
+  add("host_function", [](cudaStream_t s, props&) {
+    spin(100, s);
+    cudaLaunchHostFunc(
+        s, [](void*) { std::this_thread::sleep_for(200us); }, nullptr);
   });
   add("no_work", [](cudaStream_t, props&) {});
   add("rejected", [](cudaStream_t s, props&) { spin(100, s), kernels::too_many_threads(s); });
@@ -171,6 +189,16 @@ void own_graph(bench::state& s) {
   cudaGraphDestroy(graph);
 }
 BENCH(own_graph);
+
+void stray_after_reset(bench::state& s) {
+  const side_stream side;
+  int calls = 0;
+  s.reset([] {}).measure([&](cudaStream_t stream) {
+    if (++calls > 2) side.fork(stream);
+    spin(1, stream), kernels::side(100, calls > 2 ? side.get() : stream);
+  });
+}
+BENCH(stray_after_reset);
 
 double resident_bytes() {
   double total_pages = 0;

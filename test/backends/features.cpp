@@ -1,7 +1,7 @@
 // The flush, the breakdown, the memory resource and the counters.
 
 #include "harness.hpp"
-#include "support/collector.hpp"
+#include "support/warns.hpp"
 
 #include <bench/rotating.hpp>
 

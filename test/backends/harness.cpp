@@ -1,8 +1,8 @@
 #include "harness.hpp"
 
-#include "plan/backends.hpp"
-#include "schedule/job.hpp"
-#include "support/collector.hpp"
+#include "schedule/machine.hpp"
+
+#include <bench/measure.hpp>
 
 #include <cstdio>
 #include <cstdlib>
@@ -19,15 +19,13 @@ void require_gpu() {
   }
 }
 
-bench::result measured(const std::string& backend, std::function<void(bench::state&)> function,
+bench::result measured(const std::string& backend,
+                       const std::function<void(bench::state&)>& function,
                        const bench::settings& how) {
   require_gpu();
-  collector seen;
-  const job j{
-      "test", {}, std::move(function), how, {}, 0, {&find_backend(this_machine(), backend)}};
-  run_job(this_machine(), j, seen);
-  REQUIRE(seen.results.size() == 1);
-  INFO(backend << ": " << seen.results[0].message.value_or(""));
-  REQUIRE(seen.results[0].status == bench::status::ok);
-  return seen.results[0];
+  const auto results = bench::measure_case(function, backend, how);
+  REQUIRE(results.size() == 1);
+  INFO(backend << ": " << results[0].message.value_or(""));
+  REQUIRE(results[0].status == bench::status::ok);
+  return results[0];
 }

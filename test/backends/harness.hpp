@@ -14,7 +14,8 @@
 void require_gpu();
 
 /// Runs a benchmark function on the first GPU, and requires its one result to be `ok`.
-bench::result measured(const std::string& backend, std::function<void(bench::state&)> function,
+bench::result measured(const std::string& backend,
+                       const std::function<void(bench::state&)>& function,
                        const bench::settings& how = {});
 
 inline double us(const bench::result& r) { return r.time_ns->estimate / 1e3; }

@@ -58,6 +58,7 @@ class Waiting(Checks):
             "sync_download": "cudaMemcpyAsync",
             "sync_upload": "cudaMemcpyAsync",
             "sync_thrust": "cudaStreamSynchronize",
+            "sync_future": "waits for the GPU",
         }.items():
             self.is_ungated(each(case, EAGER), "host-sync", call)
             self.has_no_time(each(case, ["graph"]), "unsupported", call)
@@ -101,7 +102,8 @@ class Streams(Checks):
         self.takes(each("fork_join"), high=110)
 
     def test_stray_work_is_never_the_short_time(self):
-        for case in ("stray_all", "stray_unjoined", "stray_unforked", "stray_later"):
+        for kind in ("all", "unjoined", "unforked", "alternate", "later", "after_reset"):
+            case = f"stray_{kind}"
             self.has_no_time(each(case, ["cold", "hot"]), "failed", "side_kernel")
             self.takes(each(case, ["cupti"]), high=120)
             self.has_no_time(each(case, ["graph"]), "unsupported", "captured")
@@ -113,6 +115,10 @@ class Launches(Checks):
             self.takes(each(case), high=110)
         self.assertIn("own-graph", warnings(each("own_graph", ["graph"])[0]))
         self.assertEqual([warnings(r) for r in each("plain")], [{}] * 4)
+
+    def test_work_that_tracing_cannot_see(self):
+        self.takes(each("host_function", ["cold"]), 300, 3000)
+        self.assertIn("hidden-work", warnings(each("host_function", ["cupti"])[0]))
 
     def test_copies_and_memsets(self):
         for case in ("only_copy", "only_memset"):

@@ -35,6 +35,7 @@ class Examples(unittest.TestCase):
                     self.assertEqual(r["status"], "skipped")
                 else:
                     self.assertGreater(us(r), 0)
+                    self.assertFalse({"old-architecture", "hidden-work"} & set(warnings(r)))
                     self.assertEqual(r["gated"], "variant=default" not in r["id"], warnings(r))
         for name in ("example_scale", "example_main"):
             self.assertEqual([r["status"] for r in Run(name).results], ["ok", "ok"])

@@ -100,6 +100,14 @@ TEST_CASE_METHOD(rig, "a manual region is one start and one stop") {
   }
 }
 
+TEST_CASE_METHOD(rig, "what a body or a reset owns is released before the benchmark's locals") {
+  run([&](state& s) {
+    const auto local = std::make_shared<int>();
+    s.reset([local] {}).measure([&, local] { on().queue(1us); });
+    CHECK(local.use_count() == 1);
+  });
+}
+
 TEST_CASE_METHOD(rig, "the last metric of a name stands") {
   const result r = run([&](state& s) {
     s.metric("error", 1).metric("tiles", 4).metric("error", 2, "ulp").items(7).flops(9);

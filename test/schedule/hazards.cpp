@@ -37,6 +37,63 @@ TEST_CASE_METHOD(rig, "a full queue or a slow host does not trouble a replay") {
   CHECK(time(10us).gated);
 }
 
+TEST_CASE_METHOD(rig,
+                 "a wait that makes no CUDA call is told from a slow host, and never captured") {
+  on().on_observe = [&](observed_call& call, workload&) {
+    call.gate_expired = on().gate.has_value();
+    call.host_time = on().gate.value_or(0s) + 10us;
+  };
+  CHECK(warns(time(10us), "host-sync"));
+  kind.captured = true;
+  check_no_time(time(10us), status::unsupported, "waits for the GPU");
+}
+
+TEST_CASE_METHOD(rig, "a slow first call does not lengthen the wait for a body that blocks") {
+  on().on_observe = [&](observed_call& call, workload&) {
+    call.host_time = 2s;
+    if (on().gate) call.blocking_call = "cudaFree", call.gate_expired = true, on().block();
+  };
+  CHECK(warns(time(10us), "host-sync"));
+  CHECK(clock < 0.5s);
+}
+
+TEST_CASE_METHOD(rig, "a body that strays on alternate calls is found") {
+  const int straying = GENERATE(0, 1);
+  on().on_observe = [&](observed_call& call, workload& work) {
+    if (on().calls % 2 != straying && work.stream() == nullptr) return;
+    call.on_stream = 0;
+    call.stray = {"the kernel k", true};
+  };
+  check_no_time(time(10us), status::failed, "the kernel k");
+}
+
+TEST_CASE_METHOD(rig, "work that tracing cannot see is timed by events, and admitted by tracing") {
+  on().on_observe = [](observed_call& call, workload&) { call.hidden_work = true; };
+  CHECK(time(10us).warnings.empty());
+  kind.every_stream = true;
+  CHECK(warns(time(10us), "hidden-work"));
+}
+
+TEST_CASE_METHOD(rig, "a rotation too long for the budget is cut short, with a warning") {
+  kind.batched = kind.captured = true;
+  const result r = run([&](state& s) {
+    const rotating copies{s, 128, [] { return 0; }};
+    s.measure([&] { on().queue(1ms); });
+  });
+  CHECK(warns(r, "rotation-short"));
+  CHECK(clock < how.timeout);
+}
+
+TEST_CASE_METHOD(rig, "a change of method at any moment of a sustained load leaves a result") {
+  how.sustain = 0.4s;
+  const seconds onset = GENERATE(range(0, 50)) * 10ms;
+  const result r = time([&](int) {
+    if (clock > onset && on().queued == 0s) on().block();
+    return 1ms;
+  });
+  CHECK(ns(r) == Approx(1e6).epsilon(0.01));
+}
+
 TEST_CASE_METHOD(rig, "an expired gate's sample is never kept") {
   const result r = time([&](int n) {
     if (n == 6) on().block();

@@ -163,6 +163,41 @@ TEST_CASE_METHOD(rig, "variants are interleaved, so that drift cancels in the sp
   check_no_time(results[2], status::failed, "no GPU work");
 }
 
+TEST_CASE_METHOD(rig, "a variant that fails while it is sampled fails alone") {
+  int calls = 0;
+  const auto results = run_all([&](state& s) {
+    s.variant("good", [&] { on().queue(20us); });
+    s.variant("bad", [&] { on().queue(++calls < 6 ? 10us : throw std::range_error{"x"}); });
+    for (const int i : {4, 5}) {
+      const auto local = [&, i] { on().queue(i * 1us); };
+      s.variant(std::to_string(i), local);
+    }
+    s.check([] { return true; }).measure();
+  });
+  REQUIRE(results.size() == 4);
+  check_no_time(results[1], status::failed, "x");
+  CHECK(results[2].speedup->estimate == Approx(5));
+  CHECK(results[3].speedup->estimate == Approx(4));
+  CHECK(warns(results[2], "weak-check"));
+}
+
+TEST_CASE_METHOD(rig, "a slow first call does not fix the batch, nor the floor hide a host call") {
+  kind.batched = kind.host_timed = true;
+  std::mt19937 random{1};
+  double level = 1;
+  const result r = time([&](int n) {
+    if (on().queued == 0s) level = std::uniform_real_distribution{0.7, 1.3}(random);
+    return n == 1 ? 1s : level * 50ns;
+  });
+  CHECK(r.batch >= 1024);
+  CHECK(*r.time_ns->ci_high < 1.08 * ns(r));
+}
+
+TEST_CASE_METHOD(rig, "a body that leaves the GPU idle is no sustained load") {
+  how.sustain = 0.1s;
+  CHECK(warns(time([&](int) { return clock += 20us, 10us; }), "light-load"));
+}
+
 TEST_CASE_METHOD(rig, "clocks and readings belong to the chosen device") {
   gpus[0].throttled_until = 1h;
   device_id = 1;

@@ -3,8 +3,9 @@
 #include "schedule/device.hpp"
 #include "schedule/job.hpp"
 #include "schedule/machine.hpp"
+#include "schedule/result_collector.hpp"
 #include "support/catch.hpp"
-#include "support/collector.hpp"
+#include "support/warns.hpp"
 
 #include <array>
 #include <cmath>
@@ -65,11 +66,12 @@ struct gpu final : device {
   }
   bool recover() noexcept override { return !faulted; }
   void flush(cudaStream_t, const settings&) override {}
-  observed_call observe(workload& work, gate_timeout) override {
+  observed_call observe(workload& work, gate_timeout timeout) override {
+    gate = timeout;
     observed_call call;
-    call.traced = call.one_stream = true;
+    call.traced = true;
     call.gpu_time = time(work, 1);
-    call.operations = call.gpu_time > 0s ? 1 : 0;
+    call.on_stream = call.operations = call.gpu_time > 0s ? 1 : 0;
     synchronize();
     if (on_observe) on_observe(call, work);
     return call;
@@ -82,6 +84,7 @@ struct gpu final : device {
     synchronize();
     return seen;
   }
+  void drain(cudaStream_t) override {}
   void profile(workload& work) override { time(work, 1); }
   std::optional<double> sm_clock_mhz() override {
     return now < throttled_until ? 1500 : now < overshoots_until ? 2030 : 2000;
@@ -111,6 +114,11 @@ struct gpu final : device {
   seconds overshoots_until{};
   std::optional<std::string> tool;
   std::function<void(observed_call&, workload&)> on_observe;
+};
+
+struct collector final : result_collector {
+  void on_device_lost() override { ++devices_lost; }
+  int devices_lost = 0;
 };
 
 inline constexpr nanoseconds timer_cost = 2us;

@@ -1,11 +1,9 @@
 #include "common/tracing/breakdown.hpp"
 
-#include <cxxabi.h>
+#include <bench/types.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
-#include <memory>
 #include <tuple>
 
 namespace bench::detail {
@@ -13,10 +11,7 @@ namespace {
 
 std::string readable_name(const operation& op) {
   // An extern "C" kernel called `f` would be demangled into `float`.
-  if (op.name.rfind("_Z", 0) != 0) return op.name;
-  const std::unique_ptr<char, void (*)(void*)> text{
-      abi::__cxa_demangle(op.name.c_str(), nullptr, nullptr, nullptr), std::free};
-  return text ? text.get() : op.name;
+  return op.name.rfind("_Z", 0) == 0 ? demangle(op.name.c_str()) : op.name;
 }
 
 double duration_ns(const operation& op) { return static_cast<double>(op.end - op.start); }
@@ -95,12 +90,16 @@ nanoseconds span(const std::vector<operation>& call) {
   return nanoseconds{static_cast<double>(last - first)};
 }
 
-call_breakdown break_down(const std::vector<operation>& call, bool with_timeline) {
-  call_breakdown parts;
+nanoseconds busy_time(const std::vector<operation>& call) {
   coverage busy;
   for (const operation& op : call) busy.add(op);
+  return nanoseconds{busy.ns()};
+}
+
+call_breakdown break_down(const std::vector<operation>& call, bool with_timeline) {
+  call_breakdown parts;
   parts.span_ns = span(call).count();
-  parts.busy_ns = busy.ns();
+  parts.busy_ns = busy_time(call).count();
   parts.idle_ns = parts.span_ns - parts.busy_ns;
   parts.operations = total_operations(call);
   parts.ranges = total_ranges(call);

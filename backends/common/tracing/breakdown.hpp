@@ -12,7 +12,9 @@ std::string describe(const operation& op);
 /// First start to last end.
 nanoseconds span(const std::vector<operation>& call);
 
-/// Totals one call's operations, which are in order of their start.
+/// The time for which anything ran. Here and below, operations are in order of their start.
+nanoseconds busy_time(const std::vector<operation>& call);
+
 call_breakdown break_down(const std::vector<operation>& call, bool with_timeline);
 
 }  // namespace bench::detail

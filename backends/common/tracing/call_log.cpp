@@ -66,20 +66,22 @@ void call_log::on_exit(std::string_view name, int status) {
   if (status != 0 && !findings_.rejected_launch) {
     findings_.rejected_launch = {std::string{name}, static_cast<cudaError_t>(status)};
   }
+  const auto now = clock::now();
+  if (now - entered_ > findings_.longest.second && !has(name, "Launch") && !has(name, "Load")) {
+    findings_.longest = {std::string{name}, now - entered_};
+  }
   if (!findings_.blocking && gate_->expired()) {
     // A body that is merely slow may be inside some brief call at that moment.
-    const auto now = clock::now();
     const bool waited = !expired_on_entry_ && 4 * (now - entered_) > now - began_;
     if (waited || has(name, "Query")) {
       findings_.blocking = name;
-      findings_.queue_full = queues_work(name) && queued_ >= could_fill_queue &&
-                             (!has(name, "Memcpy") || has(last_queued_, "Memcpy"));
+      // A copy that waits is a pageable one, unless the queue is full of copies.
+      findings_.queue_full =
+          queues_work(name) && (has(name, "Memcpy") ? copies_ : queued_) >= could_fill_queue;
     }
   }
-  if (queues_work(name)) {
-    ++queued_;
-    last_queued_ = name;
-  }
+  if (queues_work(name)) ++queued_;
+  if (has(name, "Memcpy")) ++copies_;
 }
 
 void call_log::note_kernel(CUpti_CallbackId id, const void* params) {

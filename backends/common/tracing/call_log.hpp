@@ -19,6 +19,8 @@ struct call_findings {
   std::optional<std::string> blocking;  ///< the first call that waited for the GPU
   bool queue_full = false;              ///< ...because it could queue no more
   std::optional<std::pair<std::string, cudaError_t>> rejected_launch;
+  /// Of the calls that neither launch nor load.
+  std::pair<std::string, std::chrono::steady_clock::duration> longest{};
   std::set<CUfunction> kernels;  ///< launched, and still loaded
 };
 
@@ -48,7 +50,7 @@ class call_log {
   call_findings findings_;
   clock::time_point began_ = clock::now();
   std::size_t queued_ = 0;
-  std::string last_queued_;
+  std::size_t copies_ = 0;
   bool unloads_ = false;
 
   // The runtime calls the driver. Only the outer call is the user's.
