@@ -57,6 +57,9 @@ set_target_properties(bench_nvbench PROPERTIES EXPORT_NAME nvbench)
 target_include_directories(bench_nvbench INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/bench/compat>)
 target_link_libraries(bench_nvbench INTERFACE bench::bench)
+if(BENCH_WITH_CUDA)
+  target_link_libraries(bench_nvbench INTERFACE CUDA::toolkit) # its headers, for .cpp files
+endif()
 
 # Compiles one part of libbench.a as the object library bench_<name>.
 function(bench_add_part name)

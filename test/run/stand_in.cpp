@@ -92,9 +92,11 @@ class idle_gpu final : public device {
   }
   void begin_sample(gate_timeout /*gate*/) override {}
   sample_conditions end_sample() override { return {}; }
+  void drain(cudaStream_t /*stream*/) override { synchronize(); }
   void profile(workload& work) override { call_once(work); }
 
   std::optional<double> sm_clock_mhz() override { return {}; }
+  [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override { return {}; }
   telemetry read_telemetry() override { return {}; }
   std::optional<double> energy_j() override { return {}; }
 
