@@ -19,8 +19,8 @@ MODES = {"single": ([], 10), "repeated": (["--repeat", "5"], 3)}  # flags, perce
 
 def record(program: Path, folder: Path) -> None:
     def run(name: str, *flags: str) -> None:
-        output = folder / f"{name}.json"
-        subprocess.run([program, "--filter", "_[0-9]|empty", "-q", "--json", output, *flags], check=True)
+        output = ("-q", "--json", str(folder / f"{name}.json"))
+        subprocess.run([program, "--filter", "_[0-9]|empty", *output, *flags], check=True)
 
     folder.mkdir(parents=True, exist_ok=True)
     for trial in range(TRIALS):

@@ -184,8 +184,10 @@ telemetry cuda_device::read_telemetry() {
   return monitor_.value ? monitor_.value->read() : telemetry{};
 }
 
-std::optional<double> cuda_device::energy_j() {
-  return monitor_.value ? monitor_.value->energy_j() : std::nullopt;
+std::future<std::optional<energy_step>> cuda_device::next_energy_step() {
+  return std::async(std::launch::async, [monitor = monitor_.value] {
+    return monitor ? monitor->next_energy_step() : std::nullopt;
+  });
 }
 
 }  // namespace bench::detail

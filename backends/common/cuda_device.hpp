@@ -47,7 +47,7 @@ class cuda_device final : public device {
   std::optional<double> sm_clock_mhz() override;
   [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override;
   telemetry read_telemetry() override;
-  std::optional<double> energy_j() override;
+  std::future<std::optional<energy_step>> next_energy_step() override;
 
  private:
   std::optional<std::string> find_serialiser();

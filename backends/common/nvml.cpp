@@ -2,12 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <thread>
 
 namespace bench::detail {
 namespace {
 
 /// The sensors take milliseconds to read, and change no faster than this.
 constexpr std::chrono::milliseconds sensor_lifetime{100};
+/// The energy counter has moved by then, or is not going to.
+constexpr std::chrono::milliseconds longest_energy_step{250};
 
 struct throttle_reason {
   unsigned long long bit;
@@ -103,10 +106,19 @@ bool gpu_monitor::is_shared() const {
          count > 1;
 }
 
-std::optional<double> gpu_monitor::energy_j() const {
-  unsigned long long mj = 0;
-  if (!nvml_->call("nvmlDeviceGetTotalEnergyConsumption", device_, &mj)) return std::nullopt;
-  return static_cast<double>(mj) / 1e3;
+std::optional<energy_step> gpu_monitor::next_energy_step() const {
+  using clock = std::chrono::steady_clock;
+  const auto read = [&](unsigned long long& mj) {
+    return nvml_->call("nvmlDeviceGetTotalEnergyConsumption", device_, &mj);
+  };
+  unsigned long long stale = 0;
+  if (!read(stale)) return std::nullopt;
+  const auto deadline = clock::now() + longest_energy_step;
+  for (unsigned long long mj = 0; clock::now() < deadline && read(mj);) {
+    if (mj != stale) return {{static_cast<double>(mj) / 1e3, clock::now().time_since_epoch()}};
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
+  return std::nullopt;
 }
 
 }  // namespace bench::detail

@@ -40,7 +40,8 @@ class gpu_monitor {
   /// Starts a reading on another thread, unless the last is still fresh.
   void read_ahead();
   telemetry read();
-  [[nodiscard]] std::optional<double> energy_j() const;
+  /// Waits for the energy counter to advance. Each reading of it takes milliseconds.
+  [[nodiscard]] std::optional<energy_step> next_energy_step() const;
   [[nodiscard]] std::optional<double> max_sm_clock_mhz() const { return max_sm_clock_mhz_; }
 
  private:

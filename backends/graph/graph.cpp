@@ -5,6 +5,7 @@
 #include "common/tracing/breakdown.hpp"
 #include "common/tracing/tracer.hpp"
 #include "hot/hot_sampler.hpp"
+#include "schedule/rehearsal.hpp"
 #include "schedule/warnings.hpp"
 
 #include <functional>
@@ -89,7 +90,10 @@ class graph_sampler final : public sampler {
     const auto append_spare = [&] { (void)kernels::probe(work_.stream()); };
     const auto replay_traced = [&](const graph_exec& graph) {
       tracing->end_region();
+      // Under tracing, the launch of a graph of a thousand nodes waits for the gate.
+      gpu_.shared_gate().arm(gate_timeout_for({}));
       replay(graph);
+      gpu_.shared_gate().arm(longest_gate);
       work_.synchronize();
       auto operations = tracing->collect().body;
       for (const operation& op : operations) {

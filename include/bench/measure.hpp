@@ -25,7 +25,8 @@ template <class F>
 }
 
 /// The same for a whole benchmark function, which can have a stream, a reset, a check or variants,
-/// but no axes. There is a result for each variant, or else just one.
+/// but no axes. There is a result for each variant, or else just one. Under "cpu" the function is
+/// as one registered with `.cpu()`.
 [[nodiscard]] std::vector<result> measure_case(const std::function<void(state&)>& function,
                                                std::string_view backend = "cold",
                                                const settings& how = {});

@@ -6,6 +6,7 @@
 #include <bench/backend.hpp>
 #include <bench/state.hpp>
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -73,6 +74,11 @@ class case_resources {
   virtual std::optional<memory_use> take_memory_use() = 0;
 };
 
+struct energy_step {
+  double joules;
+  seconds at;  ///< on a steady clock
+};
+
 /// One GPU, as the scheduler sees it. CUDA errors are thrown as `error`.
 class device {
  public:
@@ -107,8 +113,9 @@ class device {
   [[nodiscard]] virtual std::optional<double> max_sm_clock_mhz() const = 0;
   /// At most a tenth of a second old.
   virtual telemetry read_telemetry() = 0;
-  /// A counter that the driver advances every 20 to 100 ms.
-  virtual std::optional<double> energy_j() = 0;
+  /// Watches the board's energy counter, without holding up the caller, until it next advances:
+  /// every 20 to 100 ms, and only then is it current. None if it cannot be read.
+  virtual std::future<std::optional<energy_step>> next_energy_step() = 0;
 
   clock_watch& clocks() { return clocks_; }
 

@@ -8,9 +8,6 @@ namespace {
 
 /// The load between two samples: long enough that sampling leaves the GPU busy 98% of the time.
 constexpr seconds burst{0.005};
-/// The energy counter has moved by then, or is not going to.
-constexpr seconds longest_energy_step{0.25};
-
 /// A body that keeps the GPU busy for less of the time than this is no continuous load.
 constexpr double least_busy = 0.8;
 
@@ -23,48 +20,46 @@ class sustained_run {
   }
 
   sampling_outcome run(seconds load) && {
-    const seconds start = host_.now();
-    std::optional<energy_mark> first;
+    std::optional<energy_step> first;
     {
       const scoped_range range{host_, "warm-up"};
       for (auto& source : sources_) source.tune();
-      while (host_.now() < start + load / 2) take_round();
+      keep_loaded(load / 2);
       first = next_energy_step();
-      discard_all();
     }
     const scoped_range range{host_, "sampling"};
-    while (host_.now() < start + load) take_round();
-    if (const auto last = first ? next_energy_step() : std::nullopt) {
-      out_.energy_j =
-          (last->joules - first->joules) / static_cast<double>(last->calls - first->calls);
-    }
+    discard_all();
+    keep_loaded(load / 2);
+    const auto last = first ? next_energy_step() : std::nullopt;
     while (out_.kept.front().ns.empty()) take_round();
-    if (gpu_ && busy_ < least_busy * sampled_for_) out_.warnings.push_back(warnings::light_load());
+
+    const seconds sampled_for = host_.now() - sampling_since_;
+    if (last) {
+      const double watts = (last->joules - first->joules) / (last->at - first->at).count();
+      out_.energy_j = watts * sampled_for.count() / static_cast<double>(calls_);
+    }
+    if (gpu_ && busy_ < least_busy * sampled_for) out_.warnings.push_back(warnings::light_load());
     return std::move(out_);
   }
 
  private:
-  struct energy_mark {
-    double joules;
-    std::size_t calls;
-  };
+  void keep_loaded(seconds span) {
+    for (const seconds end = host_.now() + span; host_.now() < end;) take_round();
+  }
 
-  /// Keeps up the load until the counter moves, which is the only moment that it is current.
-  std::optional<energy_mark> next_energy_step() {
+  std::optional<energy_step> next_energy_step() {
     // One counter cannot tell variants apart, nor a body from its reset.
     if (!gpu_ || sources_.size() != 1 || sources_.front().work().isolated()) return std::nullopt;
-    const auto stale = gpu_->energy_j();
-    const seconds deadline = host_.now() + longest_energy_step;
-    while (stale && host_.now() < deadline) {
-      take_round();
-      if (const auto now = gpu_->energy_j(); now && now != stale) return energy_mark{*now, calls_};
-    }
-    return std::nullopt;
+    auto step = gpu_->next_energy_step();
+    while (step.wait_for(seconds{}) == std::future_status::timeout) take_round();
+    return step.get();
   }
 
   void discard_all() {
     std::fill(out_.kept.begin(), out_.kept.end(), series{});
-    busy_ = sampled_for_ = {};
+    calls_ = 0;
+    busy_ = {};
+    sampling_since_ = host_.now();
   }
 
   void take_round() {
@@ -76,15 +71,14 @@ class sustained_run {
       const auto taken = source.take();
 
       const std::size_t calls = burst_calls_[i] + source.batch();
-      calls_ += calls;
       const seconds spent = std::max(host_.now() - start, seconds{1e-9});
       burst_calls_[i] = static_cast<std::size_t>(static_cast<double>(calls) * burst / spent);
 
+      calls_ += calls;
       if (source.method_changed()) discard_all();
       if (!taken) return;
       round.push_back(*taken);
       busy_ += nanoseconds{taken->ns * static_cast<double>(calls)};
-      sampled_for_ += spent;
     }
     for (std::size_t i = 0; i < round.size(); ++i) out_.kept[i].add(round[i]);
   }
@@ -95,7 +89,7 @@ class sustained_run {
   std::vector<std::size_t> burst_calls_;
   std::size_t calls_ = 0;
   seconds busy_{};
-  seconds sampled_for_{};
+  seconds sampling_since_{};
   sampling_outcome out_;
 };
 

@@ -130,9 +130,9 @@ TEST_CASE("the plain function reports a throwing body, and goes on working") {
 }
 
 TEST_CASE("the cpu backend waits for a GPU body") {
-  const auto r = measured("cpu", [](bench::state& s) {
-    s.measure([](cudaStream_t stream) { kernels::spin(500, stream); });
-  });
+  require_gpu();
+  const auto r = bench::measure([](cudaStream_t stream) { kernels::spin(500, stream); }, "cpu");
+  REQUIRE(r.status == bench::status::ok);
   CHECK(us(r) >= 500);
   CHECK_FALSE(r.gated);
 }

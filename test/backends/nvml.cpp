@@ -20,8 +20,8 @@ TEST_CASE("readings belong to the GPU with the UUID, whatever its ordinal") {
   CHECK(idle.power_w == 70);
   CHECK_FALSE(idle.slowed);
   CHECK_FALSE(idle.shared);
-  CHECK_FALSE(idle.temperature_c);    // refused
-  CHECK_FALSE(idle_gpu->energy_j());  // absent
+  CHECK_FALSE(idle.temperature_c);            // refused
+  CHECK_FALSE(idle_gpu->next_energy_step());  // absent
 
   CHECK_THAT(gpu_monitor::find(library, "MIG-c").cause, ContainsSubstring("refused"));
 }

@@ -18,10 +18,12 @@ class Suite(unittest.TestCase):
         r = Run("bench_suite", "-b", "fma_4096", "--sustain", "1")("fma_4096")
         self.assertEqual((r["regime"], r["stop"]), ("sustained", "sustain"))
         watts = r["conditions"]["energy_j"] / (us(r) * 1e-6)
-        self.assertTrue(20 < watts < 1500, watts)
+        self.assertAlmostEqual(watts, r["conditions"]["power_w"], delta=0.3 * watts)
 
 
 class Examples(unittest.TestCase):
+    found: Run
+
     @classmethod
     def setUpClass(cls):
         cls.found = Run("example_features", "--backend", "all,warm")

@@ -98,7 +98,9 @@ class idle_gpu final : public device {
   std::optional<double> sm_clock_mhz() override { return {}; }
   [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override { return {}; }
   telemetry read_telemetry() override { return {}; }
-  std::optional<double> energy_j() override { return {}; }
+  std::future<std::optional<energy_step>> next_energy_step() override {
+    return std::async(std::launch::deferred, [] { return std::optional<energy_step>{}; });
+  }
 
  private:
   device_info info_;

@@ -193,6 +193,20 @@ TEST_CASE_METHOD(rig, "a slow first call does not fix the batch, nor the floor h
   CHECK(*r.time_ns->ci_high < 1.08 * ns(r));
 }
 
+TEST_CASE_METHOD(rig, "a stall of the host does not pass for sustained load") {
+  how.sustain = 1s;
+  const auto stalling_at = [&](seconds when) {
+    return time([&, when = clock + when, stalled = false](int) mutable {
+      if (clock > when && !std::exchange(stalled, true)) clock += 2s;
+      return 100us;
+    });
+  };
+  const result in_warm_up = stalling_at(0.2s);
+  CHECK(in_warm_up.sample_count > 90);
+  CHECK(in_warm_up.warnings.empty());
+  CHECK(warns(stalling_at(0.8s), "light-load"));
+}
+
 TEST_CASE_METHOD(rig, "a body that leaves the GPU idle is no sustained load") {
   how.sustain = 0.1s;
   CHECK(warns(time([&](int) { return clock += 20us, 10us; }), "light-load"));

@@ -94,7 +94,10 @@ struct gpu final : device {
     return {100.0 * (about.id + 1), {}, {}, now < throttled_until, false};
   }
   /// 300 W, in steps of 50 ms.
-  std::optional<double> energy_j() override { return 15 * std::floor(now / 50ms); }
+  std::future<std::optional<energy_step>> next_energy_step() override {
+    const energy_step step{300 * now.count(), now};
+    return std::async(std::launch::deferred, [step] { return std::optional{step}; });
+  }
 
   /// A body's way of waiting for the GPU behind the gate.
   void block() {
