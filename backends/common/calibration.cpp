@@ -32,6 +32,8 @@ timer_overhead timer_calibration::of_replayed_batch(std::size_t calls) {
 timer_overhead timer_calibration::overhead(const method& how) {
   if (const auto known = known_.find(how); known != known_.end()) return known->second;
   const auto [via, flush, count, slope_via] = how;
+  // A graph kept from an earlier case can run 170 ns a node slower than one made now.
+  graphs_.clear();
 
   // The slope is taken afresh in each round, in case the clock is still ramping. A batch divides
   // the error among its calls, and so needs fewer rounds.

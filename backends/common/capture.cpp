@@ -41,9 +41,8 @@ graph_exec stream_capture::finish() {
   const auto [captured, status] = end();
   throw_if_refused(status);
 
-  std::size_t nodes = 0;
-  check(cudaGraphGetNodes(captured.get(), nullptr, &nodes), "reading the captured graph");
-  if (nodes == 0) throw unsupported{"cannot be captured: the body queues nothing on its stream"};
+  check(cudaGraphGetNodes(captured.get(), nullptr, &nodes_), "reading the captured graph");
+  if (nodes_ == 0) throw unsupported{"cannot be captured: the body queues nothing on its stream"};
 
   // Without the flag, memory that the body allocates and keeps would forbid a second launch.
   cudaGraphExec_t instance = nullptr;

@@ -17,6 +17,8 @@ class stream_capture {
 
   /// The captured graph, instantiated.
   graph_exec finish();
+  /// Ask after `finish`.
+  [[nodiscard]] std::size_t nodes() const { return nodes_; }
   /// Ends the capture early, and throws if it had been refused something.
   void throw_if_broken();
 
@@ -30,6 +32,7 @@ class stream_capture {
 
   cudaStream_t stream_;
   bool active_ = true;
+  std::size_t nodes_ = 0;
 };
 
 /// Takes a first launch's extra work out of it. Never while tracing: with CUPTI 13.0, a graph with

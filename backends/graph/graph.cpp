@@ -5,13 +5,15 @@
 #include "common/tracing/breakdown.hpp"
 #include "common/tracing/tracer.hpp"
 #include "hot/hot_sampler.hpp"
-#include "schedule/rehearsal.hpp"
 #include "schedule/warnings.hpp"
 
 #include <functional>
 
 namespace bench::detail {
 namespace {
+
+/// Tracing the capture and replay of 3,000 nodes takes nearly 2 s.
+constexpr std::size_t most_traced_nodes = 1000;
 
 /// Captures the timed region, and hands over the graph as soon as the region ends: what a body does
 /// after it may depend on the work having been queued.
@@ -25,7 +27,8 @@ class capturing_timer final : public timer {
 
   capturing_timer(cudaStream_t stream, hooks h) : stream_{stream}, hooks_{std::move(h)} {}
 
-  void run(workload& work, std::size_t calls) {
+  /// Returns the number of nodes captured.
+  std::size_t run(workload& work, std::size_t calls) {
     try {
       work.run(*this, calls);
     } catch (...) {
@@ -33,6 +36,7 @@ class capturing_timer final : public timer {
       if (capture_) capture_->throw_if_broken();
       throw;
     }
+    return nodes_;
   }
 
  private:
@@ -43,6 +47,7 @@ class capturing_timer final : public timer {
   void stop() override {
     hooks_.at_end_of_capture();
     graph_exec graph = capture_->finish();
+    nodes_ = capture_->nodes();
     capture_.reset();
     hooks_.on_graph(std::move(graph));
   }
@@ -50,6 +55,7 @@ class capturing_timer final : public timer {
   cudaStream_t stream_;
   hooks hooks_;
   std::optional<stream_capture> capture_;
+  std::size_t nodes_ = 0;
 };
 
 /// Captures a batch once, then: shut the gate, event, replay, event, open. An isolated body is
@@ -77,7 +83,8 @@ class graph_sampler final : public sampler {
   /// notes the range in which each node is made, and charges the node's replayed time to it.
   void annotate(result& finished) override {
     tracer* const tracing = gpu_.tracing().value.get();
-    const bool affordable = nanoseconds{finished.time_ns->estimate} < work_.settings().timeout / 10;
+    const bool affordable = nodes_per_call_ <= most_traced_nodes &&
+                            nanoseconds{finished.time_ns->estimate} < work_.settings().timeout / 10;
     if (!tracing || !affordable) return;
 
     const tracing_scope scope{*tracing};
@@ -90,10 +97,7 @@ class graph_sampler final : public sampler {
     const auto append_spare = [&] { (void)kernels::probe(work_.stream()); };
     const auto replay_traced = [&](const graph_exec& graph) {
       tracing->end_region();
-      // Under tracing, the launch of a graph of a thousand nodes waits for the gate.
-      gpu_.shared_gate().arm(gate_timeout_for({}));
       replay(graph);
-      gpu_.shared_gate().arm(longest_gate);
       work_.synchronize();
       auto operations = tracing->collect().body;
       for (const operation& op : operations) {
@@ -117,7 +121,7 @@ class graph_sampler final : public sampler {
       upload(graph_, work_.stream());
       elapsed = replay(graph_);
     };
-    capturing_timer{work_.stream(), {keep_and_replay}}.run(work_, calls);
+    nodes_per_call_ = capturing_timer{work_.stream(), {keep_and_replay}}.run(work_, calls) / calls;
     return elapsed;
   }
 
@@ -133,6 +137,7 @@ class graph_sampler final : public sampler {
   cuda_device& gpu_ = cuda_device::current();
   graph_exec graph_;
   std::size_t calls_ = 0;
+  std::size_t nodes_per_call_ = 0;
 };
 
 /// A body that launches a graph is a replay already, so its own launches are timed.

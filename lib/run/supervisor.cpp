@@ -17,6 +17,8 @@ namespace {
 
 /// Allowed for starting a worker or a device, and for each case on top of its sampling.
 constexpr seconds set_up_allowance{300};
+/// CUPTI 13.0 keeps some bytes for every launch, and gives them back only with the process.
+constexpr std::size_t gpu_jobs_per_worker = 1000;
 
 }  // namespace
 
@@ -73,7 +75,7 @@ void supervisor::start_worker() {
   });
   opened_.clear();
   startup_s_ = 0;
-  has_measured_ = false;
+  jobs_given_ = 0;
   std::string failure;
   if (const auto death = listen_to_set_up(failure)) {
     throw error{fmt::format(
@@ -113,6 +115,7 @@ std::optional<std::string> supervisor::prepare(std::optional<int> device) {
   for (;;) {
     if (device && no_gpu_) return no_gpu_;
     if (device && unusable_.count(*device) != 0) return unusable_[*device];
+    if (device && jobs_given_ >= gpu_jobs_per_worker && !options_.in_process) retire_worker();
     if (!worker_) {
       start_worker();
       continue;
@@ -154,10 +157,7 @@ void supervisor::measure() {
   progress_.expect(jobs * options_.repeat);
 
   for (std::size_t pass = 0; pass < options_.repeat; ++pass) {
-    if (has_measured_) {
-      dismiss();
-      join();
-    }
+    if (jobs_given_ != 0) retire_worker();
     if (options_.repeat > 1) {
       std::shuffle(order.begin(), order.end(), std::mt19937{std::random_device{}()});
     }
@@ -206,7 +206,8 @@ void supervisor::attempt(job_state& j) {
 
   std::optional<std::size_t> running;
   bool device_lost = false;
-  has_measured_ = busy_ = true;
+  ++jobs_given_;
+  busy_ = true;
   worker_link& worker = worker_.value();
   worker.send(topic::run,
               fmt::format("{} {} {}", j.index, j.device.value_or(-1), fmt::join(asked, " ")));
@@ -267,6 +268,11 @@ void supervisor::fail(job_state& j, std::size_t backend, const std::string& mess
   if (!earlier.empty()) return;
   const job described = plan_.make_job(j.index, j.device, {backend});
   record(j, backend, failed_result(described, described.backends.front()->name(), message));
+}
+
+void supervisor::retire_worker() {
+  dismiss();
+  join();
 }
 
 void supervisor::dismiss() {

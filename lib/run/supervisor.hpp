@@ -38,6 +38,7 @@ class supervisor {
   struct job_state;
 
   void start_worker();
+  void retire_worker();
   std::optional<worker_death> listen_to_set_up(std::string& failure);
   std::optional<std::string> prepare(std::optional<int> device);
   [[nodiscard]] std::vector<std::optional<int>> devices_of(const plan_entry& e) const;
@@ -66,7 +67,7 @@ class supervisor {
   // Of the present worker:
   std::set<int> opened_;
   double startup_s_ = 0;
-  bool has_measured_ = false;
+  std::size_t jobs_given_ = 0;
   bool busy_ = false;
 };
 

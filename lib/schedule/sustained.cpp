@@ -71,14 +71,16 @@ class sustained_run {
       const auto taken = source.take();
 
       const std::size_t calls = burst_calls_[i] + source.batch();
-      const seconds spent = std::max(host_.now() - start, seconds{1e-9});
+      const nanoseconds running{taken ? taken->ns * static_cast<double>(calls) : 1};
+      // The first sample may be one that tuning left, and so seem to take no time.
+      const seconds spent = std::max<seconds>(host_.now() - start, running);
       burst_calls_[i] = static_cast<std::size_t>(static_cast<double>(calls) * burst / spent);
 
       calls_ += calls;
       if (source.method_changed()) discard_all();
       if (!taken) return;
       round.push_back(*taken);
-      busy_ += nanoseconds{taken->ns * static_cast<double>(calls)};
+      busy_ += running;
     }
     for (std::size_t i = 0; i < round.size(); ++i) out_.kept[i].add(round[i]);
   }

@@ -193,6 +193,14 @@ TEST_CASE_METHOD(rig, "a slow first call does not fix the batch, nor the floor h
   CHECK(*r.time_ns->ci_high < 1.08 * ns(r));
 }
 
+TEST_CASE_METHOD(rig, "a sustained load lasts as long as was asked, however slow the call") {
+  how.sustain = 3s;
+  const nanoseconds call = GENERATE(nanoseconds{10us}, nanoseconds{1500us}, nanoseconds{100ms});
+  const result r = time(call);
+  CHECK(ns(r) == Approx(call.count()));
+  CHECK(r.wall_s == Approx(3.3).margin(0.3));
+}
+
 TEST_CASE_METHOD(rig, "a stall of the host does not pass for sustained load") {
   how.sustain = 1s;
   const auto stalling_at = [&](seconds when) {

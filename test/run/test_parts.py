@@ -1,4 +1,4 @@
-"""Runs made of several parts: --resume, --repeat and --shard."""
+"""Runs made of several parts: --resume, --repeat, --shard, and very many cases."""
 
 import itertools
 import signal
@@ -86,6 +86,15 @@ class Repeat(Case):
         self.assertEqual(self.statuses(), ["failed"] * 3 + ["skipped"])
         self.assertRegex(results[0]["message"], "after 1 good run.*SIGABRT")
         self.assertEqual(sorted(self.said()), ["abort", "skip", "versus", "versus"])
+
+
+class LongRun(Case):
+    def test_a_worker_measures_a_thousand_gpu_cases_at_most(self):
+        self.measure("-b gpu -a when=" + ",".join(map(str, range(1002))))
+        self.assertEqual(self.statuses(), ["ok"] * 1002)
+        workers = itertools.groupby(pid for pid, word in self.journal() if word == "none")
+        self.assertEqual([len(list(cases)) for _, cases in workers], [1000, 2])
+        self.assertEqual(self.said().count("setup0"), 2)
 
 
 class Shard(Case):
