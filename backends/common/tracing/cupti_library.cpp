@@ -27,8 +27,7 @@ void cupti_library::check(CUptiResult status, const char* name) const {
   if (status == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
     throw cupti_error{
         "CUPTI is forbidden to this user: run as root (in a container, with CAP_SYS_ADMIN), or "
-        "load "
-        "the driver with NVreg_RestrictProfilingToAdminUsers=0"};
+        "load the driver with NVreg_RestrictProfilingToAdminUsers=0"};
   }
   const char* text = "this CUPTI lacks the function";
   BENCH_TRY_CUPTI(*this, cuptiGetResultString, status, &text);

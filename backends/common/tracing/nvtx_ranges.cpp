@@ -1,5 +1,7 @@
 #include "common/tracing/nvtx_ranges.hpp"
 
+#include <nvtx3/nvToolsExt.h>
+// In CUDA 12.4, this header leaves it to us to include the one above.
 #include <generated_nvtx_meta.h>
 
 #include <algorithm>
