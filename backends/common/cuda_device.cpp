@@ -96,12 +96,21 @@ void cuda_device::synchronize() {
     throw error{"the device faulted: " + describe(fault)};
   }
   if (pending != cudaSuccess) throw error{"a launch or CUDA call failed: " + describe(pending)};
+
+  int current = 0;
+  check(cudaGetDevice(&current), "finding the current device");
+  if (current != info_.id) {
+    throw error{"the benchmark left device " + std::to_string(current) +
+                " current, and is timed on device " + std::to_string(info_.id) +
+                "; choose with --devices"};
+  }
 }
 
 bool cuda_device::recover() noexcept {
   gate_.open();
   gate_.arm(longest_gate);
-  const bool usable = cudaDeviceSynchronize() == cudaSuccess;
+  const bool usable =
+      cudaSetDevice(info_.id) == cudaSuccess && cudaDeviceSynchronize() == cudaSuccess;
   cudaGetLastError();
   return usable;
 }

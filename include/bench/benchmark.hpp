@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bench/detail/build_flags.hpp>
 #include <bench/detail/function.hpp>
 #include <bench/detail/macros.hpp>
 #include <bench/sampling.hpp>
@@ -53,9 +54,6 @@ class benchmark {
   benchmark keep_persisting_l2();
   benchmark sustain(seconds load);
 
-  /// Records how the device code was built, for warnings. The macros call it.
-  benchmark compiled_with(bool device_debug, std::initializer_list<int> architectures);
-
  private:
   void append(const value& v);
 
@@ -63,7 +61,8 @@ class benchmark {
 };
 
 /// Registers a benchmark at run time, before `program::run` plans.
-benchmark add(std::string_view name, detail::function<void(state&)> function);
+benchmark add(std::string_view name, detail::function<void(state&)> function,
+              detail::build_flags build = BENCH_DETAIL_THIS_BUILD);
 
 /// Registers a hook that runs once for each device in each measuring process, with that device
 /// current, before its first case. Returns true.
@@ -76,12 +75,8 @@ std::vector<std::int64_t> powers_of_two(int first, int last, int step = 1);
 
 }  // namespace bench
 
-#define BENCH_DETAIL_ADD(name, ...) \
-  ::bench::add(name, __VA_ARGS__)   \
-      .compiled_with(BENCH_DETAIL_DEVICE_DEBUG, {BENCH_DETAIL_ARCHITECTURES})
-
 /// Registers `void function(bench::state&)`. Chain `bench::benchmark`'s members on it.
-#define BENCH(...) BENCH_DETAIL_AT_STARTUP = BENCH_DETAIL_ADD(#__VA_ARGS__, __VA_ARGS__)
+#define BENCH(...) BENCH_DETAIL_AT_STARTUP = ::bench::add(#__VA_ARGS__, __VA_ARGS__)
 
 /// Registers `void hook(int device)`; see `bench::on_device_setup`.
 #define BENCH_DEVICE_SETUP(...) BENCH_DETAIL_AT_STARTUP = ::bench::on_device_setup(__VA_ARGS__)

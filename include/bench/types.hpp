@@ -91,15 +91,13 @@ benchmark add_typed(const char* name, F function, Axes... axes) {
 
 /// Registers a function template once for each combination of several type axes:
 /// `BENCH_TYPE_PRODUCT(f, bench::types<int, float>{"T"}, bench::constants<128, 256>{"block"})`.
-#define BENCH_TYPE_PRODUCT(function, ...)                                  \
-  BENCH_DETAIL_AT_STARTUP =                                                \
-      ::bench::detail::add_typed(                                          \
-          #function,                                                       \
-          [](::bench::state& bench_state, auto... bench_tags) {            \
-            function<typename decltype(bench_tags)::type...>(bench_state); \
-          },                                                               \
-          __VA_ARGS__)                                                     \
-          .compiled_with(BENCH_DETAIL_DEVICE_DEBUG, {BENCH_DETAIL_ARCHITECTURES})
+#define BENCH_TYPE_PRODUCT(function, ...)                              \
+  BENCH_DETAIL_AT_STARTUP = ::bench::detail::add_typed(                \
+      #function,                                                       \
+      [](::bench::state& bench_state, auto... bench_tags) {            \
+        function<typename decltype(bench_tags)::type...>(bench_state); \
+      },                                                               \
+      __VA_ARGS__)
 
 /// Registers a function template once for each type: `BENCH_TYPES(f, "T", float, double)`.
 #define BENCH_TYPES(function, axis, ...) \

@@ -1,4 +1,5 @@
 #include "plan/backends.hpp"
+#include "plan/registry.hpp"
 #include "schedule/case_run.hpp"
 #include "schedule/result_collector.hpp"
 
@@ -10,7 +11,9 @@ namespace bench::detail {
 namespace {
 
 std::vector<result> run_here(const std::function<void(case_run&)>& function, bool takes_stream,
-                             std::string_view backend_name, const settings& how) {
+                             std::string_view backend_name, const settings& how,
+                             const build_flags& build) {
+  validate(how);
   static std::recursive_mutex turns;
   const std::lock_guard lock{turns};
 
@@ -19,6 +22,7 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
   job j;
   j.benchmark = "measure";
   j.settings = how;
+  j.build = build;
   j.backends = {&chosen};
 
   machine_needs needs;
@@ -40,18 +44,20 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
 
 }  // namespace
 
-result measure(body timed, std::string_view backend, const settings& how) {
+result measure(body timed, std::string_view backend, const settings& how,
+               const build_flags& build) {
   const auto only_measure = [&](case_run& run) { run.measure(std::move(timed)); };
-  return std::move(run_here(only_measure, timed.takes_stream, backend, how).front());
+  return std::move(run_here(only_measure, timed.takes_stream, backend, how, build).front());
 }
 
 }  // namespace bench::detail
 
 std::vector<bench::result> bench::measure_case(const std::function<void(state&)>& function,
-                                               std::string_view backend, const settings& how) {
+                                               std::string_view backend, const settings& how,
+                                               const detail::build_flags& build) {
   const auto with_state = [&](detail::case_run& run) {
     state s{run};
     function(s);
   };
-  return detail::run_here(with_state, false, backend, how);
+  return detail::run_here(with_state, false, backend, how, build);
 }

@@ -20,10 +20,14 @@ const value& state::any_axis(std::string_view name) const {
                           known.empty() ? "no axes" : "only " + known)};
 }
 
-double state::floating_axis(std::string_view name) const {
+double state::floating_axis(std::string_view name, long double largest) const {
   const value& v = any_axis(name);
   if (v.type() == value::kind::text) {
     throw error{fmt::format("the axis value {}={} is text, not a number", name, v.text())};
+  }
+  if (std::abs(v.floating()) > largest) {
+    throw error{fmt::format("the axis value {}={} is read as a number of at most {:g}", name,
+                            v.text(), largest)};
   }
   return v.floating();
 }
@@ -31,7 +35,7 @@ double state::floating_axis(std::string_view name) const {
 std::int64_t state::integer_axis(std::string_view name, std::int64_t lowest,
                                  std::uint64_t highest) const {
   const value& v = any_axis(name);
-  const double real = floating_axis(name);
+  const double real = floating_axis(name, std::numeric_limits<double>::max());
   const bool exact = v.type() == value::kind::integer;
   if (exact || (std::trunc(real) == real && std::abs(real) < 0x1p63)) {
     const auto n = exact ? v.integer() : static_cast<std::int64_t>(real);

@@ -111,10 +111,12 @@ std::vector<std::int64_t> powers_of_two(int first, int last, int step) {
   return mapped_range("powers_of_two", first, last, step, detail::power_of_two);
 }
 
-benchmark add(std::string_view name, detail::function<void(state&)> function) {
+benchmark add(std::string_view name, detail::function<void(state&)> function,
+              detail::build_flags build) {
   auto& added = detail::global_registry().benchmarks.emplace_back();
   added.name = name;
   added.function = std::move(function);
+  added.build = std::move(build);
   return benchmark{added};
 }
 
@@ -209,11 +211,6 @@ benchmark benchmark::keep_persisting_l2() {
 
 benchmark benchmark::sustain(seconds load) {
   definition_->settings.sustain = load;
-  return *this;
-}
-
-benchmark benchmark::compiled_with(bool device_debug, std::initializer_list<int> architectures) {
-  definition_->build = {device_debug, architectures};
   return *this;
 }
 

@@ -89,7 +89,17 @@ mistakes mistakes_of(const definition& d) {
   return found;
 }
 
+void throw_if_any(const mistakes& found) {
+  if (!found.empty()) throw usage_error{fmt::to_string(fmt::join(found, "\n"))};
+}
+
 }  // namespace
+
+void validate(const settings& how) {
+  mistakes found;
+  check_settings(how, found);
+  throw_if_any(found);
+}
 
 void validate(const registry& registered) {
   mistakes found = registered.mistakes;
@@ -101,7 +111,7 @@ void validate(const registry& registered) {
     }
     for (const auto& m : own) found.push_back(fmt::format("benchmark '{}': {}", d.name, m));
   }
-  if (!found.empty()) throw usage_error{fmt::to_string(fmt::join(found, "\n"))};
+  throw_if_any(found);
   if (registered.benchmarks.empty()) {
     // Not a usage error: nothing was measured.
     throw error{

@@ -4,6 +4,7 @@
 #include "results/names.hpp"
 #include "results/text.hpp"
 #include "run/passes.hpp"
+#include "schedule/measurement.hpp"
 
 #include <fmt/format.h>
 
@@ -110,7 +111,7 @@ void ledger::add_later_pass(const slot& s, const std::vector<result>& results) {
     if (latest != nullptr && latest->status == status::ok) {
       add_pass(total, *latest);
     } else {
-      total = as_failed(total, why_no_time(total, latest));
+      withdraw(total, status::failed, why_no_time(total, latest));
     }
   }
   for (const std::size_t i : indices) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace bench::detail {
 namespace {
@@ -58,8 +57,7 @@ void add_pass(result& total, const result& pass) {
   const double half_width = across.half_width.value_or(0);
   time.estimate = across.value;
   time.ci_high = across.value + half_width;
-  // Few and scattered passes would put it at zero or below, which no time is.
-  time.ci_low = std::max(across.value - half_width, across.value / 100);
+  time.ci_low = lower_end(across.value, half_width);
 
   pool_moments(time, static_cast<double>(total.sample_count), *pass.time_ns,
                static_cast<double>(pass.sample_count));
@@ -96,20 +94,6 @@ void update_speedup(result& variant, const result& baseline) {
   variant.speedup->estimate = std::exp(across.value);
   variant.speedup->ci_low = std::exp(across.value - across.half_width.value_or(0));
   variant.speedup->ci_high = std::exp(across.value + across.half_width.value_or(0));
-}
-
-result as_failed(const result& r, std::string message) {
-  result failed;
-  failed.id = r.id;
-  failed.benchmark = r.benchmark;
-  failed.axes = r.axes;
-  failed.backend = r.backend;
-  failed.device = r.device;
-  failed.settings = r.settings;
-  failed.wall_s = r.wall_s;
-  failed.status = status::failed;
-  failed.message = std::move(message);
-  return failed;
 }
 
 }  // namespace bench::detail

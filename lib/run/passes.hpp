@@ -3,7 +3,6 @@
 #include <bench/result.hpp>
 
 #include <cstddef>
-#include <string>
 
 namespace bench::detail {
 
@@ -16,8 +15,5 @@ void add_pass(result& total, const result& pass);
 
 /// Rebuilds a variant's speed-up from its passes and the baseline's.
 void update_speedup(result& variant, const result& baseline);
-
-/// `r` as a failure: the same identity and settings, and no times.
-result as_failed(const result& r, std::string message);
 
 }  // namespace bench::detail

@@ -2,7 +2,7 @@
 
 #include "results/json.hpp"
 #include "results/text.hpp"
-#include "run/passes.hpp"
+#include "schedule/measurement.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -19,6 +19,14 @@ namespace {
 constexpr seconds set_up_allowance{300};
 /// CUPTI 13.0 keeps some bytes for every launch, and gives them back only with the process.
 constexpr std::size_t gpu_jobs_per_worker = 1000;
+
+/// Such a case has seldom freed what it did get. CUDA, Thrust and the C++ library word it so.
+bool ran_out_of_memory(const result& r) {
+  const auto says = [&](const char* words) {
+    return r.message.value_or("").find(words) != std::string::npos;
+  };
+  return r.status == status::failed && (says("out of memory") || says("alloc"));
+}
 
 }  // namespace
 
@@ -76,6 +84,7 @@ void supervisor::start_worker() {
   opened_.clear();
   startup_s_ = 0;
   jobs_given_ = 0;
+  worn_ = false;
   std::string failure;
   if (const auto death = listen_to_set_up(failure)) {
     throw error{fmt::format(
@@ -115,7 +124,7 @@ std::optional<std::string> supervisor::prepare(std::optional<int> device) {
   for (;;) {
     if (device && no_gpu_) return no_gpu_;
     if (device && unusable_.count(*device) != 0) return unusable_[*device];
-    if (device && jobs_given_ >= gpu_jobs_per_worker && !options_.in_process) retire_worker();
+    if (device && worn_ && !options_.in_process) retire_worker();
     if (!worker_) {
       start_worker();
       continue;
@@ -142,7 +151,7 @@ std::vector<std::optional<int>> supervisor::devices_of(const plan_entry& e) cons
 
 std::optional<seconds> supervisor::time_limit(const plan_entry& e) const {
   if (options_.case_timeout == seconds{}) return std::nullopt;
-  // Ten times the budget leaves room for variants, which each have their own.
+  // Ten times the budget leaves room for the rehearsal, and for calls that outlast it.
   const seconds budget = e.settings.timeout + e.settings.sustain.value_or(seconds{});
   return options_.case_timeout.value_or(set_up_allowance +
                                         (10 * static_cast<double>(e.backends.size()) * budget));
@@ -206,7 +215,7 @@ void supervisor::attempt(job_state& j) {
 
   std::optional<std::size_t> running;
   bool device_lost = false;
-  ++jobs_given_;
+  worn_ |= ++jobs_given_ >= gpu_jobs_per_worker;
   busy_ = true;
   worker_link& worker = worker_.value();
   worker.send(topic::run,
@@ -216,6 +225,7 @@ void supervisor::attempt(job_state& j) {
     if (m.topic == topic::device_lost) device_lost = true;
     if (m.topic != topic::result) return;
     result r = parse_result(m.text);
+    worn_ |= j.device && ran_out_of_memory(r);
     const std::size_t backend = position_of(r.backend);
     record(j, backend, std::move(r));
   });
@@ -262,8 +272,10 @@ void supervisor::record(job_state& j, std::size_t backend, result r) {
 /// Fails each of the backend's results that has not failed already, or makes one.
 void supervisor::fail(job_state& j, std::size_t backend, const std::string& message) {
   const std::vector<result> earlier = j.results[backend];
-  for (const result& r : earlier) {
-    if (r.status != status::failed) record(j, backend, as_failed(r, message));
+  for (result r : earlier) {
+    if (r.status == status::failed) continue;
+    withdraw(r, status::failed, message);
+    record(j, backend, std::move(r));
   }
   if (!earlier.empty()) return;
   const job described = plan_.make_job(j.index, j.device, {backend});

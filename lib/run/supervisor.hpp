@@ -68,6 +68,7 @@ class supervisor {
   std::set<int> opened_;
   double startup_s_ = 0;
   std::size_t jobs_given_ = 0;
+  bool worn_ = false;  ///< it is to measure no more GPU cases
   bool busy_ = false;
 };
 

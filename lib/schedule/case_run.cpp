@@ -201,7 +201,7 @@ void case_run::measure_with(backend& chosen, std::deque<subject>& subjects,
     if (gpu_ && r.status == status::ok) {
       append(r.warnings, review_build(job_.build, subjects[i].profile(), gpu_->info()));
     }
-    if (i != 0 && r.status == status::ok && fixture_.check && !subjects[i].isolated()) {
+    if (i != 0 && r.status == status::ok && fixture_.check && !fixture_.reset) {
       r.warnings.push_back(warnings::weak_check());
     }
     report(findings_.emplace_back(finding{std::move(r), flushed}));

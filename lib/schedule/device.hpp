@@ -53,6 +53,8 @@ struct observed_call {
   bool hidden_work = false;   ///< the stream was held up by something that tracing does not record
   bool only_graphs = false;
   std::optional<int> oldest_architecture;  ///< that a kernel was compiled for: 90 is sm_90
+
+  [[nodiscard]] bool queued_nothing() const { return traced && operations == 0 && !hidden_work; }
 };
 
 struct telemetry {

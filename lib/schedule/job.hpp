@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bench/backend.hpp>
+#include <bench/detail/build_flags.hpp>
 #include <bench/result.hpp>
 #include <bench/state.hpp>
 
@@ -12,12 +13,6 @@
 namespace bench::detail {
 
 class machine;
-
-/// How the file that registered a benchmark was compiled.
-struct build_flags {
-  bool device_debug = false;
-  std::vector<int> architectures;  ///< as in `__CUDA_ARCH_LIST__`: 900 is sm_90
-};
 
 /// One case on one device: one run of the benchmark function, which yields a result for each
 /// backend (and each variant).

@@ -34,7 +34,7 @@ class rehearsal {
     run_check(work_);
 
     const observed_call call = will_do(first) ? first : observe_steady_state(first);
-    if (call.traced && call.operations == 0 && !call.hidden_work) {
+    if (call.queued_nothing()) {
       throw error{"the body queues no GPU work; to time host code, register it with .cpu()"};
     }
     record(call);
@@ -59,11 +59,13 @@ class rehearsal {
   observed_call observe_steady_state(const observed_call& first) {
     timeout_ = gate_timeout_for(std::min(first.host_time, believed_host_time));
     observed_call call = observe(timeout_);
+    const bool dear = call.gpu_time > std::max(how_.timeout / 4, slow_call);
     // Only a habit counts. One wait may be a late module load, or the host being descheduled.
-    if (held_up(call) || call.hidden_work) call = observe_again(call);
+    const bool habit_enough = dear && first.blocking_call && call.blocking_call;
+    if ((held_up(call) || call.hidden_work) && !habit_enough) call = observe_again(call);
 
     const bool elsewhere = call.on_stream == 0 && call.operations != 0 && !call.only_graphs;
-    if (call.stray || elsewhere) call = try_default_streams(call);
+    if (call.stray || (elsewhere && !dear)) call = try_default_streams(call);
 
     const bool several_streams = !(one_stream(first) && one_stream(call)) && !call.only_graphs;
     for (int i = 0; several_streams && i < calls_with_several_streams; ++i) {

@@ -46,7 +46,7 @@ class rested_run {
       if (gpu_) gpu_->clocks().rest(host_, *gpu_, after(rest_share));
       for (auto& source : sources_) {
         source.tune();
-        how_.precision_floor = std::min(how_.precision_floor, source.precision_floor());
+        start_afresh(source);
       }
       warm_up();
     }
@@ -87,6 +87,12 @@ class rested_run {
     rules_.clear();
   }
 
+  /// Follows a source's choice of method.
+  void start_afresh(const sample_source& changed) {
+    keep_last(0);
+    how_.precision_floor = std::min(how_.precision_floor, changed.precision_floor());
+  }
+
   /// Samples a window. If its halves disagree the first was warm-up, and a longer window follows;
   /// if they agree it is all data, so a steady kernel pays nothing for the check.
   void warm_up() {
@@ -111,8 +117,9 @@ class rested_run {
     bool throttled = false;
     for (std::size_t turn = 0; turn < sources_.size(); ++turn) {
       const std::size_t i = (turn + count()) % sources_.size();
+      if (sources_.size() > 1) sources_[i].rewarm();
       const auto taken = sources_[i].take();
-      if (sources_[i].method_changed()) keep_last(0);
+      if (sources_[i].method_changed()) start_afresh(sources_[i]);
       if (!taken) return;
       round[i] = *taken;
       if (taken->sm_clock_mhz) throttled |= gpu_->clocks().unrested(*gpu_, *taken->sm_clock_mhz);

@@ -25,7 +25,13 @@ constexpr std::size_t largest_host_batch = std::size_t{1} << 26;
 constexpr seconds expiry_allowance = 250ms;
 /// Fewer mishaps than this are put down to the host being descheduled.
 constexpr std::size_t repeatedly = 3;
-constexpr int stray_confirmations = 8;
+/// Work is looked for once it is left in this share of the samples.
+constexpr std::size_t one_sample_in = 4;
+constexpr std::size_t fewest_confirmations = 8;
+/// A pilot was misleading if the samples ask for a batch this many times as large.
+constexpr std::size_t misjudged_by = 4;
+/// In a longer call, refilling the caches is lost in the noise.
+constexpr nanoseconds rewarmed_below = 10ms;
 
 /// No sample is reported shorter, so that a time is never zero or less.
 constexpr double shortest_sample_ns = 1;
@@ -40,6 +46,8 @@ std::string stray_message(const stray_work& stray) {
 
 sample_source::sample_source(const context& where, subject& work, backend& chosen)
     : context_{where}, work_{&work}, traits_{chosen.traits()} {
+  const auto tool = context_.gpu ? context_.gpu->serialised_by() : std::nullopt;
+  if (tool) warnings_.push_back(warnings::serialised(*tool));
   if (!traits_.host_timed) admit();
   sampler_ = chosen.open(work);
   if (!sampler_) throw error{"the backend opened no sampler"};
@@ -60,8 +68,6 @@ void sample_source::admit() {
     throw error{stray_message(*body.stray)};
   }
 
-  const auto tool = context_.gpu->serialised_by();
-  if (tool) warnings_.push_back(warnings::serialised(*tool));
   // A replay is a single launch, however slow or long the body's queueing.
   if (body.ungated && !replayed()) warnings_.push_back(*body.ungated);
   if (body.stray && body.stray->starts_early) {
@@ -70,7 +76,7 @@ void sample_source::admit() {
                              "; it was timed without the gate, so gaps between launches count"));
   }
   use_gate_ = warnings_.empty();
-  check_drained_ = !tool && !traits_.every_stream;
+  check_drained_ = !context_.gpu->serialised_by() && !traits_.every_stream;
   if (body.hidden_work && traits_.every_stream) warnings_.push_back(warnings::hidden_work());
 }
 
@@ -125,6 +131,11 @@ void sample_source::load(std::size_t calls) {
   busy_ = false;
 }
 
+void sample_source::rewarm() {
+  const bool flushed = traits_.flushed && context_.how.flush != flush_mode::none;
+  if (!flushed && work_->around().rotation == 1 && pilot_time_ < rewarmed_below) load(1);
+}
+
 nanoseconds sample_source::precision_floor() const {
   // The floor suits a GPU's timers. A batch on the host resolves a call of a nanosecond.
   const nanoseconds floor = context_.how.precision_floor;
@@ -148,7 +159,12 @@ gate_timeout sample_source::gate() const {
 std::optional<reading> sample_source::take() {
   if (spare_) return std::exchange(spare_, std::nullopt);
   busy_ = true;
-  const auto taken = sample();
+  auto taken = sample();
+  if (taken && expired_ == 0 && batch_for(nanoseconds{taken->ns}) > misjudged_by * batch_) {
+    pilot_time_ = nanoseconds{taken->ns};
+    set_batch(2 * batch_);
+    taken.reset();
+  }
   busy_ = false;
   return taken;
 }
@@ -188,12 +204,14 @@ void sample_source::on_gate_expired() {
 }
 
 void sample_source::on_work_left() {
-  if (++undrained_ < repeatedly || 4 * undrained_ < attempts_) return;
-  for (int i = 0; i < stray_confirmations; ++i) {
-    if (const auto stray = context_.gpu->observe(*work_, gate()).stray) {
-      throw error{stray_message(*stray)};
-    }
+  if (++undrained_ < repeatedly || one_sample_in * undrained_ < attempts_) return;
+  bool idle = true;
+  for (std::size_t i = 0; i < std::max(fewest_confirmations, one_sample_in * batch_); ++i) {
+    const observed_call call = context_.gpu->observe(*work_, gate());
+    if (call.stray) throw error{stray_message(*call.stray)};
+    idle = idle && call.queued_nothing();
   }
+  if (idle) throw error{"the body queues no GPU work after its first calls"};
   // The device is slow to answer for some other reason.
   check_drained_ = false;
   undrained_ = 0;

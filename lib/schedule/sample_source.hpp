@@ -28,6 +28,8 @@ class sample_source {
   void tune();
   /// Makes calls that nothing times, and waits for them.
   void load(std::size_t calls);
+  /// Gives the body back the caches that another body has used, unless it is to find them cold.
+  void rewarm();
   /// None if the sample had to be dropped.
   std::optional<reading> take();
   /// True, once, after a change of method: earlier readings are no longer comparable.

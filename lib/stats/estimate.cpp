@@ -133,6 +133,10 @@ double median(series values) {
   return values.size() % 2 == 1 ? *upper : (*std::max_element(values.begin(), upper) + *upper) / 2;
 }
 
+double lower_end(double time, double half_width) {
+  return std::max(time - half_width, time / 1000);
+}
+
 timing summarize(const series& samples, double systematic) {
   const estimate found = locate(samples);
   const auto [min, max] = std::minmax_element(samples.begin(), samples.end());
@@ -144,7 +148,7 @@ timing summarize(const series& samples, double systematic) {
   t.max = *max;
   if (found.half_width) {
     const double half_width = std::hypot(*found.half_width, systematic);
-    t.ci_low = std::max(found.value - half_width, found.value / 1000);
+    t.ci_low = lower_end(found.value, half_width);
     t.ci_high = found.value + half_width;
     t.stddev = std::sqrt(sum_of_squares(samples) / (length(samples) - 1));
   }

@@ -21,8 +21,11 @@ estimate mean_of(const std::vector<double>& values);
 
 double median(std::vector<double> values);
 
+/// The lower end of a time's interval. It stays above zero, however few and scattered the samples.
+double lower_end(double time, double half_width);
+
 /// Describes positive samples. `systematic` is a half-width that more samples would not shrink; it
-/// is added in quadrature. The interval's lower end stays above zero.
+/// is added in quadrature.
 timing summarize(const std::vector<double>& samples, double systematic = 0);
 
 /// `baseline` over `other`, from positive samples taken in pairs.

@@ -52,6 +52,7 @@ void act(const std::string& how) {
   if (how == "abort" || how == "orphan") std::abort();
   if (how == "exit") std::exit(0);
   if (how == "throw") throw std::runtime_error{"thrown on purpose"};
+  if (how == "exhaust") throw std::bad_alloc{};
   if (how == "hang" && variable("CURED").empty()) hang();
   if (how == "fault") stand_in::now().faulted = true;
   if (how == "print") std::cout << "noise from a case" << std::endl;

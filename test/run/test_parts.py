@@ -96,6 +96,10 @@ class LongRun(Case):
         self.assertEqual([len(list(cases)) for _, cases in workers], [1000, 2])
         self.assertEqual(self.said().count("setup0"), 2)
 
+    def test_a_case_that_runs_out_of_memory_is_its_workers_last(self):
+        self.measure("-b gpu -a how=throw,exhaust,none", 1)
+        self.assertEqual(self.said(), ["setup0", "throw", "exhaust", "setup0", "none"])
+
 
 class Shard(Case):
     def test_shards_share_out_one_plan(self):

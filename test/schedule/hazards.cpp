@@ -202,3 +202,42 @@ TEST_CASE_METHOD(rig, "only a cold result is too fast for the memory") {
   CHECK(r.work.bytes_written == written);
   CHECK(warns(r, "above-peak") == (kind.flushed && written == 9'000'000));
 }
+
+TEST_CASE_METHOD(rig, "work that strays now and then is found inside a batch") {
+  kind.batched = true;
+  const int period = GENERATE(16, 50, 64);
+  const auto strays = [&] { return on().calls % period == 0; };
+  on().on_observe = [&](observed_call& call, workload&) {
+    if (strays()) call.stray = {"the kernel k"};
+  };
+  const result r = run([&](state& s) {
+    s.measure([&] {
+      on().queue(2us);
+      on().seen.work_left |= strays();
+    });
+  });
+  check_no_time(r, status::failed, "the kernel k");
+}
+
+TEST_CASE_METHOD(rig, "a body that stops queueing work has no time") {
+  const result r =
+      run([&](state& s) { s.measure([&] { on().queue(on().calls < 2 ? 10us : -1us); }); });
+  check_no_time(r, status::failed, "no GPU work");
+}
+
+TEST_CASE_METHOD(rig, "a slow call that waits, or uses the legacy stream, is rehearsed twice") {
+  how.timeout = 3s;
+  const bool waits = GENERATE(false, true);
+  on().on_observe = [&](observed_call& call, workload& work) {
+    if (waits) call.blocking_call = "cudaDeviceSynchronize";
+    if (!waits && work.stream() == nullptr) call.on_stream = 0;
+  };
+  CHECK(ns(time(2s)) == Approx(2e9));
+  CHECK(clock < how.timeout + 2 * 2s);
+}
+
+TEST_CASE_METHOD(rig, "a serialising tool spoils a GPU body's host time too") {
+  kind.host_timed = true;
+  on().tool = "a profiler";
+  CHECK(warns(time(10us), "serialised"));
+}

@@ -36,3 +36,9 @@ TEST_CASE("quick host calls are batched") {
 TEST_CASE("an unknown backend is the caller's mistake") {
   CHECK_THROWS_AS(bench::measure([] {}, "tepid"), bench::usage_error);
 }
+
+TEST_CASE("so is a setting out of range") {
+  bench::settings how;
+  how.samples = 0;
+  CHECK_THROWS_WITH(bench::measure([] {}, "cpu", how), ContainsSubstring("samples"));
+}

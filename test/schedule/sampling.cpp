@@ -2,6 +2,8 @@
 
 #include "script.hpp"
 
+#include <bench/rotating.hpp>
+
 #include <random>
 
 using namespace script;
@@ -228,4 +230,42 @@ TEST_CASE_METHOD(rig, "clocks and readings belong to the chosen device") {
   CHECK(r.conditions.power_w == 200);
   CHECK(r.warnings.empty());
   CHECK(gpus[0].calls == 0);
+}
+
+TEST_CASE_METHOD(rig, "a batch grows when the pilots prove to have been slow") {
+  kind.batched = kind.host_timed = true;
+  const result r = time([](int n) -> nanoseconds { return n <= 3 ? 1'000'000ns : 10ns; });
+  CHECK(r.batch >= 2048);
+  CHECK(ns(r) == Approx(10));
+}
+
+TEST_CASE_METHOD(rig, "variants do not pay for evicting each other, unless L2 is flushed anyway") {
+  kind.flushed = GENERATE(false, true);
+  int in_cache = 0;
+  const auto results = run_all([&](state& s) {
+    for (const int i : {1, 2}) {
+      s.variant(std::to_string(i),
+                [&, i] { on().queue(std::exchange(in_cache, i) == i ? 10us : 30us); });
+    }
+    s.measure();
+  });
+  for (const result& r : results) CHECK(r.time_ns->max == Approx(kind.flushed ? 30'000 : 10'000));
+}
+
+TEST_CASE_METHOD(rig, "each variant's check sees the copy that it wrote, and needs a reset") {
+  const auto results = run_all([&](state& s) {
+    rotating copies{s, 1 << 18, [] { return 0; }};
+    for (const int written : {1, 0, 1}) {
+      s.variant(std::to_string(on().calls++), [&, written](timer& t) {
+        t.start();
+        copies.next() = written;
+        on().queue(10us);
+        t.stop();
+      });
+    }
+    s.check([&] { return copies.last() == 1; }).measure();
+  });
+  CHECK(results.at(0).status == status::ok);
+  check_no_time(results.at(1), status::failed, "check failed");
+  CHECK(warns(results.at(2), "weak-check"));
 }
