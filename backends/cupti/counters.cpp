@@ -2,7 +2,10 @@
 
 #include "schedule/warnings.hpp"
 
-#if __has_include(<cupti_range_profiler.h>)
+#include <cuda.h>
+
+// The header came with the second update of 12.6.
+#if CUDA_VERSION >= 12060 && __has_include(<cupti_range_profiler.h>)
 
 #include "common/cuda.hpp"
 

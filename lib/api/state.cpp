@@ -65,8 +65,8 @@ state& state::flops(double count) {
 state& state::metric(std::string name, double amount, std::string unit) {
   auto& metrics = run_.describe().metrics;
   auto same = std::find_if(metrics.begin(), metrics.end(), [&](auto& m) { return m.name == name; });
-  (same == metrics.end() ? metrics.emplace_back() : *same) = {std::move(name), amount,
-                                                              std::move(unit)};
+  if (same == metrics.end()) same = metrics.emplace(same);
+  *same = {std::move(name), amount, std::move(unit)};
   return *this;
 }
 

@@ -242,7 +242,7 @@ void supervisor::attempt(job_state& j) {
       blamed = asked;
       cause += ", after measuring";
     } else if (running && !death->timed_out) {
-      blamed = {*running};
+      blamed.assign(1, *running);
     }
   } else if (device_lost && j.device) {
     unusable_[*j.device] = fmt::format(

@@ -33,7 +33,7 @@ T number_in(const json_node& node) {
 
 /// A named, typed value, as axes and summaries hold.
 value typed_value(const json_node& entry) {
-  const std::string& type = entry.at("type").text();
+  const std::string type = entry.at("type").text();
   const json_node content = entry.at("value");
   if (type == "int64") return number_in<std::int64_t>(content);
   if (type == "float64") return number_in<double>(content);
@@ -54,7 +54,7 @@ class summaries {
         if (entry.at("name").text() != "value" || !entry.find("value")) continue;
         const value v = typed_value(entry);
         if (v.type() == value::kind::text || !std::isfinite(v.floating())) continue;
-        const std::string& tag = summary.at("tag").text();
+        const std::string tag = summary.at("tag").text();
         numbers_[tag] = v.floating();
         if (tag.rfind("nv/", 0) == 0) continue;
         const auto name = summary.find("name");
