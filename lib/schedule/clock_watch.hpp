@@ -2,6 +2,8 @@
 
 #include <bench/sampling.hpp>
 
+#include <cstddef>
+
 namespace bench::detail {
 
 class device;
@@ -15,11 +17,14 @@ class clock_watch {
   bool unrested(device& gpu, double sm_clock_mhz);
 
   /// Leaves the GPU idle until its clock is back, or until `deadline` on the machine's clock. A GPU
-  /// that once failed to recover is not waited for again until it has been seen rested.
+  /// that once failed to recover is not waited for again until it has stayed rested for a while.
   bool rest(machine& m, device& gpu, seconds deadline);
 
  private:
+  bool is_off(device& gpu, double sm_clock_mhz);
+
   double rested_mhz_ = 0;
+  std::size_t good_readings_ = 0;  ///< in a row
   bool hopeless_ = false;
 };
 

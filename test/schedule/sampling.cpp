@@ -113,6 +113,26 @@ TEST_CASE_METHOD(rig, "a clock that overshoots after a load is waited out, and s
   CHECK(time(100us).wall_s < 0.01);
 }
 
+TEST_CASE_METHOD(rig, "a clock one step above its maximum is not waited for") {
+  on().read_clock = [n = 0]() mutable { return ++n % 2 == 0 ? 2013 : 2017; };
+  CHECK(time(100us).warnings.empty());
+  CHECK(clock < 0.01s);
+}
+
+TEST_CASE_METHOD(rig, "a clock that hovers at a limit is waited for once, until it has settled") {
+  time(100us);
+  const double limit = GENERATE(1984, 2022);
+  on().read_clock = [=, n = 0]() mutable { return limit + (++n % 4 < 2 ? -2 : 2); };
+  const seconds onset = clock;
+  for (int i = 0; i < 10; ++i) time(100us);
+  CHECK(clock - onset < how.timeout);
+
+  on().read_clock = {};
+  for (int i = 0; i < 10; ++i) time(100us);
+  on().throttled_until = clock + 0.5s;
+  CHECK(time(100us).warnings.empty());
+}
+
 TEST_CASE_METHOD(rig, "samples taken while throttled are discarded") {
   how.samples = 30;
   const result r = time([&](int n) {

@@ -87,6 +87,7 @@ struct gpu final : device {
   void drain(cudaStream_t) override {}
   void profile(workload& work) override { time(work, 1); }
   std::optional<double> sm_clock_mhz() override {
+    if (read_clock) return read_clock();
     return now < throttled_until ? 1500 : now < overshoots_until ? 2030 : 2000;
   }
   [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override { return 2000; }
@@ -115,6 +116,7 @@ struct gpu final : device {
   bool faulted = false;
   seconds throttled_until{};
   seconds overshoots_until{};
+  std::function<double()> read_clock;  ///< overrides those two
   std::optional<std::string> tool;
   std::function<void(observed_call&, workload&)> on_observe;
 };
