@@ -12,6 +12,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -35,7 +36,11 @@ class benchmark {
   template <class Values>
   benchmark axis(std::string_view name, const Values& values) {
     axis(name, {});
-    for (const auto& v : values) append(v);
+    if constexpr (std::is_convertible_v<const Values&, std::string_view>) {
+      append(std::string{values});  // one value, not one for each character
+    } else {
+      for (const auto& v : values) append(v);
+    }
     return *this;
   }
   /// Makes axes of equal length advance together instead of multiplying.

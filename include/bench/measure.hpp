@@ -13,17 +13,16 @@
 
 namespace bench {
 namespace detail {
-result measure(body timed, std::string_view backend, const settings& how,
-               const build_flags& build = BENCH_DETAIL_THIS_BUILD);
+result measure(body timed, std::string_view backend, const settings& how, const build_flags& build);
 }
 
 /// Times a body in this process, on the current device, and prints nothing. The body is any that
 /// `state::measure` takes. A failure is returned as the result's status; an unknown backend or a
 /// setting out of range throws `usage_error`. Calls from several threads take turns.
 template <class F>
-[[nodiscard]] result measure(F&& body, std::string_view backend = "cold",
-                             const settings& how = {}) {
-  return detail::measure(detail::make_body(std::forward<F>(body)), backend, how);
+[[nodiscard]] result measure(F&& body, std::string_view backend = "cold", const settings& how = {},
+                             const detail::build_flags& build = BENCH_DETAIL_THIS_BUILD) {
+  return detail::measure(detail::make_body(std::forward<F>(body)), backend, how, build);
 }
 
 /// The same for a whole benchmark function, which can have a stream, a reset, a check or variants,

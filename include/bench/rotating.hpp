@@ -24,7 +24,7 @@ class rotating {
   /// The copy that `next` will return: the one for a reset to restore.
   T& upcoming() { return copies_[calls_ % copies_.size()]; }
   /// The copy that `next` returned last: the one for a check to look at.
-  T& last() { return copies_[(calls_ - 1) % copies_.size()]; }
+  T& latest() { return copies_[(calls_ - 1) % copies_.size()]; }
   T& operator[](std::size_t index) { return copies_[index]; }
   [[nodiscard]] std::size_t size() const noexcept { return copies_.size(); }
 

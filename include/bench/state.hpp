@@ -42,7 +42,8 @@ class state {
       using limits = std::numeric_limits<T>;
       return static_cast<T>(integer_axis(name, limits::min(), limits::max()));
     } else if constexpr (std::is_floating_point_v<T>) {
-      return static_cast<T>(floating_axis(name, std::numeric_limits<T>::max()));
+      using limits = std::numeric_limits<T>;
+      return static_cast<T>(floating_axis(name, limits::denorm_min(), limits::max()));
     } else if constexpr (std::is_same_v<T, value>) {
       return any_axis(name);
     } else {
@@ -108,7 +109,8 @@ class state {
   [[nodiscard]] const value& any_axis(std::string_view name) const;
   [[nodiscard]] std::int64_t integer_axis(std::string_view name, std::int64_t lowest,
                                           std::uint64_t highest) const;
-  [[nodiscard]] double floating_axis(std::string_view name, long double largest) const;
+  [[nodiscard]] double floating_axis(std::string_view name, long double smallest,
+                                     long double largest) const;
   state& set_reset(detail::function<void(cudaStream_t)> restore);
   state& add_variant(std::string name, detail::body body);
   void measure_body(detail::body body);

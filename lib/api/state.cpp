@@ -20,14 +20,16 @@ const value& state::any_axis(std::string_view name) const {
                           known.empty() ? "no axes" : "only " + known)};
 }
 
-double state::floating_axis(std::string_view name, long double largest) const {
+double state::floating_axis(std::string_view name, long double smallest,
+                            long double largest) const {
   const value& v = any_axis(name);
   if (v.type() == value::kind::text) {
     throw error{fmt::format("the axis value {}={} is text, not a number", name, v.text())};
   }
-  if (std::abs(v.floating()) > largest) {
-    throw error{fmt::format("the axis value {}={} is read as a number of at most {:g}", name,
-                            v.text(), largest)};
+  if (const double size = std::abs(v.floating());
+      size != 0 && (size < smallest || size > largest)) {
+    throw error{fmt::format("the axis value {}={} is read as a number of size {:g} to {:g}", name,
+                            v.text(), smallest, largest)};
   }
   return v.floating();
 }
@@ -35,7 +37,7 @@ double state::floating_axis(std::string_view name, long double largest) const {
 std::int64_t state::integer_axis(std::string_view name, std::int64_t lowest,
                                  std::uint64_t highest) const {
   const value& v = any_axis(name);
-  const double real = floating_axis(name, std::numeric_limits<double>::max());
+  const double real = floating_axis(name, 0, std::numeric_limits<double>::max());
   const bool exact = v.type() == value::kind::integer;
   if (exact || (std::trunc(real) == real && std::abs(real) < 0x1p63)) {
     const auto n = exact ? v.integer() : static_cast<std::int64_t>(real);

@@ -75,7 +75,9 @@ void choose_precision(options& o, text given) {
     s.samples.reset();
     s.stop_when = nullptr;
   });
-  set(o.scopes.back(), &settings::precision_percent, positive(given));
+  const bool has_sign = given.size() > 1 && given.back() == '%';
+  set(o.scopes.back(), &settings::precision_percent,
+      positive(given.substr(0, given.size() - (has_sign ? 1 : 0))));
 }
 
 void choose_samples(options& o, text given) {

@@ -27,7 +27,8 @@ section device_section(const document& doc) {
     s.notes.push_back({line});
   }
   if (doc.run.repeat > 1) {
-    s.notes.push_back({fmt::format("Intervals cover {} processes.", doc.run.repeat)});
+    s.notes.push_back({fmt::format("Intervals cover {}{} processes.",
+                                   doc.run.complete ? "" : "as few as 1 of the ", doc.run.repeat)});
   }
   return s;
 }

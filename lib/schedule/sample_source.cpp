@@ -133,7 +133,9 @@ void sample_source::load(std::size_t calls) {
 
 void sample_source::rewarm() {
   const bool flushed = traits_.flushed && context_.how.flush != flush_mode::none;
-  if (!flushed && work_->around().rotation == 1 && pilot_time_ < rewarmed_below) load(1);
+  if (flushed || work_->around().rotation != 1 || pilot_time_ >= rewarmed_below) return;
+  // One and two in turn, so that a body that cycles through its inputs is timed in every phase.
+  load(1 + (attempts_ % 2));
 }
 
 nanoseconds sample_source::precision_floor() const {
@@ -156,11 +158,20 @@ gate_timeout sample_source::gate() const {
   return gate_timeout_for(replayed() ? per_call : static_cast<double>(batch_) * per_call);
 }
 
+bool sample_source::outgrows_batch(nanoseconds call) {
+  if (expired_ != 0 || batch_for(call) <= misjudged_by * batch_) {
+    if (++suited_ == repeatedly) habitual_time_ = call;
+    return false;
+  }
+  // A body that was slow for more than a moment may be so again.
+  return 2 * static_cast<double>(batch_) * habitual_time_ <= context_.how.timeout;
+}
+
 std::optional<reading> sample_source::take() {
   if (spare_) return std::exchange(spare_, std::nullopt);
   busy_ = true;
   auto taken = sample();
-  if (taken && expired_ == 0 && batch_for(nanoseconds{taken->ns}) > misjudged_by * batch_) {
+  if (taken && outgrows_batch(nanoseconds{taken->ns})) {
     pilot_time_ = nanoseconds{taken->ns};
     set_batch(2 * batch_);
     taken.reset();

@@ -56,6 +56,7 @@ class sample_source {
   [[nodiscard]] gate_timeout gate() const;
   [[nodiscard]] bool replayed() const { return traits_.captured && !work_->launches_graph(); }
   [[nodiscard]] std::size_t batch_for(nanoseconds call) const;
+  bool outgrows_batch(nanoseconds call);
   void cover_rotation();
   std::optional<reading> sample();
   void on_gate_expired();
@@ -72,6 +73,8 @@ class sample_source {
   std::size_t batch_ = 1;
   std::size_t smallest_batch_ = 1;
   nanoseconds pilot_time_{};
+  nanoseconds habitual_time_{};  ///< zero until several samples have suited the batch
+  std::size_t suited_ = 0;
   std::optional<reading> spare_;  ///< a pilot too dear to throw away
   std::optional<timer_overhead> overhead_;
   bool changed_ = false;

@@ -60,7 +60,7 @@ warning checks_lost(std::string_view cause, std::string_view checks) {
 warning throttled() {
   return {"throttled",
           "the GPU did not return to its rested clock in time, and these samples show it; "
-          "raise --timeout, or measure under load with --sustain"};
+          "let it cool, raise --timeout, or measure under load with --sustain"};
 }
 
 warning light_load() {

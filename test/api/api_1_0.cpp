@@ -61,7 +61,7 @@ void on_device(bench::state& s) {
   use(s.device(), s.memory_resource()->allocate(1), s.memory_resource(s.stream()));
   bench::rotating copies{s, 1 << 20, [] { return 0; }};
   s.variant("plain", [&](cudaStream_t) {
-    use(copies.upcoming(), copies.next(), copies.last(), copies[0], copies.size());
+    use(copies.upcoming(), copies.next(), copies.latest(), copies[0], copies.size());
   });
   s.variant("manual", [](cudaStream_t, bench::timer& t) { t.start(), t.stop(); });
   s.measure();

@@ -60,6 +60,7 @@ class Commands(unittest.TestCase):
 
     def test_bad_usage_exits_2_with_the_cause(self):
         self.save("other.json", benchmark="other")
+        self.save("failed.json", status="failed", message="no GPU", time_ns=None)
         (self.folder / "cut.json").write_bytes(FORMAT_1.read_bytes()[:900])
         for arguments, cause in {
             "": "compare",
@@ -68,6 +69,7 @@ class Commands(unittest.TestCase):
             "compare a.json none.json": "none.json: No such file",
             "compare a.json cut.json": "cut.json: truncated",
             "compare a.json other.json": "nothing in common",
+            "compare failed.json failed.json": "a time to compare",
             "compare a.json a.json --threshold -1": "--threshold",
             "compare a.json a.json --threshold nan": "--threshold",
             "compare a.json a.json --json - --md -": "same output",

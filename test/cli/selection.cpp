@@ -68,6 +68,7 @@ TEST_CASE_METHOD(suite, "the command line overrides a benchmark's own settings")
   CHECK(choose("").entry(0).settings.timeout.count() == 9);
   CHECK(choose("--min-samples 3").entry(0).settings.samples == 7U);
   CHECK_FALSE(choose("--precision 2").entry(0).settings.samples);
+  CHECK(choose("--precision 2%").entry(0).settings.precision_percent == 2);
   CHECK(choose("--target-samples 5 --precision 2 --no-batch").entry(0).settings.samples == 5U);
 
   const auto s = choose("--flush DIRTY --keep-persisting-l2 --sustain 1.5 --precision-floor 0")

@@ -43,6 +43,11 @@ names cases_of(const plan& p) {
 
 }  // namespace
 
+TEST_CASE_METHOD(empty_registry, "a lone string is one value") {
+  add("f").axis("a", "fast").axis("b", std::string{"slow"}).axis("c", std::string_view{"xy"});
+  CHECK(cases_of(plan{everything()}) == names{"f/a=fast/b=slow/c=xy"});
+}
+
 TEST_CASE_METHOD(empty_registry, "cases are the product of the axes, the last varying fastest") {
   add("f").axis("a", {1, 2}).axis("b", {"x", "y"});
   add("g");

@@ -74,6 +74,13 @@ TEST_CASE("the table shows all that a result holds") {
   CHECK_THAT(table, ContainsSubstring("dram__bytes_read.sum 6000128 byte\n"));
 }
 
+TEST_CASE("an interrupted run does not claim all its processes") {
+  document doc = document_of({timed_result("b", 10)});
+  doc.run.repeat = 3;
+  doc.run.complete = GENERATE(false, true);
+  CHECK_THAT(render_table(doc), ContainsSubstring(doc.run.complete ? "cover 3" : "1 of the 3"));
+}
+
 TEST_CASE("a breakdown is shown only where it adds something, with short names") {
   document doc = document_of({timed_result("b", 10)});
   auto& call = doc.results[0].breakdown.emplace();

@@ -7,8 +7,8 @@
 using namespace script;
 
 TEST_CASE_METHOD(rig, "axis values are read exactly or not at all") {
-  axes = {{"n", 300},     {"minus", -1}, {"half", 0.5},
-          {"whole", 1e6}, {"word", "x"}, {"huge", -1e300}};
+  axes = {{"n", 300},    {"minus", -1},    {"half", 0.5},  {"whole", 1e6},
+          {"word", "x"}, {"huge", -1e300}, {"tiny", 1e-60}};
   const result r = run([](state& s) {
     CHECK(s.axis<std::size_t>("n") == 300);
     CHECK(s.axis<double>("n") == 300);
@@ -19,7 +19,8 @@ TEST_CASE_METHOD(rig, "axis values are read exactly or not at all") {
     CHECK_THROWS_WITH(s.axis<int>("half"), ContainsSubstring("half=0.5"));
     CHECK_THROWS_WITH(s.axis<float>("word"), ContainsSubstring("text"));
     CHECK(s.axis<double>("huge") == -1e300);
-    CHECK_THROWS_WITH(s.axis<float>("huge"), ContainsSubstring("at most 3.4"));
+    CHECK_THROWS_WITH(s.axis<float>("huge"), ContainsSubstring("to 3.4"));
+    CHECK_THROWS_WITH(s.axis<float>("tiny"), ContainsSubstring("tiny="));
     s.skip(s.axis<std::string>("m"));
   });
   check_no_time(r, status::failed, "only n, minus");

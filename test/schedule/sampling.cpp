@@ -283,9 +283,24 @@ TEST_CASE_METHOD(rig, "each variant's check sees the copy that it wrote, and nee
         t.stop();
       });
     }
-    s.check([&] { return copies.last() == 1; }).measure();
+    s.check([&] { return copies.latest() == 1; }).measure();
   });
   CHECK(results.at(0).status == status::ok);
   check_no_time(results.at(1), status::failed, "check failed");
   CHECK(warns(results.at(2), "weak-check"));
+}
+
+TEST_CASE_METHOD(rig, "a variant that alternates is timed in both phases") {
+  const auto results = run_all([&](state& s) {
+    s.variant("flat", [&] { on().queue(1200us); });
+    s.variant("alternating", [&, n = 0]() mutable { on().queue(++n % 2 == 0 ? 600us : 1800us); });
+    s.measure();
+  });
+  CHECK(ns(results.at(1)) == Approx(1'200'000).epsilon(0.01));
+}
+
+TEST_CASE_METHOD(rig, "a quick spell does not grow a slow body's batch past the budget") {
+  kind.batched = kind.host_timed = true;
+  time([](int n) -> nanoseconds { return n > 8 && n < 20'000 ? 1ns : 1'000'000ns; });
+  CHECK(clock < 2 * how.timeout);
 }

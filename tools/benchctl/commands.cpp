@@ -85,6 +85,10 @@ int compare_command::run() const {
   const comparison outcome = compare(files[0], files[1], options);
   const comparison_view view{files[0], files[1], options, outcome};
   if (!outcome.matched) refuse_unmatched(view);
+  const auto untimed = [](const compared_pair& p) { return p.verdict == verdict::untimed; };
+  if (std::all_of(outcome.pairs.begin(), outcome.pairs.end(), untimed)) {
+    throw usage_error{"neither " + before + " nor " + after + " holds a time to compare"};
+  }
 
   if (!markdown.empty()) write_output(markdown, comparison_markdown(view));
   if (!json.empty()) write_output(json, comparison_json(view));

@@ -4,7 +4,8 @@
 
 namespace bench::detail {
 
-/// How the file that asks for a measurement was compiled, for warnings.
+/// How the file that asks for a measurement was compiled, for warnings. Not part of the API:
+/// wherever it is a parameter, leave it to its default.
 struct build_flags {
   bool device_debug = false;
   std::vector<int> architectures;  ///< as in `__CUDA_ARCH_LIST__`: 900 is sm_90
