@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <boost/crc.hpp>
 
 #include <algorithm>
 #include <unordered_map>
@@ -14,12 +13,15 @@
 namespace bench::detail {
 namespace {
 
-/// CRC-64/XZ, which unlike std::hash is the same in every build.
-using checksum = boost::crc_optimal<64, 0x42F0E1EBA9EA3693, ~0ULL, ~0ULL, true, true>;
+/// FNV-1a, which unlike std::hash is the same in every build.
+struct checksum {
+  std::uint64_t value = 0xcbf29ce484222325;
 
-void add(checksum& sum, const std::string& text) {
-  sum.process_bytes(text.c_str(), text.size() + 1);
-}
+  void add(const std::string& text) {
+    for (const char c : text + '\0')
+      value = (value ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  }
+};
 
 /// Everything but the case and the device that decides what a result means.
 std::string method_of(const plan_entry& e) {
@@ -93,14 +95,14 @@ plan::plan(std::vector<plan_entry> entries, const filter& keep, shard_info shard
       if (text.find(variant_mark) != std::string::npos) {
         throw usage_error{fmt::format("the case '{}' is named like a variant of another", text)};
       }
-      add(digest, text);
+      digest.add(text);
       if (unsharded_size_++ % shard.count == shard.index) cases_.push_back(c);
     }
     if (unsharded_size_ == before) continue;
-    add(digest, method_of(e));
+    digest.add(method_of(e));
     add_needs(needs_, e);
   }
-  digest_ = fmt::format("{:016x}", digest.checksum());
+  digest_ = fmt::format("{:016x}", digest.value);
 }
 
 void plan::check_size() const {

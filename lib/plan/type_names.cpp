@@ -1,9 +1,11 @@
 #include <bench/types.hpp>
 
-#include <boost/core/demangle.hpp>
+#include <cxxabi.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <memory>
 #include <string_view>
 #include <utility>
 
@@ -19,7 +21,9 @@ std::string demangle(const char* symbol) {
       {"[abi:cxx11]", ""},
       {"std::basic_string<char, std::char_traits<char>, std::allocator<char>>", "std::string"},
   }};
-  std::string name = boost::core::demangle(symbol);
+  const std::unique_ptr<char, void (*)(void*)> readable{
+      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free};
+  std::string name = readable ? readable.get() : symbol;
   for (const auto& [from, to] : clutter) {
     for (auto at = name.find(from); at != std::string::npos; at = name.find(from, at)) {
       name.replace(at, from.size(), to);
