@@ -15,8 +15,12 @@ namespace {
 
 class cuda_machine final : public host_machine {
  public:
-  std::vector<backend*> backends() override {
-    return {&cold_backend(), &hot_backend(), &cupti_backend(), &graph_backend(), &cpu_backend()};
+  std::vector<builtin_backend> backends() override {
+    return {{&cold_backend()},
+            {&hot_backend()},
+            {&cupti_backend()},
+            {&graph_backend(), "graph-replay"},
+            {&cpu_backend()}};
   }
 
   void prepare(const machine_needs& needs) override {

@@ -23,10 +23,10 @@ class absent_backend final : public backend {
 
 class machine_without_cuda final : public host_machine {
  public:
-  std::vector<backend*> backends() override {
-    std::vector<backend*> all;
-    for (auto& absent : absent_) all.push_back(&absent);
-    all.push_back(&cpu_backend());
+  std::vector<builtin_backend> backends() override {
+    std::vector<builtin_backend> all;
+    for (auto& absent : absent_) all.push_back({&absent});
+    all.push_back({&cpu_backend()});
     return all;
   }
   void prepare(const machine_needs& /*needs*/) override {}

@@ -61,11 +61,25 @@ if(BENCH_WITH_CUDA)
   target_link_libraries(bench_nvbench INTERFACE CUDA::toolkit) # its headers, for .cpp files
 endif()
 
+# One precompiled header serves every target that sees the library's inside. GCC accepts it only
+# under the flags that it was made with, so all of them are position-independent.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(bench_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+set_target_properties(bench_precompiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(bench_precompiled PRIVATE bench_internal)
+target_precompile_headers(bench_precompiled PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>")
+
+function(bench_use_precompiled_header target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_precompile_headers(${target} REUSE_FROM bench_precompiled)
+endfunction()
+
 # Compiles one part of libbench.a as the object library bench_<name>.
 function(bench_add_part name)
   add_library(bench_${name} OBJECT ${ARGN})
-  set_target_properties(bench_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_link_libraries(bench_${name} PRIVATE bench_internal)
+  bench_use_precompiled_header(bench_${name})
   target_sources(${bench_library} PRIVATE $<TARGET_OBJECTS:bench_${name}>)
 endfunction()
 

@@ -1,10 +1,9 @@
 #include "common/cuda.hpp"
 
 #include "common/shared_library.hpp"
+#include "model/format.hpp"
 
 #include <bench/error.hpp>
-
-#include <fmt/format.h>
 
 namespace bench::detail {
 namespace {
@@ -17,11 +16,11 @@ const shared_library& driver() {
 }  // namespace
 
 std::string describe(cudaError_t status) {
-  return fmt::format("{} ({})", cudaGetErrorName(status), cudaGetErrorString(status));
+  return format("{} ({})", cudaGetErrorName(status), cudaGetErrorString(status));
 }
 
 void check(cudaError_t status, std::string_view doing) {
-  if (status != cudaSuccess) throw error{fmt::format("{} while {}", describe(status), doing)};
+  if (status != cudaSuccess) throw error{format("{} while {}", describe(status), doing)};
 }
 
 owned_stream make_stream() {

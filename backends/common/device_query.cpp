@@ -1,12 +1,12 @@
 #include "common/device_query.hpp"
 
-#include <fmt/format.h>
+#include "model/format.hpp"
 
 namespace bench::detail {
 namespace {
 
 std::string version_text(int version) {
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+  return format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
 /// As nvidia-smi and NVML spell it.
@@ -14,7 +14,7 @@ std::string uuid_text(const cudaUUID_t& uuid) {
   std::string text = "GPU";
   for (int i = 0; i < 16; ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
+    text += format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
   }
   return text;
 }
@@ -29,14 +29,14 @@ std::optional<double> clock_mhz(cudaDeviceAttr which, int id) {
 
 device_info query_device(int id) {
   cudaDeviceProp p{};
-  check(cudaGetDeviceProperties(&p, id), fmt::format("reading the properties of device {}", id));
+  check(cudaGetDeviceProperties(&p, id), format("reading the properties of device {}", id));
 
   device_info info;
   info.id = id;
   info.name = p.name;
   info.uuid = uuid_text(p.uuid);
-  info.pci_bus_id = fmt::format("{:04x}:{:02x}:{:02x}.0", p.pciDomainID, p.pciBusID, p.pciDeviceID);
-  info.compute_capability = fmt::format("{}.{}", p.major, p.minor);
+  info.pci_bus_id = format("{:04x}:{:02x}:{:02x}.0", p.pciDomainID, p.pciBusID, p.pciDeviceID);
+  info.compute_capability = format("{}.{}", p.major, p.minor);
   info.sm_count = p.multiProcessorCount;
   info.memory_bytes = p.totalGlobalMem;
   info.l2_bytes = p.l2CacheSize;
@@ -71,8 +71,8 @@ std::string no_gpu_message(cudaError_t status) {
   if (!versions.cuda_driver) {
     cause = "no NVIDIA driver is installed";
   } else if (status == cudaErrorInsufficientDriver) {
-    cause = fmt::format("the driver supports CUDA {}, and this program needs {}",
-                        *versions.cuda_driver, *versions.cuda_runtime);
+    cause = format("the driver supports CUDA {}, and this program needs {}", *versions.cuda_driver,
+                   *versions.cuda_runtime);
   } else if (status == cudaErrorNoDevice || status == cudaSuccess) {
     cause = "CUDA sees no device (is CUDA_VISIBLE_DEVICES hiding it?)";
   }

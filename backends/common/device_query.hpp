@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/cuda.hpp"
-#include "results/document.hpp"
+#include "model/document.hpp"
 
 #include <string>
 

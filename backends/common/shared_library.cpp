@@ -1,9 +1,10 @@
 #include "common/shared_library.hpp"
 
+#include "model/format.hpp"
+
 #include <bench/error.hpp>
 
 #include <dlfcn.h>
-#include <fmt/format.h>
 #include <link.h>
 
 #include <cstdlib>
@@ -21,8 +22,8 @@ shared_library::shared_library(const std::string& title, const char* override,
     if (handle_) return;
     if (cause.empty()) cause = dlerror();
   }
-  throw error{fmt::format("{} could not be loaded ({}){}", title, cause,
-                          override ? fmt::format(": set {} to its path", override) : "")};
+  throw error{format("{} could not be loaded ({}){}", title, cause,
+                     override ? format(": set {} to its path", override) : "")};
 }
 
 void* shared_library::address_of(const char* name) const noexcept { return dlsym(handle_, name); }

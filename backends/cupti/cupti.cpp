@@ -78,7 +78,7 @@ class cupti final : public backend {
   [[nodiscard]] std::string name() const override { return "cupti"; }
   [[nodiscard]] backend_traits traits() const override {
     backend_traits t;
-    t.flushed = t.every_stream = true;
+    t.flushed = t.every_stream = t.breakdown = t.counters = true;
     return t;
   }
   std::unique_ptr<sampler> open(workload& work) override {

@@ -152,7 +152,7 @@ class graph final : public backend {
   [[nodiscard]] std::string name() const override { return "graph"; }
   [[nodiscard]] backend_traits traits() const override {
     backend_traits t;
-    t.batched = t.captured = true;
+    t.batched = t.captured = t.breakdown = true;
     return t;
   }
   std::unique_ptr<sampler> open(workload& work) override {

@@ -63,6 +63,8 @@ struct backend_traits {
   bool captured = false;      ///< it records the body, which therefore must not wait for the GPU
   bool every_stream = false;  ///< it also times work that is not joined to `workload::stream`
   bool host_timed = false;    ///< it reads a host clock, and uses no gate
+  bool breakdown = false;     ///< it traces a call, and so can serve `--trace`
+  bool counters = false;      ///< it collects the hardware counters that `--counters` names
 };
 
 class backend {

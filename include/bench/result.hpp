@@ -16,6 +16,22 @@ enum class status { ok, skipped, unsupported, failed };
 enum class stop_reason { precision, samples, rule, timeout, sustain };
 enum class regime { rested, sustained };
 
+/// Why a result is `failed`. Later releases may add causes.
+enum class failure_cause {
+  benchmark,      ///< the benchmark or a backend threw an exception, or misused the API
+  check,          ///< the benchmark's check returned false
+  no_work,        ///< the body queued no GPU work
+  stray_work,     ///< the body queued work on a stream that the timer does not cover
+  cuda_error,     ///< a launch or another CUDA call failed
+  out_of_memory,  ///< on the host or on the device
+  device_lost,    ///< a fault or a reset made the device unusable in the measuring process
+  tracing,        ///< the backend needs CUPTI, which is missing, taken or losing records
+  no_device,      ///< there is no usable GPU, or setting it up failed
+  crash,          ///< the measuring process ended
+  timeout,        ///< the case outlasted `--case-timeout`
+  cancelled,
+};
+
 struct axis_value {
   std::string name;
   bench::value value;
@@ -116,6 +132,10 @@ struct result {
   bench::conditions conditions;
   bench::settings settings;
   double wall_s = 0;
+
+  std::optional<failure_cause> cause;
+  /// The kernels, copies and memsets that one call queues. Unknown without CUPTI.
+  std::optional<std::size_t> operations;
 
   static constexpr std::size_t max_kept_samples = 200;
 };

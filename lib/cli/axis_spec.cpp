@@ -1,9 +1,8 @@
 #include "cli/axis_spec.hpp"
 
 #include "cli/numbers.hpp"
+#include "model/format.hpp"
 #include "plan/names.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -66,7 +65,7 @@ value_sequence floating_range(double first, double last, double step) {
   // The slack lets 0.1:0.3:0.1 reach its end.
   const double strides = std::floor(((last - first) / step) + 1e-9);
   if (strides < 0) {
-    throw usage_error{fmt::format("a stride of {} never leads from {} to {}", step, first, last)};
+    throw usage_error{format("a stride of {} never leads from {} to {}", step, first, last)};
   }
   const auto size = range_length(0, static_cast<std::int64_t>(std::min(strides, 1e18)), 1);
 
@@ -76,7 +75,7 @@ value_sequence floating_range(double first, double last, double step) {
   return {size, [=](std::size_t i) {
             const double exact = std::clamp(first + (static_cast<double>(i) * step),
                                             std::min(first, last), std::max(first, last));
-            return value{i == 0 ? first : parse_floating(fmt::format("{:.{}f}", exact, decimals))};
+            return value{i == 0 ? first : parse_floating(format("{:.{}f}", exact, decimals))};
           }};
 }
 

@@ -1,7 +1,7 @@
 #include "cli/options.hpp"
+#include "model/format.hpp"
 #include "plan/names.hpp"
 
-#include <fmt/format.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -60,12 +60,11 @@ class parser {
  private:
   [[noreturn]] void reject(const std::string& extra) const {
     if (extra.size() < 2 || extra.front() != '-') {
-      throw usage_error{
-          fmt::format("unexpected argument '{}'; -b NAME selects a benchmark", extra)};
+      throw usage_error{format("unexpected argument '{}'; -b NAME selects a benchmark", extra)};
     }
     const std::string name = extra.substr(0, extra.find('='));
     if (const auto advice = replacement_for(name)) {
-      throw usage_error{fmt::format("there is no {}: {}", name, *advice)};
+      throw usage_error{format("there is no {}: {}", name, *advice)};
     }
     std::vector<std::string> names;
     for (const CLI::Option* option : app_.get_options()) {
@@ -82,8 +81,8 @@ class parser {
       try {
         rule.apply(parsed, given);
       } catch (const std::exception& e) {
-        const std::string shown = rule.value.empty() ? "" : fmt::format(" '{}'", given);
-        throw usage_error{fmt::format("--{}{}: {}", option->get_lnames().front(), shown, e.what())};
+        const std::string shown = rule.value.empty() ? "" : format(" '{}'", given);
+        throw usage_error{format("--{}{}: {}", option->get_lnames().front(), shown, e.what())};
       }
     }
   }
@@ -101,10 +100,10 @@ void check_combination(const options& o) {
   }
   const char* const no_worker = o.profile ? "--profile" : "--in-process";
   if (o.run.in_process && o.run.repeat > 1) {
-    throw usage_error{fmt::format("--repeat needs fresh processes: drop {}", no_worker)};
+    throw usage_error{format("--repeat needs fresh processes: drop {}", no_worker)};
   }
   if (o.run.in_process && o.run.case_timeout.value_or(seconds{}) > seconds{}) {
-    throw usage_error{fmt::format("--case-timeout needs a worker to end: drop {}", no_worker)};
+    throw usage_error{format("--case-timeout needs a worker to end: drop {}", no_worker)};
   }
 }
 
@@ -120,7 +119,7 @@ options parse_command_line(const std::string& program, std::vector<std::string> 
     check_combination(parsed);
     return parsed;
   } catch (const CLI::ConstructionError& e) {
-    throw usage_error{fmt::format("one of this program's own options is unusable: {}", e.what())};
+    throw usage_error{format("one of this program's own options is unusable: {}", e.what())};
   } catch (const CLI::ParseError& e) {
     throw usage_error{e.what()};
   }

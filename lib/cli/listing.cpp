@@ -1,6 +1,6 @@
 #include "cli/listing.hpp"
 
-#include <fmt/format.h>
+#include "model/format.hpp"
 
 #include <unordered_map>
 
@@ -8,7 +8,7 @@ namespace bench::detail {
 namespace {
 
 std::string counted_cases(std::size_t count) {
-  return fmt::format("{} case{}", count, count == 1 ? "" : "s");
+  return format("{} case{}", count, count == 1 ? "" : "s");
 }
 
 std::string list_values(const value_sequence& values) {
@@ -16,8 +16,7 @@ std::string list_values(const value_sequence& values) {
   std::string text = values.at(0).text();
   for (std::size_t i = 1; i < values.size; ++i) {
     if (i == most) {
-      return fmt::format("{}, ... {} ({} values)", text, values.at(values.size - 1).text(),
-                         values.size);
+      return format("{}, ... {} ({} values)", text, values.at(values.size - 1).text(), values.size);
     }
     text += ", " + values.at(i).text();
   }
@@ -29,8 +28,8 @@ std::string list_axes(const plan_entry& e) {
   std::string text;
   for (const auto& group : e.benchmark->dimensions()) {
     for (const std::size_t i : group) {
-      text += fmt::format("    {}: {}", axes[i].name, list_values(e.axes[i]));
-      if (i != group.front()) text += fmt::format("  (zipped with {})", axes[group.front()].name);
+      text += format("    {}: {}", axes[i].name, list_values(e.axes[i]));
+      if (i != group.front()) text += format("  (zipped with {})", axes[group.front()].name);
       text += '\n';
     }
   }
@@ -50,8 +49,8 @@ std::string render_listing(const plan& selected, const registry& registered, boo
     for (; end < selected.size() && &selected.entry(end) == &e; ++end) {
       if (by_case) body += "    " + selected.name(end) + '\n';
     }
-    text += fmt::format("[{}] {}  ({}{})\n{}", index[e.benchmark], e.benchmark->name,
-                        e.benchmark->cpu ? "cpu, " : "", counted_cases(end - first), body);
+    text += format("[{}] {}  ({}{})\n{}", index[e.benchmark], e.benchmark->name,
+                   e.benchmark->cpu ? "cpu, " : "", counted_cases(end - first), body);
   }
   return text + counted_cases(selected.size()) + " in all\n";
 }

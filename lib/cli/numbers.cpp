@@ -1,8 +1,8 @@
 #include "cli/numbers.hpp"
 
-#include <bench/error.hpp>
+#include "model/format.hpp"
 
-#include <fmt/format.h>
+#include <bench/error.hpp>
 
 #include <algorithm>
 #include <array>
@@ -19,7 +19,7 @@ constexpr std::string_view not_whole = "is not a whole number";
 constexpr std::string_view overflows = "overflows a 64-bit integer";
 
 [[noreturn]] void reject(std::string_view text, std::string_view why) {
-  throw usage_error{fmt::format("'{}' {}", text, why)};
+  throw usage_error{format("'{}' {}", text, why)};
 }
 
 struct suffix {
@@ -127,7 +127,7 @@ std::int64_t parse_integer(std::string_view text) {
 double parse_floating(std::string_view text) {
   const numeral n = scan(text);
   if (n.base != 10) return static_cast<double>(parse_integer(text));
-  const std::string plain = fmt::format("{}e{}", n.digits, n.tens);
+  const std::string plain = format("{}e{}", n.digits, n.tens);
   double magnitude = 0;
   const auto parsed = std::from_chars(plain.data(), plain.data() + plain.size(), magnitude);
   magnitude = std::ldexp(magnitude, static_cast<int>(n.twos));

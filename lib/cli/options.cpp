@@ -1,9 +1,9 @@
 #include "cli/options.hpp"
 
 #include "cli/numbers.hpp"
+#include "model/names.hpp"
 #include "plan/names.hpp"
-#include "results/names.hpp"
-#include "run/launch.hpp"
+#include "process/launch.hpp"
 
 #include <algorithm>
 #include <array>

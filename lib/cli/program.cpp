@@ -2,8 +2,8 @@
 #include "cli/options.hpp"
 #include "cli/selection.hpp"
 #include "plan/registry.hpp"
-#include "run/console.hpp"
-#include "run/launch.hpp"
+#include "process/console.hpp"
+#include "process/launch.hpp"
 #include "run/run.hpp"
 #include "run/worker.hpp"
 

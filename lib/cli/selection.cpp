@@ -1,10 +1,9 @@
 #include "cli/selection.hpp"
 
+#include "model/format.hpp"
+#include "model/identity.hpp"
 #include "plan/backends.hpp"
 #include "plan/names.hpp"
-#include "results/identity.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -81,7 +80,7 @@ void override_dimension(plan_entry& e, const std::vector<std::size_t>& axes,
   const definition& d = *e.benchmark;
   if (const auto rows = given.size() < axes.size() ? rows_holding(d, given) : std::nullopt) {
     if (rows->empty()) {
-      throw usage_error{fmt::format("no row of the zipped axes of '{}' has those values", d.name)};
+      throw usage_error{format("no row of the zipped axes of '{}' has those values", d.name)};
     }
     for (const std::size_t i : axes) {
       e.axes[i] = {rows->size(),
@@ -93,10 +92,10 @@ void override_dimension(plan_entry& e, const std::vector<std::size_t>& axes,
   for (const std::size_t i : axes) {
     if (e.axes[i].size == e.axes[axes.front()].size) continue;
     throw usage_error{
-        fmt::format("in '{}', axes '{}' and '{}' are zipped, but would have {} and {} values; give "
-                    "both with -a",
-                    d.name, d.axes[axes.front()].name, d.axes[i].name, e.axes[axes.front()].size,
-                    e.axes[i].size)};
+        format("in '{}', axes '{}' and '{}' are zipped, but would have {} and {} values; give "
+               "both with -a",
+               d.name, d.axes[axes.front()].name, d.axes[i].name, e.axes[axes.front()].size,
+               e.axes[i].size)};
   }
 }
 
@@ -106,8 +105,8 @@ void override_axes(plan_entry& e, const scope& shared, const scope& own) {
   for (const auto& spec : shared.axes) latest[spec.name] = &spec;
   for (const auto& spec : own.axes) {
     if (!d.find_axis(spec.name)) {
-      throw usage_error{fmt::format("--axis '{}' for '{}': {}", spec.text, d.name,
-                                    unknown_name("axis", spec.name, d.axis_names()))};
+      throw usage_error{format("--axis '{}' for '{}': {}", spec.text, d.name,
+                               unknown_name("axis", spec.name, d.axis_names()))};
     }
     latest[spec.name] = &spec;
   }
@@ -118,7 +117,7 @@ void override_axes(plan_entry& e, const scope& shared, const scope& own) {
       try {
         if (spec != nullptr) given[i] = values_for(*spec, d.axes[i]);
       } catch (const usage_error& bad) {
-        throw usage_error{fmt::format("--axis '{}' for '{}': {}", spec->text, d.name, bad.what())};
+        throw usage_error{format("--axis '{}' for '{}': {}", spec->text, d.name, bad.what())};
       }
     }
     if (!given.empty()) override_dimension(e, axes, given);
@@ -133,8 +132,8 @@ void check_shared_axes(const options& o, const std::vector<plan_entry>& entries)
   }
   const auto check = [&](std::string_view flag, const std::string& text, const std::string& axis) {
     if (names.count(axis) != 0) return;
-    throw usage_error{fmt::format("{} '{}': {}", flag, text,
-                                  unknown_name("axis", axis, {names.begin(), names.end()}))};
+    throw usage_error{format("{} '{}': {}", flag, text,
+                             unknown_name("axis", axis, {names.begin(), names.end()}))};
   };
   for (const auto& spec : o.scopes.front().axes) check("--axis", spec.text, spec.name);
   names.emplace(variant_axis);
@@ -147,7 +146,7 @@ plan::filter filter_for(const std::string& pattern) {
       return std::regex_search(benchmark, regex) || std::regex_search(name, regex);
     };
   } catch (const std::regex_error& e) {
-    throw usage_error{fmt::format("--filter '{}': bad regular expression: {}", pattern, e.what())};
+    throw usage_error{format("--filter '{}': bad regular expression: {}", pattern, e.what())};
   }
 }
 
@@ -183,8 +182,8 @@ plan select(const options& o, const registry& registered, machine& m) {
   plan selected{std::move(entries), o.filter ? filter_for(*o.filter) : nullptr,
                 o.run.shard.value_or(shard_info{})};
   if (selected.unsharded_size() == 0) {
-    throw usage_error{fmt::format("--filter '{}' matches no case; --list shows what there is",
-                                  o.filter.value_or(""))};
+    throw usage_error{
+        format("--filter '{}' matches no case; --list shows what there is", o.filter.value_or(""))};
   }
   return selected;
 }

@@ -7,17 +7,16 @@
 #include <string>
 
 namespace bench::detail {
-namespace {
-
-constexpr std::string_view graph_alias = "graph-replay";
-
-}  // namespace
 
 std::vector<backend*> known_backends(machine& m) {
-  std::vector<backend*> known = m.backends();
+  std::vector<backend*> known;
+  std::set<std::string> taken{"all"};
+  for (const builtin_backend& builtin : m.backends()) {
+    known.push_back(builtin.instance);
+    taken.insert(builtin.alias);
+  }
   for (const auto& added : global_registry().backends) known.push_back(added.get());
 
-  std::set<std::string> taken{"all", std::string{graph_alias}};
   for (const backend* b : known) {
     const std::string name = b->name();
     if (name.empty() || name.find_first_of(",/= \t") != std::string::npos) {
@@ -32,7 +31,9 @@ std::vector<backend*> known_backends(machine& m) {
 
 backend& find_backend(machine& m, std::string_view name) {
   std::string wanted = lower_case(name);
-  if (wanted == graph_alias) wanted = "graph";
+  for (const builtin_backend& builtin : m.backends()) {
+    if (!wanted.empty() && builtin.alias == wanted) wanted = builtin.instance->name();
+  }
   std::vector<std::string> names;
   for (backend* b : known_backends(m)) {
     if (lower_case(names.emplace_back(b->name())) == wanted) return *b;

@@ -1,6 +1,7 @@
 #include "plan/names.hpp"
 
-#include <fmt/format.h>
+#include "model/format.hpp"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -47,11 +48,11 @@ std::string lower_case(std::string_view text) {
 
 std::string unknown_name(std::string_view kind, std::string_view given,
                          const std::vector<std::string>& choices) {
-  std::string message = fmt::format("unknown {} '{}'", kind, given);
+  std::string message = format("unknown {} '{}'", kind, given);
   if (choices.empty()) return message + "; there is none to choose from";
-  message += fmt::format("; did you mean '{}'?", nearest(given, choices));
+  message += format("; did you mean '{}'?", nearest(given, choices));
   if (choices.size() > 1 && choices.size() <= most_choices_listed) {
-    message += fmt::format(" (choices: {})", fmt::join(choices, ", "));
+    message += format(" (choices: {})", fmt::join(choices, ", "));
   }
   return message;
 }

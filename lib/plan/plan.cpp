@@ -1,9 +1,9 @@
 #include "plan/plan.hpp"
 
-#include "results/identity.hpp"
-#include "results/names.hpp"
+#include "model/format.hpp"
+#include "model/identity.hpp"
+#include "model/names.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -30,11 +30,11 @@ std::string method_of(const plan_entry& e) {
   backends.reserve(e.backends.size());
   for (const backend* b : e.backends) backends.push_back(b->name());
   std::sort(backends.begin(), backends.end());
-  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {}", fmt::join(backends, ","),
-                     s.precision_percent, s.precision_floor.count(), s.min_samples,
-                     s.timeout.count(), s.samples.value_or(0), s.stop_when != nullptr,
-                     name_of(s.flush), s.keep_persisting_l2, s.sustain.value_or(seconds{}).count(),
-                     fmt::join(s.counters, ","), s.timeline, s.profile);
+  return format("{} {} {} {} {} {} {} {} {} {} {} {} {}", fmt::join(backends, ","),
+                s.precision_percent, s.precision_floor.count(), s.min_samples, s.timeout.count(),
+                s.samples.value_or(0), s.stop_when != nullptr, name_of(s.flush),
+                s.keep_persisting_l2, s.sustain.value_or(seconds{}).count(),
+                fmt::join(s.counters, ","), s.timeline, s.profile);
 }
 
 /// Floating, because the product may be far beyond any integer.
@@ -84,7 +84,7 @@ plan::plan(std::vector<plan_entry> entries, const filter& keep, shard_info shard
     return true;
   };
 
-  const std::string variant_mark = fmt::format("/{}=", variant_axis);
+  const std::string variant_mark = format("/{}=", variant_axis);
   for (std::uint32_t i = 0; i < entries_.size(); ++i) {
     const plan_entry& e = entries_[i];
     const auto count = static_cast<std::uint32_t>(combinations(e, dimensions_[i]));
@@ -93,7 +93,7 @@ plan::plan(std::vector<plan_entry> entries, const filter& keep, shard_info shard
       const std::string text = name(c);
       if ((keep && !keep(e.benchmark->name, text)) || !is_new(c, text)) continue;
       if (text.find(variant_mark) != std::string::npos) {
-        throw usage_error{fmt::format("the case '{}' is named like a variant of another", text)};
+        throw usage_error{format("the case '{}' is named like a variant of another", text)};
       }
       digest.add(text);
       if (unsharded_size_++ % shard.count == shard.index) cases_.push_back(c);
@@ -102,7 +102,7 @@ plan::plan(std::vector<plan_entry> entries, const filter& keep, shard_info shard
     digest.add(method_of(e));
     add_needs(needs_, e);
   }
-  digest_ = fmt::format("{:016x}", digest.value);
+  digest_ = format("{:016x}", digest.value);
 }
 
 void plan::check_size() const {
@@ -113,7 +113,7 @@ void plan::check_size() const {
   }
   if (total <= static_cast<double>(max_cases)) return;
   const auto most = std::max_element(counts.begin(), counts.end());
-  throw usage_error{fmt::format(
+  throw usage_error{format(
       "{:.15g} cases are selected, {:.15g} of them from '{}', and the limit is 1,000,000; choose "
       "fewer with -b or -a",
       total, *most, entries_[static_cast<std::size_t>(most - counts.begin())].benchmark->name)};
@@ -127,12 +127,12 @@ void plan::check_same(case_ref first, case_ref second) const {
   const auto same_value = [](const auto& x, const auto& y) { return x.value == y.value; };
   if (a.benchmark != b.benchmark ||
       !std::equal(one.begin(), one.end(), other.begin(), same_value)) {
-    throw usage_error{fmt::format(
+    throw usage_error{format(
         "two different cases are both called '{}'; rename a benchmark or a value", name(first))};
   }
   if (method_of(a) != method_of(b) || a.devices.all != b.devices.all ||
       a.devices.ids != b.devices.ids) {
-    throw usage_error{fmt::format(
+    throw usage_error{format(
         "'{}' is selected twice with different settings or devices, but has one id; list the "
         "devices together, or use two runs",
         name(first))};

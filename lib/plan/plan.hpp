@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/document.hpp"
 #include "plan/registry.hpp"
-#include "results/document.hpp"
 #include "schedule/job.hpp"
 #include "schedule/machine.hpp"
 

@@ -1,8 +1,7 @@
 #include "plan/registry.hpp"
 
+#include "model/format.hpp"
 #include "plan/names.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -58,7 +57,7 @@ registry& global_registry() {
 std::size_t range_length(std::int64_t first, std::int64_t last, std::int64_t step) {
   if (step == 0) throw usage_error{"the stride is zero"};
   if (step > 0 ? first > last : first < last) {
-    throw usage_error{fmt::format("a stride of {} never leads from {} to {}", step, first, last)};
+    throw usage_error{format("a stride of {} never leads from {} to {}", step, first, last)};
   }
   // Unsigned, because the distance between two 64-bit integers may not fit in one.
   const auto distance = [](std::int64_t a, std::int64_t b) {
@@ -76,7 +75,7 @@ std::int64_t range_value(std::int64_t first, std::int64_t step, std::size_t inde
 
 std::int64_t power_of_two(std::int64_t exponent) {
   if (exponent < 0 || exponent > 62) {
-    throw usage_error{fmt::format("the exponent {} is outside 0 to 62", exponent)};
+    throw usage_error{format("the exponent {} is outside 0 to 62", exponent)};
   }
   return std::int64_t{1} << exponent;
 }
@@ -96,7 +95,7 @@ std::vector<std::int64_t> mapped_range(std::string_view function, std::int64_t f
     return values;
   } catch (const usage_error& e) {
     detail::global_registry().mistakes.push_back(
-        fmt::format("bench::{}({}, {}, {}): {}", function, first, last, step, e.what()));
+        detail::format("bench::{}({}, {}, {}): {}", function, first, last, step, e.what()));
     return {};
   }
 }

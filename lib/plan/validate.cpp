@@ -1,8 +1,8 @@
+#include "model/format.hpp"
+#include "model/identity.hpp"
 #include "plan/names.hpp"
 #include "plan/registry.hpp"
-#include "results/identity.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -17,7 +17,7 @@ using mistakes = std::vector<std::string>;
 void check_settings(const settings& s, mistakes& found) {
   const auto positive = [&](std::string_view name, double amount) {
     if (std::isfinite(amount) && amount > 0) return;
-    found.push_back(fmt::format("{} must be a positive number, not {}", name, amount));
+    found.push_back(format("{} must be a positive number, not {}", name, amount));
   };
   // Signed, so that a negative count that wrapped is shown as it was written.
   const auto count = [](std::size_t n) { return static_cast<double>(static_cast<long long>(n)); };
@@ -31,7 +31,7 @@ void check_settings(const settings& s, mistakes& found) {
 
 void check_axis(const axis_definition& axis, mistakes& found) {
   const auto report = [&](std::string_view what) {
-    found.push_back(fmt::format("axis '{}' {}", axis.name, what));
+    found.push_back(format("axis '{}' {}", axis.name, what));
   };
   const auto any = [&](auto is) { return std::any_of(axis.values.begin(), axis.values.end(), is); };
   const auto is_text = [](const value& v) { return v.type() == value::kind::text; };
@@ -52,9 +52,9 @@ void check_dimension(const definition& d, const std::vector<std::size_t>& axes, 
   const auto& first = d.axes[axes.front()];
   for (const std::size_t i : axes) {
     if (d.axes[i].values.size() == first.values.size()) continue;
-    found.push_back(fmt::format("zipped axes differ in length: '{}' has {} values and '{}' has {}",
-                                first.name, first.values.size(), d.axes[i].name,
-                                d.axes[i].values.size()));
+    found.push_back(format("zipped axes differ in length: '{}' has {} values and '{}' has {}",
+                           first.name, first.values.size(), d.axes[i].name,
+                           d.axes[i].values.size()));
     return;
   }
   std::unordered_set<std::string> rows;
@@ -64,7 +64,7 @@ void check_dimension(const definition& d, const std::vector<std::size_t>& axes, 
     for (const std::size_t i : axes) values.push_back({d.axes[i].name, d.axes[i].values[row]});
     const auto [text, fresh] = rows.insert(case_name({}, values));
     if (fresh) continue;
-    found.push_back(fmt::format("{} is listed twice", text->substr(1)));
+    found.push_back(format("{} is listed twice", text->substr(1)));
     return;
   }
 }
@@ -77,7 +77,7 @@ mistakes mistakes_of(const definition& d) {
   for (std::size_t i = 0; i < d.axes.size(); ++i) {
     check_axis(d.axes[i], found);
     if (d.find_axis(d.axes[i].name) != i) {
-      found.push_back(fmt::format("axis '{}' is declared twice", d.axes[i].name));
+      found.push_back(format("axis '{}' is declared twice", d.axes[i].name));
     }
   }
   for (const auto& zip : d.zips) {
@@ -90,7 +90,7 @@ mistakes mistakes_of(const definition& d) {
 }
 
 void throw_if_any(const mistakes& found) {
-  if (!found.empty()) throw usage_error{fmt::to_string(fmt::join(found, "\n"))};
+  if (!found.empty()) throw usage_error{format("{}", fmt::join(found, "\n"))};
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ void validate(const registry& registered) {
     if (!names.insert(d.name).second) {
       own.emplace_back("the name is registered twice; give one of them another with .name()");
     }
-    for (const auto& m : own) found.push_back(fmt::format("benchmark '{}': {}", d.name, m));
+    for (const auto& m : own) found.push_back(format("benchmark '{}': {}", d.name, m));
   }
   throw_if_any(found);
   if (registered.benchmarks.empty()) {

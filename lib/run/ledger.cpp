@@ -1,12 +1,11 @@
 #include "run/ledger.hpp"
 
-#include "results/identity.hpp"
-#include "results/names.hpp"
-#include "results/text.hpp"
+#include "io/text.hpp"
+#include "model/failure.hpp"
+#include "model/format.hpp"
+#include "model/identity.hpp"
+#include "model/names.hpp"
 #include "run/passes.hpp"
-#include "schedule/measurement.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -27,19 +26,19 @@ std::string case_name_of(const result& r) {
 void check_same_run(const run_info& earlier, const run_info& now) {
   const auto shard = [](const run_info& run) {
     const shard_info s = run.shard.value_or(shard_info{});
-    return fmt::format("{}/{}", s.index, s.count);
+    return format("{}/{}", s.index, s.count);
   };
   if (earlier.plan != now.plan) throw usage_error{"it has other cases, backends or settings"};
   if (shard(earlier) != shard(now)) throw usage_error{"it was run with --shard " + shard(earlier)};
   if (earlier.repeat != now.repeat) {
-    throw usage_error{fmt::format("it was run with --repeat {}", earlier.repeat)};
+    throw usage_error{format("it was run with --repeat {}", earlier.repeat)};
   }
 }
 
 std::string why_no_time(const result& earlier, const result* latest) {
   const std::string context = "after " + count_of(passes_of(earlier), "good run");
   if (latest == nullptr) return context + ", the benchmark left this variant out";
-  return fmt::format("{}, {}: {}", context, name_of(latest->status), latest->message.value_or(""));
+  return format("{}, {}: {}", context, name_of(latest->status), latest->message.value_or(""));
 }
 
 }  // namespace
@@ -61,7 +60,7 @@ void ledger::resume(document earlier, const plan& selected) {
         if (backends[i]->name() == r.backend) return slot{found->second, r.device, i};
       }
     }
-    throw usage_error{fmt::format("it holds '{}', which is not in this run", r.id)};
+    throw usage_error{format("it holds '{}', which is not in this run", r.id)};
   };
 
   std::map<slot, std::vector<result*>> found;
@@ -111,7 +110,8 @@ void ledger::add_later_pass(const slot& s, const std::vector<result>& results) {
     if (latest != nullptr && latest->status == status::ok) {
       add_pass(total, *latest);
     } else {
-      withdraw(total, status::failed, why_no_time(total, latest));
+      const auto cause = latest != nullptr ? latest->cause : std::nullopt;
+      reject(total, failed(cause.value_or(failure_cause::benchmark), why_no_time(total, latest)));
     }
   }
   for (const std::size_t i : indices) {
@@ -132,8 +132,8 @@ void ledger::add_device(const device_info& device) {
   if (place == devices.end() || place->id != device.id) {
     devices.insert(place, device);
   } else if (place->name != device.name) {
-    throw usage_error{fmt::format("cannot resume: device {} was '{}' and is now '{}'", device.id,
-                                  place->name, device.name)};
+    throw usage_error{format("cannot resume: device {} was '{}' and is now '{}'", device.id,
+                             place->name, device.name)};
   }
 }
 

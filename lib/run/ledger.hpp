@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/document.hpp"
 #include "plan/plan.hpp"
-#include "results/document.hpp"
 
 #include <cstddef>
 #include <map>

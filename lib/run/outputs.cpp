@@ -1,12 +1,11 @@
 #include "run/outputs.hpp"
 
-#include "results/files.hpp"
-#include "results/json.hpp"
-#include "results/render.hpp"
-#include "run/console.hpp"
-#include "run/launch.hpp"
-
-#include <fmt/format.h>
+#include "io/files.hpp"
+#include "io/json.hpp"
+#include "model/format.hpp"
+#include "process/console.hpp"
+#include "process/launch.hpp"
+#include "render/render.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -31,7 +30,7 @@ void check_destinations(const run_options& o) {
     const auto full =
         std::filesystem::weakly_canonical(std::filesystem::absolute(*path), unresolved);
     if (!unresolved && full != "/dev/null" && !taken.insert(full).second) {
-      throw usage_error{fmt::format("two outputs would both be written to '{}'", *path)};
+      throw usage_error{format("two outputs would both be written to '{}'", *path)};
     }
   }
 }
@@ -50,7 +49,7 @@ void list_failures(const document& doc) {
   for (const result& r : doc.results) {
     if (r.status != status::failed) continue;
     if (room-- == 0) return;
-    print_error(fmt::format("{} failed: {}", r.id, r.message.value_or("")));
+    print_error(format("{} failed: {}", r.id, r.message.value_or("")));
   }
 }
 
@@ -69,7 +68,7 @@ void outputs::save(ledger& results) {
     json_->changed(*first_change);
     json_->save(results.current());
   } catch (const error& e) {
-    if (!std::exchange(warned_, true)) print_error(fmt::format("{}; measuring goes on", e.what()));
+    if (!std::exchange(warned_, true)) print_error(format("{}; measuring goes on", e.what()));
   }
   // Appending is quick. A later pass over very many results is not, and must not take over.
   const auto end = std::chrono::steady_clock::now();

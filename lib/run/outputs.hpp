@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/live_file.hpp"
+#include "io/live_file.hpp"
 #include "run/ledger.hpp"
 #include "run/run_options.hpp"
 

@@ -1,12 +1,12 @@
 #include "run/run.hpp"
 
-#include "results/json.hpp"
-#include "results/text.hpp"
-#include "run/launch.hpp"
+#include "io/json.hpp"
+#include "io/text.hpp"
+#include "model/format.hpp"
+#include "process/launch.hpp"
 #include "run/supervisor.hpp"
 #include "run/worker.hpp"
 
-#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -46,7 +46,7 @@ ledger open_ledger(const plan& selected, const run_options& options) {
     try {
       results.resume(std::move(earlier), selected);
     } catch (const usage_error& e) {
-      throw usage_error{fmt::format("cannot resume '{}': {}", *options.json, e.what())};
+      throw usage_error{format("cannot resume '{}': {}", *options.json, e.what())};
     }
   }
   return results;
@@ -66,11 +66,11 @@ std::optional<std::string> shortfall(const document& doc, const plan& selected,
   }
   if (failed != 0) {
     if (!unexplained) return "";
-    return fmt::format("{} of {} failed", failed, count_of(doc.results.size(), "result"));
+    return format("{} of {} failed", failed, count_of(doc.results.size(), "result"));
   }
   if (selected.size() == 0) {
-    return fmt::format("nothing was measured: other shards hold the plan's {}",
-                       count_of(selected.unsharded_size(), "case"));
+    return format("nothing was measured: other shards hold the plan's {}",
+                  count_of(selected.unsharded_size(), "case"));
   }
   if (!measured) return "nothing was measured: every result is skipped or unsupported";
   return std::nullopt;
@@ -78,8 +78,8 @@ std::optional<std::string> shortfall(const document& doc, const plan& selected,
 
 std::string interruption_note(const document& doc, const run_options& options) {
   const bool resumable = options.json && *options.json != "-";
-  return fmt::format("interrupted with {}{}", count_of(doc.results.size(), "result"),
-                     resumable ? "; add --resume to continue" : "");
+  return format("interrupted with {}{}", count_of(doc.results.size(), "result"),
+                resumable ? "; add --resume to continue" : "");
 }
 
 int supervise(const plan& selected, const run_options& options, const interrupts& signals,

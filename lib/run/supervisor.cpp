@@ -1,10 +1,9 @@
 #include "run/supervisor.hpp"
 
-#include "results/json.hpp"
-#include "results/text.hpp"
-#include "schedule/measurement.hpp"
+#include "io/json.hpp"
+#include "io/text.hpp"
+#include "model/format.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -70,9 +69,9 @@ void supervisor::start() {
   }
   if (used.empty()) return;
   std::vector<std::string> names;
-  for (const auto& d : devices_) names.push_back(fmt::format("{} ({})", d.id, d.name));
-  throw usage_error{fmt::format("--devices: there is no device {}; this machine has {}",
-                                *used.begin(), fmt::join(names, ", "))};
+  for (const auto& d : devices_) names.push_back(format("{} ({})", d.id, d.name));
+  throw usage_error{format("--devices: there is no device {}; this machine has {}", *used.begin(),
+                           fmt::join(names, ", "))};
 }
 
 void supervisor::start_worker() {
@@ -87,10 +86,10 @@ void supervisor::start_worker() {
   worn_ = false;
   std::string failure;
   if (const auto death = listen_to_set_up(failure)) {
-    throw error{fmt::format(
-        "the worker process {} before it could measure anything. It is this program started "
-        "again, with the same arguments; --in-process does without it",
-        death->cause)};
+    throw error{
+        format("the worker process {} before it could measure anything. It is this program started "
+               "again, with the same arguments; --in-process does without it",
+               death->cause)};
   }
   if (!failure.empty()) no_gpu_ = failure;
 }
@@ -133,7 +132,7 @@ std::optional<std::string> supervisor::prepare(std::optional<int> device) {
     worker_->send(topic::open, std::to_string(*device));
     std::string failure;
     if (const auto death = listen_to_set_up(failure)) {
-      failure = fmt::format("setting up device {} failed: the process {}", *device, death->cause);
+      failure = format("setting up device {} failed: the process {}", *device, death->cause);
     }
     if (!failure.empty()) unusable_[*device] = failure;
   }
@@ -189,7 +188,8 @@ void supervisor::measure_job(std::size_t index, std::optional<int> device, std::
   while (!j.unfinished().empty()) {
     if (const auto obstacle = prepare(device)) {
       shared_failures_.insert(*obstacle);
-      for (const std::size_t backend : j.unfinished()) fail(j, backend, *obstacle);
+      for (const std::size_t backend : j.unfinished())
+        fail(j, backend, failed(failure_cause::no_device, *obstacle));
     } else {
       attempt(j);
     }
@@ -210,7 +210,7 @@ void supervisor::attempt(job_state& j) {
     for (const std::size_t backend : asked) {
       if (valid_utf8(entry.backends[backend]->name()) == valid_utf8(name)) return backend;
     }
-    throw error{fmt::format("the worker reported on '{}', which it was not asked for", name)};
+    throw error{format("the worker reported on '{}', which it was not asked for", name)};
   };
 
   std::optional<std::size_t> running;
@@ -219,7 +219,7 @@ void supervisor::attempt(job_state& j) {
   busy_ = true;
   worker_link& worker = worker_.value();
   worker.send(topic::run,
-              fmt::format("{} {} {}", j.index, j.device.value_or(-1), fmt::join(asked, " ")));
+              format("{} {} {}", j.index, j.device.value_or(-1), fmt::join(asked, " ")));
   const auto death = worker.listen(time_limit(entry), [&](const message& m) {
     if (m.topic == topic::backend) running = position_of(m.text);
     if (m.topic == topic::device_lost) device_lost = true;
@@ -236,7 +236,7 @@ void supervisor::attempt(job_state& j) {
   if (death) {
     worker_.reset();
     if (device_lost && blamed.size() < asked.size()) return;  // its results say what happened
-    cause = death->timed_out ? fmt::format("the case {} (--case-timeout)", death->cause)
+    cause = death->timed_out ? format("the case {} (--case-timeout)", death->cause)
                              : "the benchmark's process " + death->cause;
     if (blamed.empty()) {
       blamed = asked;
@@ -245,11 +245,12 @@ void supervisor::attempt(job_state& j) {
       blamed.assign(1, *running);
     }
   } else if (device_lost && j.device) {
-    unusable_[*j.device] = fmt::format(
+    unusable_[*j.device] = format(
         "device {} was lost to a fault in {}, and without a worker process it cannot be regained",
         *j.device, plan_.name(j.index));
   }
-  for (const std::size_t backend : blamed) fail(j, backend, cause);
+  const auto kind = death && death->timed_out ? failure_cause::timeout : failure_cause::crash;
+  for (const std::size_t backend : blamed) fail(j, backend, failed(kind, cause));
 }
 
 void supervisor::record(job_state& j, std::size_t backend, result r) {
@@ -270,16 +271,16 @@ void supervisor::record(job_state& j, std::size_t backend, result r) {
 }
 
 /// Fails each of the backend's results that has not failed already, or makes one.
-void supervisor::fail(job_state& j, std::size_t backend, const std::string& message) {
+void supervisor::fail(job_state& j, std::size_t backend, const rejection& why) {
   const std::vector<result> earlier = j.results[backend];
   for (result r : earlier) {
     if (r.status == status::failed) continue;
-    withdraw(r, status::failed, message);
+    reject(r, why);
     record(j, backend, std::move(r));
   }
   if (!earlier.empty()) return;
   const job described = plan_.make_job(j.index, j.device, {backend});
-  record(j, backend, failed_result(described, described.backends.front()->name(), message));
+  record(j, backend, rejected_result(described, described.backends.front()->name(), why));
 }
 
 void supervisor::retire_worker() {
@@ -296,7 +297,7 @@ void supervisor::dismiss() {
 void supervisor::join() {
   const auto bad_end = worker_ ? worker_->join() : std::nullopt;
   worker_.reset();
-  if (bad_end) print_error(fmt::format("after its last case, the worker process {}", *bad_end));
+  if (bad_end) print_error(format("after its last case, the worker process {}", *bad_end));
 }
 
 }  // namespace bench::detail

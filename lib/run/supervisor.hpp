@@ -1,11 +1,11 @@
 #pragma once
 
 #include "plan/plan.hpp"
-#include "run/console.hpp"
-#include "run/interrupts.hpp"
+#include "process/console.hpp"
+#include "process/interrupts.hpp"
+#include "process/worker_link.hpp"
 #include "run/ledger.hpp"
 #include "run/outputs.hpp"
-#include "run/worker_link.hpp"
 
 #include <map>
 #include <optional>
@@ -47,7 +47,7 @@ class supervisor {
   void measure_job(std::size_t index, std::optional<int> device, std::size_t pass);
   void attempt(job_state& j);
   void record(job_state& j, std::size_t backend, result r);
-  void fail(job_state& j, std::size_t backend, const std::string& message);
+  void fail(job_state& j, std::size_t backend, const rejection& why);
 
   const plan& plan_;
   const run_options& options_;

@@ -1,10 +1,9 @@
 #include "run/worker.hpp"
 
-#include "results/json.hpp"
-#include "run/console.hpp"
-#include "run/launch.hpp"
-
-#include <fmt/format.h>
+#include "io/json.hpp"
+#include "model/format.hpp"
+#include "process/console.hpp"
+#include "process/launch.hpp"
 
 #include <cstdlib>
 #include <iterator>
@@ -58,7 +57,7 @@ std::string introduce(const reporter& out, const plan& selected, machine& m) {
 }
 
 std::string open_device(machine& m, int id) {
-  return failure_of(fmt::format("setting up device {} failed: ", id), [&] {
+  return failure_of(format("setting up device {} failed: ", id), [&] {
     m.open(id);
     for (const auto& hook : global_registry().device_setups) hook(id);
   });
@@ -79,7 +78,7 @@ void serve(channel& supervisor, const plan& selected, machine& m) {
   reporter out{supervisor};
   const auto finish_set_up = [&](const std::string& failure) {
     if (selected.needs().gpu) {
-      out.tell(topic::startup, fmt::format("{:.0f}", nanoseconds{m.cuda_startup()}.count()));
+      out.tell(topic::startup, format("{:.0f}", nanoseconds{m.cuda_startup()}.count()));
     }
     out.tell(topic::done, failure);
   };

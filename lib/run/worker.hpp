@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plan/plan.hpp"
-#include "run/channel.hpp"
+#include "process/channel.hpp"
 #include "schedule/machine.hpp"
 
 namespace bench::detail {

@@ -1,6 +1,6 @@
 #include "schedule/case_run.hpp"
 
-#include "results/identity.hpp"
+#include "model/identity.hpp"
 #include "schedule/measurement.hpp"
 #include "schedule/rehearsal.hpp"
 #include "schedule/review.hpp"
@@ -24,7 +24,7 @@ result current_failure() {
 
 }  // namespace
 
-result failed_result(const job& j, const std::string& backend, std::string message) {
+result rejected_result(const job& j, const std::string& backend, rejection why) {
   result r;
   r.benchmark = j.benchmark;
   r.axes = j.axes;
@@ -32,7 +32,7 @@ result failed_result(const job& j, const std::string& backend, std::string messa
   r.device = j.device;
   r.id = result_id(r);
   r.settings = j.settings;
-  r.message = std::move(message);
+  reject(r, std::move(why));
   return r;
 }
 
@@ -209,7 +209,7 @@ void case_run::measure_with(backend& chosen, std::deque<subject>& subjects,
 }
 
 result case_run::blank(const backend& chosen, const variant* of) const {
-  result r = failed_result(job_, chosen.name(), "not measured");
+  result r = rejected_result(job_, chosen.name(), {status::failed, {}, "not measured"});
   if (of && of->name) {
     r.axes.push_back({std::string{variant_axis}, *of->name});
     r.id = result_id(r);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/document.hpp"
+#include "model/document.hpp"
 #include "schedule/clock_watch.hpp"
 
 #include <bench/backend.hpp>

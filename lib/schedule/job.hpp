@@ -1,5 +1,8 @@
 #pragma once
 
+#include "model/failure.hpp"
+#include "schedule/cancellation.hpp"
+
 #include <bench/backend.hpp>
 #include <bench/detail/build_flags.hpp>
 #include <bench/result.hpp>
@@ -24,6 +27,7 @@ struct job {
   build_flags build;
   std::optional<int> device;  ///< none for a `.cpu()` benchmark
   std::vector<backend*> backends;
+  const cancellation* cancel = nullptr;
 };
 
 /// Hears of a job's progress early enough for a supervisor to say what a crash interrupted.
@@ -42,8 +46,8 @@ class job_observer {
   ~job_observer() = default;
 };
 
-/// A result that names the job and the backend, and is `failed` for the reason given.
-result failed_result(const job& j, const std::string& backend, std::string message);
+/// A result that names the job and the backend, and has no time for the reason given.
+result rejected_result(const job& j, const std::string& backend, rejection why);
 
 /// Runs the job and reports at least one result for each of its backends. What the benchmark
 /// throws becomes a failed result.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/document.hpp"
+#include "model/document.hpp"
 
 #include <bench/backend.hpp>
 
@@ -18,16 +18,24 @@ struct machine_needs {
   bool nvtx_ranges = false;  ///< a breakdown by range, so `cupti` or `graph`
 };
 
+/// A backend that comes with the library.
+struct builtin_backend {
+  backend* instance;
+  std::string alias;  ///< another name that selects it, or empty
+};
+
 /// The scheduler's whole view of the world. Constructing one must not start CUDA.
 class machine {
  public:
   virtual ~machine() = default;
 
-  /// The built-in backends, `cpu` among them. Does not start CUDA.
-  virtual std::vector<backend*> backends() = 0;
+  /// The first is the default. Does not start CUDA.
+  virtual std::vector<builtin_backend> backends() = 0;
 
   /// Called by a measuring process before anything below. Later calls may add needs.
   virtual void prepare(const machine_needs& needs) = 0;
+  /// Gives back what `prepare` borrowed from the process, which is CUPTI.
+  virtual void release() noexcept {}
   /// Never empty: throws `error`, with a message fit for the user, when there is no usable GPU.
   virtual std::vector<device_info> devices() = 0;
   virtual software_versions versions() = 0;

@@ -1,6 +1,6 @@
 #include "schedule/warnings.hpp"
 
-#include <fmt/format.h>
+#include "model/format.hpp"
 
 namespace bench::detail::warnings {
 namespace {
@@ -14,28 +14,27 @@ warning host_sync(const std::optional<std::string>& call) {
                                  : "the body waits for the GPU, or overfills the launch queue";
   const bool frees = call && (*call == "cudaFree" || *call == "cuMemFree");
   return {"host-sync",
-          fmt::format("{}; {}{}", cause, ungated,
-                      frees ? ". Take temporaries from s.memory_resource(), or for Thrust use "
-                              "bench::thrust_policy"
-                            : "")};
+          format("{}; {}{}", cause, ungated,
+                 frees ? ". Take temporaries from s.memory_resource(), or for Thrust use "
+                         "bench::thrust_policy"
+                       : "")};
 }
 
 warning queue_full(std::size_t operations) {
-  return {"queue-full", fmt::format("the body's {} operations overfill the launch queue; {}",
-                                    operations, ungated)};
+  return {"queue-full",
+          format("the body's {} operations overfill the launch queue; {}", operations, ungated)};
 }
 
 warning slow_host() {
-  return {
-      "slow-host",
-      fmt::format("the body takes longer on the host than the gate may stay shut; {}", ungated)};
+  return {"slow-host",
+          format("the body takes longer on the host than the gate may stay shut; {}", ungated)};
 }
 
 warning gate_expired(bool gave_up) {
   constexpr std::string_view cause =
       "the gate timed out: on some calls the body waited for the GPU, or the host stalled";
   return {"gate-expired",
-          fmt::format("{}; {}", cause, gave_up ? ungated : "those samples were dropped")};
+          format("{}; {}", cause, gave_up ? ungated : "those samples were dropped")};
 }
 
 warning stray_work(std::string_view what) { return {"stray-work", std::string{what}}; }
@@ -47,14 +46,13 @@ warning hidden_work() {
 }
 
 warning serialised(std::string_view tool) {
-  return {
-      "serialised",
-      fmt::format("{} serialises launches, so nothing was gated; these times are unfit to compare",
-                  tool)};
+  return {"serialised",
+          format("{} serialises launches, so nothing was gated; these times are unfit to compare",
+                 tool)};
 }
 
 warning checks_lost(std::string_view cause, std::string_view checks) {
-  return {"checks-lost", fmt::format("{}; lost: {}", cause, checks)};
+  return {"checks-lost", format("{}; lost: {}", cause, checks)};
 }
 
 warning throttled() {
@@ -75,9 +73,9 @@ warning gpu_shared() {
 
 warning old_architecture(int compiled_for, int device) {
   return {"old-architecture",
-          fmt::format("the kernels were compiled for sm_{0} and run from PTX on this sm_{1} GPU; "
-                      "build with -arch=sm_{1} (CMAKE_CUDA_ARCHITECTURES={1})",
-                      compiled_for, device)};
+          format("the kernels were compiled for sm_{0} and run from PTX on this sm_{1} GPU; "
+                 "build with -arch=sm_{1} (CMAKE_CUDA_ARCHITECTURES={1})",
+                 compiled_for, device)};
 }
 
 warning device_debug() {
@@ -131,7 +129,7 @@ warning own_graph() {
 }
 
 warning no_counters(std::string_view cause) {
-  return {"no-counters", fmt::format("counters are missing: {}", cause)};
+  return {"no-counters", format("counters are missing: {}", cause)};
 }
 
 }  // namespace bench::detail::warnings

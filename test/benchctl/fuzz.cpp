@@ -6,8 +6,8 @@
 #include "benchctl/dashboards.hpp"
 #include "benchctl/merge.hpp"
 #include "benchctl/nvbench.hpp"
-#include "results/json.hpp"
-#include "results/render.hpp"
+#include "io/json.hpp"
+#include "render/render.hpp"
 
 #include <bench/error.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/json.hpp"
+#include "io/json.hpp"
 #include "support/catch.hpp"
 
 #include <bench/program.hpp>

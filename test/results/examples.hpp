@@ -1,8 +1,8 @@
 #pragma once
 
-#include "results/files.hpp"
-#include "results/identity.hpp"
-#include "results/json.hpp"
+#include "io/files.hpp"
+#include "io/json.hpp"
+#include "model/identity.hpp"
 
 #include <string>
 #include <utility>

@@ -1,5 +1,5 @@
 #include "examples.hpp"
-#include "results/live_file.hpp"
+#include "io/live_file.hpp"
 #include "support/catch.hpp"
 
 #include <bench/error.hpp>

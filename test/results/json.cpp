@@ -1,5 +1,5 @@
 #include "examples.hpp"
-#include "results/json_node.hpp"
+#include "io/json_node.hpp"
 #include "support/catch.hpp"
 
 #include <bench/error.hpp>

@@ -1,9 +1,9 @@
-#include "results/render.hpp"
+#include "render/render.hpp"
 
 #include "examples.hpp"
-#include "results/json_node.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "io/json_node.hpp"
+#include "io/text.hpp"
+#include "model/units.hpp"
 #include "support/catch.hpp"
 
 #include <fmt/format.h>

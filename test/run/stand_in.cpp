@@ -114,10 +114,10 @@ class stand_in_machine final : public machine {
     for (int id = 0; id < (count != nullptr ? std::stoi(count) : 1); ++id) gpus_.emplace_back(id);
   }
 
-  std::vector<backend*> backends() override {
-    std::vector<backend*> all;
+  std::vector<builtin_backend> backends() override {
+    std::vector<builtin_backend> all;
     all.reserve(backends_.size());
-    for (auto& b : backends_) all.push_back(&b);
+    for (auto& b : backends_) all.push_back({&b, b.name() == "graph" ? "graph-replay" : ""});
     return all;
   }
 

@@ -146,7 +146,7 @@ struct rig : machine, backend {
     return std::make_unique<scripted_sampler>(on(), work);
   }
 
-  std::vector<backend*> backends() override { return {this}; }
+  std::vector<builtin_backend> backends() override { return {{this}}; }
   void prepare(const machine_needs&) override {}
   std::vector<device_info> devices() override { return {gpus[0].about, gpus[1].about}; }
   software_versions versions() override { return {}; }

@@ -2,7 +2,9 @@
 add_library(benchctl_core STATIC
   commands.cpp compare.cpp compare_output.cpp dashboards.cpp differences.cpp input.cpp judge.cpp
   merge.cpp nvbench_reader.cpp nvbench_writer.cpp
-  $<TARGET_OBJECTS:bench_results> $<TARGET_OBJECTS:bench_stats>)
+  $<TARGET_OBJECTS:bench_model> $<TARGET_OBJECTS:bench_io> $<TARGET_OBJECTS:bench_stats>
+  $<TARGET_OBJECTS:bench_render>)
+bench_use_precompiled_header(benchctl_core)
 target_include_directories(benchctl_core PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(benchctl_core PUBLIC bench_internal)
 

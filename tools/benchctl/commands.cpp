@@ -4,12 +4,12 @@
 #include "benchctl/dashboards.hpp"
 #include "benchctl/merge.hpp"
 #include "benchctl/nvbench.hpp"
-#include "results/files.hpp"
-#include "results/json.hpp"
-#include "results/page.hpp"
-#include "results/rates.hpp"
-#include "results/render.hpp"
-#include "results/text.hpp"
+#include "io/files.hpp"
+#include "io/json.hpp"
+#include "io/text.hpp"
+#include "model/rates.hpp"
+#include "render/page.hpp"
+#include "render/render.hpp"
 
 #include <bench/error.hpp>
 

@@ -2,9 +2,8 @@
 
 #include "benchctl/differences.hpp"
 #include "benchctl/judge.hpp"
-#include "results/rates.hpp"
-
-#include <fmt/format.h>
+#include "model/format.hpp"
+#include "model/rates.hpp"
 
 #include <algorithm>
 #include <array>
@@ -54,7 +53,7 @@ std::string_view name_of(verdict v) {
 }
 
 std::string match_key(const result& r, const document& doc) {
-  const auto part = [](const std::string& text) { return fmt::format("{}:{}", text.size(), text); };
+  const auto part = [](const std::string& text) { return format("{}:{}", text.size(), text); };
   std::vector<std::string> axes;
   axes.reserve(r.axes.size());
   for (const auto& [name, v] : r.axes) {

@@ -1,13 +1,13 @@
 #include "benchctl/compare_output.hpp"
 
-#include "results/json_out.hpp"
-#include "results/names.hpp"
-#include "results/page.hpp"
-#include "results/rates.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "io/json_out.hpp"
+#include "io/text.hpp"
+#include "model/format.hpp"
+#include "model/names.hpp"
+#include "model/rates.hpp"
+#include "model/units.hpp"
+#include "render/page.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -47,9 +47,9 @@ std::vector<std::string> row_of(const comparison_view& view, const compared_pair
   return {subject_of(pair).id,
           time_cell(pair.before),
           time_cell(pair.after),
-          ratio ? fmt::format("{:+.1f}%", 100 * (ratio->estimate - 1)) : "",
-          ratio ? fmt::format("{:.3f}", ratio->estimate) : "",
-          ratio ? fmt::format("{:.3f} to {:.3f}", *ratio->ci_low, *ratio->ci_high) : "",
+          ratio ? format("{:+.1f}%", 100 * (ratio->estimate - 1)) : "",
+          ratio ? format("{:.3f}", ratio->estimate) : "",
+          ratio ? format("{:.3f} to {:.3f}", *ratio->ci_low, *ratio->ci_high) : "",
           std::string{name_of(pair.verdict)},
           reason_cell(view, pair)};
 }
@@ -76,7 +76,7 @@ section pair_section(const comparison_view& view, std::size_t most_rows) {
 section warning_section(const comparison& c) {
   section s;
   for (const warning& w : c.warnings) {
-    s.notes.push_back({fmt::format("warning {}: {}", w.code, w.message)});
+    s.notes.push_back({format("warning {}: {}", w.code, w.message)});
   }
   return s;
 }
@@ -85,13 +85,13 @@ section summary_section(const comparison_view& view) {
   std::vector<std::string> counts;
   for (const verdict v : worst_first) {
     const std::size_t count = count_verdicts(view.outcome, v);
-    if (count > 0) counts.push_back(fmt::format("{} {}", count, name_of(v)));
+    if (count > 0) counts.push_back(format("{} {}", count, name_of(v)));
   }
   section s;
-  s.title = fmt::format("{}: {}", view.outcome.regressed ? "Regressed" : "No regression",
-                        fmt::join(counts, ", "));
-  s.notes.push_back({fmt::format("From {} to {}, with a threshold of {}%.", view.before.name,
-                                 view.after.name, view.options.threshold_percent)});
+  s.title = format("{}: {}", view.outcome.regressed ? "Regressed" : "No regression",
+                   fmt::join(counts, ", "));
+  s.notes.push_back({format("From {} to {}, with a threshold of {}%.", view.before.name,
+                            view.after.name, view.options.threshold_percent)});
   if (count_verdicts(view.outcome, verdict::unclear) > 0) {
     s.notes.push_back({"A larger --repeat on both sides narrows the unclear intervals."});
   }

@@ -1,8 +1,8 @@
 #include "benchctl/dashboards.hpp"
 
-#include "results/grouping.hpp"
-#include "results/json_out.hpp"
-#include "results/rates.hpp"
+#include "io/json_out.hpp"
+#include "model/grouping.hpp"
+#include "model/rates.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/document.hpp"
+#include "model/document.hpp"
 
 #include <string>
 

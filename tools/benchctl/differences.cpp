@@ -1,11 +1,11 @@
 #include "benchctl/differences.hpp"
 
-#include "results/grouping.hpp"
-#include "results/names.hpp"
-#include "results/page.hpp"
-#include "results/rates.hpp"
+#include "model/format.hpp"
+#include "model/grouping.hpp"
+#include "model/names.hpp"
+#include "model/rates.hpp"
+#include "render/page.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cmath>
@@ -30,7 +30,7 @@ class findings {
 
   template <class T>
   void contrast(const char* code, const char* what, const T& a, const T& b) {
-    if (a != b) add(code, fmt::format("{} changed from {} to {}", what, a, b));
+    if (a != b) add(code, format("{} changed from {} to {}", what, a, b));
   }
 
   /// What one side does not know is no difference.
@@ -68,15 +68,15 @@ std::string models_of(const document& doc) {
   for (const result& r : doc.results) {
     if (const device_info* device = device_of(r, doc.devices)) models.insert(device->name);
   }
-  return models.empty() ? "none" : fmt::to_string(fmt::join(models, ", "));
+  return models.empty() ? "none" : format("{}", fmt::join(models, ", "));
 }
 
 void contrast_runs(findings& f, const named_document& before, const named_document& after) {
   if (before.source != after.source) {
     f.add("method",
-          fmt::format("{} comes from nvbench, whose method differs: its cold times include the "
-                      "timer's overhead and a flush by writing, and read a few µs longer",
-                      (before.source == harness::nvbench ? before : after).name));
+          format("{} comes from nvbench, whose method differs: its cold times include the "
+                 "timer's overhead and a flush by writing, and read a few µs longer",
+                 (before.source == harness::nvbench ? before : after).name));
   }
   for (const named_document* file : {&before, &after}) {
     if (!file->content.run.complete) f.add("incomplete", file->name + " is an incomplete run");
@@ -117,8 +117,8 @@ void contrast_results(findings& f, const result& a, const result& b) {
   const auto& clock_a = a.conditions.sm_clock_mhz;
   const auto& clock_b = b.conditions.sm_clock_mhz;
   if (clock_a && clock_b && std::abs(*clock_b - *clock_a) > clock_tolerance * *clock_a) {
-    f.add("clocks", fmt::format("the SM clock was more than {}% {} in the second run",
-                                100 * clock_tolerance, *clock_b > *clock_a ? "higher" : "lower"));
+    f.add("clocks", format("the SM clock was more than {}% {} in the second run",
+                           100 * clock_tolerance, *clock_b > *clock_a ? "higher" : "lower"));
   }
   const auto differ = [](const auto& x, const auto& y) { return x && y && *x != *y; };
   if (differ(a.work.items, b.work.items) || differ(a.work.flops, b.work.flops) ||
@@ -128,7 +128,7 @@ void contrast_results(findings& f, const result& a, const result& b) {
   }
   for (const result* r : {&a, &b}) {
     for (const warning& w : r->warnings) {
-      f.add("warned", fmt::format("measured with the warning {}", w.code));
+      f.add("warned", format("measured with the warning {}", w.code));
     }
   }
 }

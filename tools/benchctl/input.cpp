@@ -1,8 +1,8 @@
 #include "benchctl/input.hpp"
 
 #include "benchctl/nvbench.hpp"
-#include "results/files.hpp"
-#include "results/json_reader.hpp"
+#include "io/files.hpp"
+#include "io/json_reader.hpp"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "benchctl/judge.hpp"
 
-#include "results/rates.hpp"
+#include "model/rates.hpp"
 #include "stats/distributions.hpp"
 
 #include <algorithm>

@@ -1,8 +1,9 @@
 #include "benchctl/merge.hpp"
 
+#include "model/format.hpp"
+
 #include <bench/error.hpp>
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -18,7 +19,7 @@ namespace {
 using file_list = std::vector<named_document>;
 
 [[noreturn]] void refuse(const named_document& a, const named_document& b, const std::string& why) {
-  throw usage_error{fmt::format("cannot merge {} and {}: {}", a.name, b.name, why)};
+  throw usage_error{format("cannot merge {} and {}: {}", a.name, b.name, why)};
 }
 
 /// "1, 4-7", for the shards that no file holds. The files are in the order of their shards.
@@ -27,12 +28,12 @@ std::string missing_shards(const std::vector<const named_document*>& shards) {
   std::size_t next = 0;
   const auto reach = [&](std::size_t index) {
     if (index == next + 1) gaps.push_back(std::to_string(next));
-    if (index > next + 1) gaps.push_back(fmt::format("{}-{}", next, index - 1));
+    if (index > next + 1) gaps.push_back(format("{}-{}", next, index - 1));
     next = index + 1;
   };
   for (const auto* file : shards) reach(file->content.run.shard->index);
   reach(shards.front()->content.run.shard->count);
-  return fmt::to_string(fmt::join(gaps, ", "));
+  return format("{}", fmt::join(gaps, ", "));
 }
 
 void check_shards(const file_list& files, std::vector<std::string>& gaps) {
@@ -44,22 +45,22 @@ void check_shards(const file_list& files, std::vector<std::string>& gaps) {
       const named_document& other = *shards.back();
       const shard_info& last = *other.content.run.shard;
       if (last.count != run.shard->count) {
-        refuse(other, file,
-               fmt::format("one is among {} shards and the other among {}", last.count,
-                           run.shard->count));
+        refuse(
+            other, file,
+            format("one is among {} shards and the other among {}", last.count, run.shard->count));
       }
       if (other.content.run.plan != run.plan)
         refuse(other, file, "they are shards of different plans");
       if (last.index == run.shard->index) {
-        refuse(other, file, fmt::format("both are shard {}/{}", last.index, last.count));
+        refuse(other, file, format("both are shard {}/{}", last.index, last.count));
       }
     }
     shards.push_back(&file);
   }
   if (shards.empty()) return;
   if (const std::string missing = missing_shards(shards); !missing.empty()) {
-    gaps.push_back(fmt::format("missing shards (of {}): {}",
-                               shards.front()->content.run.shard->count, missing));
+    gaps.push_back(
+        format("missing shards (of {}): {}", shards.front()->content.run.shard->count, missing));
   }
 }
 
@@ -71,7 +72,7 @@ std::vector<device_info> merge_devices(const file_list& files) {
       auto& [kept, owner] = by_ordinal.try_emplace(d.id, d, &file).first->second;
       if (kept.name != d.name) {
         refuse(*owner, file,
-               fmt::format("device {} is {} in one and {} in the other", d.id, kept.name, d.name));
+               format("device {} is {} in one and {} in the other", d.id, kept.name, d.name));
       }
       if (kept.uuid != d.uuid) kept.uuid.reset();
       if (kept.pci_bus_id != d.pci_bus_id) kept.pci_bus_id.reset();
@@ -92,7 +93,7 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
       if (text && !text->empty()) values.insert(*text);
     }
     if (values.empty()) return std::nullopt;
-    std::string all = fmt::to_string(fmt::join(values, ", "));
+    std::string all = format("{}", fmt::join(values, ", "));
     if (values.size() > 1 && !what.empty()) warnings.push_back(what + " differs: " + all);
     return all;
   };

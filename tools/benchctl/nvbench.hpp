@@ -1,7 +1,7 @@
 #pragma once
 
-#include "results/document.hpp"
-#include "results/json_node.hpp"
+#include "io/json_node.hpp"
+#include "model/document.hpp"
 
 #include <array>
 #include <string>

@@ -1,8 +1,7 @@
 #include "benchctl/nvbench.hpp"
-#include "results/identity.hpp"
+#include "model/format.hpp"
+#include "model/identity.hpp"
 #include "stats/distributions.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -26,7 +25,7 @@ T number_in(const json_node& node) {
   T number{};
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (failure != std::errc{} || end != text.data() + text.size()) {
-    node.fail(fmt::format("\"{}\" is not a number of its stated type", text));
+    node.fail(format("\"{}\" is not a number of its stated type", text));
   }
   return number;
 }
@@ -86,7 +85,7 @@ class summaries {
 std::optional<timing> read_time(const summaries& found, const nvbench_measurement& how,
                                 std::size_t count) {
   constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-  const std::string tag = fmt::format("{}{}", how.prefix, how.clock);
+  const std::string tag = format("{}{}", how.prefix, how.clock);
   const auto mean = found.find(tag + "mean", 1e9);
   if (!mean || *mean <= 0 || !std::isfinite(*mean)) return std::nullopt;
   timing time;
@@ -110,10 +109,10 @@ work read_work(const summaries& found) {
          count_from(found.total(nvbench_reads_prefix)),
          count_from(found.total(nvbench_writes_prefix))};
   for (const auto& how : nvbench_measurements) {
-    const auto seconds = found.find(fmt::format("{}{}mean", how.prefix, how.clock));
+    const auto seconds = found.find(format("{}{}mean", how.prefix, how.clock));
     if (!seconds) continue;
     const auto count = [&](const char* rate) {
-      return count_from(found.find(fmt::format("{}bw/{}", how.prefix, rate), *seconds));
+      return count_from(found.find(format("{}bw/{}", how.prefix, rate), *seconds));
     };
     if (const auto items = count("item_rate")) w.items = items;
     const auto bytes = count("global/bytes_per_second");
@@ -170,7 +169,7 @@ device_info read_device(const json_node& node) {
   d.id = node.at("id").whole<int>();
   d.name = node.at("name").text();
   if (const auto v = node.find("sm_version")) {
-    d.compute_capability = fmt::format("{}.{}", v->whole<int>() / 100, v->whole<int>() % 100 / 10);
+    d.compute_capability = format("{}.{}", v->whole<int>() / 100, v->whole<int>() % 100 / 10);
   }
   if (const auto v = node.find("number_of_sms")) d.sm_count = v->whole<int>();
   if (const auto v = node.find("sm_default_clock_rate")) d.sm_clock_mhz = v->number() / 1e6;
@@ -199,8 +198,7 @@ document read_nvbench(const json_node& root) {
   const json_node meta = root.at("meta");
   const int version = meta.at("version").at("json").at("major").whole<int>();
   if (version > 1) {
-    root.fail(
-        fmt::format("nvbench's format version {} is newer than this program reads (1)", version));
+    root.fail(format("nvbench's format version {} is newer than this program reads (1)", version));
   }
   document doc;
   doc.run.complete = true;  // it writes nothing before the end

@@ -1,10 +1,9 @@
 #include "benchctl/nvbench.hpp"
-#include "results/grouping.hpp"
-#include "results/json_out.hpp"
-#include "results/names.hpp"
-#include "results/rates.hpp"
-
-#include <fmt/format.h>
+#include "io/json_out.hpp"
+#include "model/format.hpp"
+#include "model/grouping.hpp"
+#include "model/names.hpp"
+#include "model/rates.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -29,9 +28,9 @@ std::string benchmark_name(const result& r) {
 }
 
 std::string state_name(const result& r) {
-  std::string name = r.device ? fmt::format("Device={}", *r.device) : "";
+  std::string name = r.device ? format("Device={}", *r.device) : "";
   for (const auto& axis : r.axes) {
-    name += fmt::format("{}{}={}", name.empty() ? "" : " ", axis.name, axis.value.text());
+    name += format("{}{}={}", name.empty() ? "" : " ", axis.name, axis.value.text());
   }
   return name;
 }

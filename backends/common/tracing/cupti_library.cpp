@@ -1,7 +1,8 @@
 #include "common/tracing/cupti_library.hpp"
 
+#include "model/format.hpp"
+
 #include <dlfcn.h>
-#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -10,7 +11,7 @@ namespace {
 
 /// The search path first, then where the toolkit was at build time, then where it usually is.
 std::vector<std::string> candidates() {
-  const std::string name = fmt::format("libcupti.so.{}", CUDA_VERSION / 1000);
+  const std::string name = format("libcupti.so.{}", CUDA_VERSION / 1000);
   return {name, BENCH_CUPTI_LIBRARY_DIR "/" + name, "/usr/local/cuda/lib64/" + name,
           "/usr/local/cuda/extras/CUPTI/lib64/" + name};
 }
@@ -31,7 +32,7 @@ void cupti_library::check(CUptiResult status, const char* name) const {
   }
   const char* text = "this CUPTI lacks the function";
   BENCH_TRY_CUPTI(*this, cuptiGetResultString, status, &text);
-  throw cupti_error{fmt::format("CUPTI failed in {} ({})", name, text)};
+  throw cupti_error{format("CUPTI failed in {} ({})", name, text)};
 }
 
 void cupti_library::load_profiler() const {

@@ -2,10 +2,10 @@
 
 #include "benchctl/commands.hpp"
 #include "benchctl/report/history.hpp"
-#include "results/json.hpp"
-#include "results/json_out.hpp"
+#include "io/json.hpp"
+#include "io/json_out.hpp"
+#include "model/format.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -53,9 +53,9 @@ std::string run_json(const std::vector<named_document>& runs, std::size_t run,
     // The page tells of these by itself, for a single run too.
     if (w.code != "incomplete" && w.code != "warned") differences.push_back(w.message);
   }
-  return fmt::format(R"({{"name":{},"nvbench":{},"differences":{},"histories":[{}],"file":{}}})",
-                     dump(runs[run].name), runs[run].source == harness::nvbench, dump(differences),
-                     fmt::join(histories, ","), render_json(latest));
+  return format(R"({{"name":{},"nvbench":{},"differences":{},"histories":[{}],"file":{}}})",
+                dump(runs[run].name), runs[run].source == harness::nvbench, dump(differences),
+                fmt::join(histories, ","), render_json(latest));
 }
 
 /// Without a '<', nothing in JSON can end the script element that holds it.

@@ -1,1 +1,0 @@
-bench_add_part(api measure.cpp state.cpp)

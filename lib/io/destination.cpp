@@ -1,0 +1,141 @@
+#include "io/destination.hpp"
+
+#include "model/format.hpp"
+
+#include <bench/error.hpp>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <charconv>
+#include <cstdio>
+#include <random>
+#include <system_error>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+class open_file {
+ public:
+  open_file(const fs::path& path, int flags)
+      : descriptor_{::open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666)} {}
+  ~open_file() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
+  open_file(const open_file&) = delete;
+  open_file& operator=(const open_file&) = delete;
+
+  [[nodiscard]] int get() const { return descriptor_; }
+  /// A network file system reports a full disk only here.
+  [[nodiscard]] bool close() { return ::close(std::exchange(descriptor_, -1)) == 0; }
+
+ private:
+  int descriptor_;
+};
+
+/// Reopening /proc/self/fd/N would lose the descriptor's position, and fails for a socket.
+std::optional<int> descriptor_named(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::equivalent(path.parent_path(), "/proc/self/fd", ignored)) return std::nullopt;
+  const std::string name = path.filename();
+  int descriptor = -1;
+  std::from_chars(name.data(), name.data() + name.size(), descriptor);
+  return descriptor;
+}
+
+}  // namespace
+
+destination::destination(std::string path) : given_{std::move(path)} {
+  std::error_code failure;
+  path_ = fs::absolute(given_, failure);  // the benchmark may change the working directory
+  if (failure || given_.empty()) fail(ENOENT);
+  constexpr int most_links = 40;
+  for (int links = 0;; ++links) {
+    descriptor_ = descriptor_named(path_);
+    if (descriptor_) return;
+    const fs::path next = fs::read_symlink(path_, failure);
+    if (failure) break;
+    if (links == most_links) fail(ELOOP);
+    path_ = path_.parent_path() / next;
+  }
+  const fs::file_type type = fs::status(path_, failure).type();
+  if (type == fs::file_type::none) fail(failure.value());
+  if (type == fs::file_type::directory) fail(EISDIR);
+  replaceable_ = type == fs::file_type::regular || type == fs::file_type::not_found;
+}
+
+void destination::fail(int cause) const {
+  throw error{format("cannot write '{}': {}", given_, std::generic_category().message(cause))};
+}
+
+void destination::require(bool succeeded) const {
+  if (!succeeded) fail(errno);
+}
+
+void destination::check() const {
+  if (descriptor_) {
+    const int flags = ::fcntl(*descriptor_, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) fail(EBADF);
+    return;
+  }
+  require(::access(path_.c_str(), W_OK) == 0 || errno == ENOENT);
+  if (replaceable_) draft{*this}.write(0, "\n");  // a byte, to find a disk that is already full
+}
+
+void destination::write_all(int descriptor, std::string_view text) const {
+  while (!text.empty()) {
+    const auto written = ::write(descriptor, text.data(), text.size());
+    require(written >= 0 || errno == EINTR);
+    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+void destination::write(std::string_view text) const {
+  if (replaceable_) {
+    const draft next{*this};
+    next.write(0, text);
+    next.publish();
+  } else if (descriptor_) {
+    (void)std::fflush(nullptr);  // what the program has printed there comes first
+    write_all(*descriptor_, text);
+  } else {
+    open_file file{path_, O_NOCTTY};
+    require(file.get() >= 0);
+    write_all(file.get(), text);
+    require(file.close());
+  }
+}
+
+bool destination::link_as(const fs::path& name) const {
+  return ::link(path_.c_str(), name.c_str()) == 0;
+}
+
+destination::draft::draft(const destination& target) : target_{&target} {
+  std::random_device random;
+  path_ = target.path_.parent_path() / format(".libbench-{:08x}{:08x}", random(), random());
+}
+
+destination::draft::~draft() { ::unlink(path_.c_str()); }
+
+void destination::draft::write(std::size_t offset, std::string_view text) const {
+  open_file file{path_, O_NOFOLLOW | (offset == 0 ? O_CREAT : 0)};
+  target_->require(file.get() >= 0);
+  const auto start = static_cast<off_t>(offset);
+  target_->require(::ftruncate(file.get(), start) == 0 &&
+                   ::lseek(file.get(), 0, SEEK_END) == start);
+  target_->write_all(file.get(), text);
+  target_->require(file.close());
+}
+
+void destination::draft::publish() const {
+  struct stat old {};
+  if (::stat(target_->path_.c_str(), &old) == 0) ::chmod(path_.c_str(), old.st_mode & ACCESSPERMS);
+  target_->require(std::rename(path_.c_str(), target_->path_.c_str()) == 0);
+}
+
+}  // namespace bench::detail

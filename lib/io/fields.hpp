@@ -1,0 +1,231 @@
+#pragma once
+
+#include "model/document.hpp"
+
+#include <cstdint>
+
+// The keys of format 1, listed once for the writer and the reader. `each_field` calls
+// `f(key, member, rule)`. docs/result.schema.json must agree, and a test checks that it does.
+
+namespace bench::detail {
+
+inline constexpr const char* format_name = "libbench";
+inline constexpr int format_version = 1;
+
+enum class field_rule : std::uint8_t {
+  usual,     ///< may be absent; a number is rounded
+  required,  ///< a file without it is refused
+  exact,     ///< the user's own number, never rounded
+};
+
+template <class T>
+struct fields_of {};
+
+template <class F>
+void each_field(fields_of<shard_info> /*tag*/, F f) {
+  f("index", &shard_info::index, field_rule::required);
+  f("count", &shard_info::count, field_rule::required);
+}
+
+template <class F>
+void each_field(fields_of<software_versions> /*tag*/, F f) {
+  f("driver", &software_versions::driver);
+  f("cuda_driver", &software_versions::cuda_driver);
+  f("cuda_runtime", &software_versions::cuda_runtime);
+}
+
+template <class F>
+void each_field(fields_of<run_info> /*tag*/, F f) {
+  f("complete", &run_info::complete, field_rule::required);
+  f("started", &run_info::started);
+  f("host", &run_info::host);
+  f("command", &run_info::command);
+  f("library_version", &run_info::library_version);
+  f("versions", &run_info::versions);
+  f("tags", &run_info::tags);
+  f("plan", &run_info::plan);
+  f("shard", &run_info::shard);
+  f("repeat", &run_info::repeat);
+  f("wall_s", &run_info::wall_s);
+  f("cuda_startup_s", &run_info::cuda_startup_s);
+}
+
+template <class F>
+void each_field(fields_of<device_info> /*tag*/, F f) {
+  f("id", &device_info::id, field_rule::required);
+  f("name", &device_info::name, field_rule::required);
+  f("uuid", &device_info::uuid);
+  f("pci_bus_id", &device_info::pci_bus_id);
+  f("compute_capability", &device_info::compute_capability);
+  f("sm_count", &device_info::sm_count);
+  f("sm_clock_mhz", &device_info::sm_clock_mhz);
+  f("memory_clock_mhz", &device_info::memory_clock_mhz);
+  f("memory_bytes", &device_info::memory_bytes);
+  f("l2_bytes", &device_info::l2_bytes);
+  f("peak_bytes_per_s", &device_info::peak_bytes_per_s);
+  f("peak_fp32_flops_per_s", &device_info::peak_fp32_flops_per_s);
+  f("ecc", &device_info::ecc);
+}
+
+template <class F>
+void each_field(fields_of<warning> /*tag*/, F f) {
+  f("code", &warning::code, field_rule::required);
+  f("message", &warning::message);
+}
+
+template <class F>
+void each_field(fields_of<metric> /*tag*/, F f) {
+  f("name", &metric::name, field_rule::required);
+  f("value", &metric::value, field_rule::exact);
+  f("unit", &metric::unit);
+}
+
+template <class F>
+void each_field(fields_of<interval> /*tag*/, F f) {
+  f("estimate", &interval::estimate, field_rule::required);
+  f("ci_low", &interval::ci_low);
+  f("ci_high", &interval::ci_high);
+}
+
+template <class F>
+void each_field(fields_of<timing> /*tag*/, F f) {
+  each_field(fields_of<interval>{}, f);
+  f("median", &timing::median);
+  f("mean", &timing::mean);
+  f("min", &timing::min);
+  f("max", &timing::max);
+  f("stddev", &timing::stddev);
+}
+
+template <class F>
+void each_field(fields_of<speedup> /*tag*/, F f) {
+  each_field(fields_of<interval>{}, f);
+  f("baseline", &speedup::baseline);
+}
+
+template <class F>
+void each_field(fields_of<calibration> /*tag*/, F f) {
+  f("raw_ns", &calibration::raw_ns);
+  f("overhead_ns", &calibration::overhead_ns);
+  f("uncertainty_ns", &calibration::uncertainty_ns);
+}
+
+template <class F>
+void each_field(fields_of<work> /*tag*/, F f) {
+  f("items", &work::items);
+  f("bytes_read", &work::bytes_read);
+  f("bytes_written", &work::bytes_written);
+  f("flops", &work::flops, field_rule::exact);
+}
+
+template <class F>
+void each_field(fields_of<memory_use> /*tag*/, F f) {
+  f("allocations", &memory_use::allocations);
+  f("peak_bytes", &memory_use::peak_bytes);
+}
+
+template <class F>
+void each_field(fields_of<launch_shape> /*tag*/, F f) {
+  f("grid", &launch_shape::grid);
+  f("block", &launch_shape::block);
+  f("registers", &launch_shape::registers);
+  f("shared_bytes", &launch_shape::shared_bytes);
+}
+
+template <class F>
+void each_field(fields_of<operation_total> /*tag*/, F f) {
+  f("name", &operation_total::name);
+  f("kind", &operation_total::kind);
+  f("count", &operation_total::count);
+  f("time_ns", &operation_total::time_ns);
+  f("share", &operation_total::share);
+  f("shape", &operation_total::shape);
+}
+
+template <class F>
+void each_field(fields_of<range_total> /*tag*/, F f) {
+  f("name", &range_total::name);
+  f("count", &range_total::count);
+  f("time_ns", &range_total::time_ns);
+}
+
+template <class F>
+void each_field(fields_of<timeline_entry> /*tag*/, F f) {
+  f("name", &timeline_entry::name);
+  f("kind", &timeline_entry::kind);
+  f("stream", &timeline_entry::stream);
+  f("start_ns", &timeline_entry::start_ns);
+  f("duration_ns", &timeline_entry::duration_ns);
+  f("range", &timeline_entry::range);
+}
+
+template <class F>
+void each_field(fields_of<call_breakdown> /*tag*/, F f) {
+  f("span_ns", &call_breakdown::span_ns);
+  f("busy_ns", &call_breakdown::busy_ns);
+  f("idle_ns", &call_breakdown::idle_ns);
+  f("operations", &call_breakdown::operations);
+  f("ranges", &call_breakdown::ranges);
+  f("timeline", &call_breakdown::timeline);
+}
+
+template <class F>
+void each_field(fields_of<conditions> /*tag*/, F f) {
+  f("sm_clock_mhz", &conditions::sm_clock_mhz);
+  f("power_w", &conditions::power_w);
+  f("temperature_c", &conditions::temperature_c);
+  f("energy_j", &conditions::energy_j);
+  f("throttle_reasons", &conditions::throttle_reasons);
+}
+
+template <class F>
+void each_field(fields_of<settings> /*tag*/, F f) {
+  f("precision_percent", &settings::precision_percent, field_rule::exact);
+  f("precision_floor_ns", &settings::precision_floor, field_rule::exact);
+  f("min_samples", &settings::min_samples);
+  f("timeout_s", &settings::timeout, field_rule::exact);
+  f("samples", &settings::samples);
+  f("flush", &settings::flush);
+  f("keep_persisting_l2", &settings::keep_persisting_l2);
+  f("sustain_s", &settings::sustain, field_rule::exact);
+  f("counters", &settings::counters);
+  f("timeline", &settings::timeline);
+  f("profile", &settings::profile);
+}
+
+template <class F>
+void each_field(fields_of<result> /*tag*/, F f) {
+  f("id", &result::id);
+  f("benchmark", &result::benchmark, field_rule::required);
+  f("axes", &result::axes);
+  f("backend", &result::backend, field_rule::required);
+  f("device", &result::device);
+  f("status", &result::status, field_rule::required);
+  f("cause", &result::cause);
+  f("message", &result::message);
+  f("warnings", &result::warnings);
+  f("time_ns", &result::time_ns);
+  f("passes_ns", &result::passes_ns);
+  f("speedup", &result::speedup);
+  f("sample_count", &result::sample_count);
+  f("discarded_samples", &result::discarded_samples);
+  f("batch", &result::batch);
+  f("operations", &result::operations);
+  f("gated", &result::gated);
+  f("isolated", &result::isolated);
+  f("stop", &result::stop);
+  f("regime", &result::regime);
+  f("calibration", &result::calibration);
+  f("work", &result::work);
+  f("metrics", &result::metrics);
+  f("counters", &result::counters);
+  f("memory", &result::memory);
+  f("breakdown", &result::breakdown);
+  f("conditions", &result::conditions);
+  f("settings", &result::settings);
+  f("wall_s", &result::wall_s);
+  f("samples_ns", &result::samples_ns);
+  f("samples_sm_clock_mhz", &result::samples_sm_clock_mhz);
+}
+
+}  // namespace bench::detail

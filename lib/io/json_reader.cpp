@@ -1,0 +1,176 @@
+#include "io/json_reader.hpp"
+
+#include "io/fields.hpp"
+#include "io/files.hpp"
+#include "io/json.hpp"
+#include "model/format.hpp"
+#include "model/identity.hpp"
+#include "model/names.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <limits>
+#include <type_traits>
+
+namespace bench::detail {
+namespace {
+
+constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+/// An object's keys have no order, so the axes take theirs from the id.
+void order_axes(result& r) {
+  std::vector<std::pair<std::size_t, std::size_t>> places;  // in the id, and in `r.axes`
+  for (const auto& axis : r.axes) {
+    const auto text = '/' + axis.name + '=' + axis.value.text() + '/';
+    places.emplace_back(r.id.find(text, r.benchmark.size()), places.size());
+  }
+  std::sort(places.begin(), places.end());
+  std::vector<axis_value> ordered;
+  ordered.reserve(places.size());
+  for (const auto& place : places) ordered.push_back(std::move(r.axes[place.second]));
+  r.axes = std::move(ordered);
+}
+
+/// Once an object's fields are read, `complete` fills in what follows from them and checks them.
+template <class T>
+void complete(const json_node& /*node*/, T& /*object*/) {}
+
+void complete(const json_node& node, metric& m) {
+  if (!node.find("value")) m.value = unknown;
+}
+
+void complete(const json_node& node, timing& t) {
+  if (t.estimate <= 0) node.at("estimate").fail("a time must be above zero");
+  for (const auto& [key, figure] : {std::pair{"median", &t.median}, std::pair{"mean", &t.mean},
+                                    std::pair{"min", &t.min}, std::pair{"max", &t.max}}) {
+    if (!node.find(key)) *figure = unknown;
+  }
+}
+
+void complete(const json_node& node, shard_info& shard) {
+  if (shard.index >= shard.count) node.fail("the index must be below the count");
+}
+
+void complete(const json_node& node, result& r) {
+  if (r.id.empty()) r.id = result_id(r);
+  order_axes(r);
+  if (r.status != status::ok) r.time_ns.reset();
+  if (!node.find("sample_count")) r.sample_count = r.samples_ns.size();
+  if (r.samples_sm_clock_mhz.size() != r.samples_ns.size()) r.samples_sm_clock_mhz.clear();
+}
+
+/// A class, so that the overloads see each other whatever their order.
+struct decoder {
+  static void read(const json_node& node, bool& flag) { flag = node.boolean(); }
+  static void read(const json_node& node, std::string& text) { text = node.text(); }
+  static void read(const json_node& node, double& number) {
+    number = node.is_null() ? unknown : node.number();
+  }
+
+  static void read(const json_node& node, std::array<int, 3>& extent) {
+    const auto elements = node.elements();
+    if (elements.size() != extent.size()) node.fail("expected three numbers");
+    for (std::size_t i = 0; i < extent.size(); ++i) read(elements[i], extent.at(i));
+  }
+
+  static void read(const json_node& node, std::map<std::string, std::string>& tags) {
+    for (const auto& [key, member] : node.members()) tags[key] = member.scalar().text();
+  }
+
+  static void read(const json_node& node, std::vector<axis_value>& axes) {
+    for (const auto& [key, member] : node.members()) axes.push_back({key, member.scalar()});
+  }
+
+  template <class Period>
+  static void read(const json_node& node, std::chrono::duration<double, Period>& time) {
+    time = std::chrono::duration<double, Period>{node.number()};
+  }
+
+  template <class T>
+  static void read(const json_node& node, std::optional<T>& maybe) {
+    read(node, maybe.emplace());
+  }
+
+  template <class T>
+  static void read(const json_node& node, std::vector<T>& list) {
+    const auto elements = node.elements();
+    if constexpr (std::is_arithmetic_v<T>) list.reserve(elements.size());
+    for (const auto& element : elements) read(element, list.emplace_back());
+  }
+
+  /// A later release may have more causes, and its files must still open.
+  static void read(const json_node& node, std::optional<failure_cause>& target) {
+    const auto names = names_of(failure_cause{});
+    if (std::count(names.begin(), names.end(), node.text()) != 0) read(node, target.emplace());
+  }
+
+  template <class T>
+  static void read(const json_node& node, T& target) {
+    if constexpr (std::is_integral_v<T>) {
+      target = node.whole<T>();
+    } else if constexpr (std::is_enum_v<T>) {
+      const auto names = names_of(target);
+      const auto name = std::find(names.begin(), names.end(), node.text());
+      if (name == names.end()) {
+        node.fail(format("\"{}\" is not one of {}", node.text(), fmt::join(names, ", ")));
+      }
+      target = static_cast<T>(name - names.begin());
+    } else {
+      each_field(fields_of<T>{}, [&](const char* key, auto member, field_rule rule = {}) {
+        const auto field = rule == field_rule::required ? node.at(key) : node.find(key);
+        if (field) read(*field, target.*member);
+      });
+      complete(node, target);
+    }
+  }
+};
+
+template <class T>
+T parse_line(std::string_view line) {
+  T target;
+  decoder::read(json_tree{line}.root(), target);
+  return target;
+}
+
+}  // namespace
+
+document read_document(const json_node& root) {
+  const auto name = root.is_object() ? root.find("format") : std::nullopt;
+  if (!name || !name->is_text() || name->text() != format_name) {
+    root.fail(R"(not a libbench result file: it lacks "format": "libbench")");
+  }
+  const auto version = root.at("format_version");
+  if (version.number() > format_version) {
+    root.fail(format("format version {} is newer than this program reads ({}); upgrade it",
+                     version.number(), format_version));
+  }
+  if (version.number() != format_version) version.fail("no such version");
+
+  document doc;
+  decoder::read(root.at("run"), doc.run);
+  if (const auto devices = root.find("devices")) decoder::read(*devices, doc.devices);
+  decoder::read(root.at("results"), doc.results);
+  return doc;
+}
+
+document parse_document(std::string_view text) { return read_document(json_tree{text}.root()); }
+
+document load_document(const std::string& path) {
+  const std::string text = read_file(path);
+  return naming_file(path, [&] { return parse_document(text); });
+}
+
+result parse_result(std::string_view line) { return parse_line<result>(line); }
+
+std::vector<device_info> parse_devices(std::string_view line) {
+  return parse_line<std::vector<device_info>>(line);
+}
+
+software_versions parse_versions(std::string_view line) {
+  return parse_line<software_versions>(line);
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,75 @@
+#include "io/text.hpp"
+
+#include "model/format.hpp"
+
+#include <algorithm>
+
+namespace bench::detail {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+unsigned char byte_at(std::string_view text, std::size_t i) {
+  return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
+}
+
+bool is_word(unsigned char c) {
+  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+bool is_among(char c, std::string_view set) { return set.find(c) != npos; }
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  const std::string valid = valid_utf8(text);
+  std::string line;
+  for (std::size_t i = 0; i < valid.size(); ++i) {
+    const auto c = byte_at(valid, i);
+    const bool wide_control = c == 0xC2 && byte_at(valid, i + 1) < 0xA0;  // U+0080 to U+009F
+    line += wide_control || c < ' ' || c == 0x7F ? ' ' : valid[i];
+    if (wide_control) ++i;
+  }
+  return line;
+}
+
+std::size_t display_width(std::string_view text) {
+  // fmt pads by display width, which never exceeds the length in bytes.
+  const std::size_t field = text.size() + 1;
+  return field - (fmt::formatted_size("{:<{}}", text, field) - text.size());
+}
+
+std::string markdown_text(std::string_view text) {
+  const std::string line = printable(text);
+  const std::size_t marker = line.find_first_not_of(" 0123456789");
+  std::string escaped;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    if (is_among(c, "<>&")) {
+      escaped += c == '&' ? "&amp;" : c == '<' ? "&lt;" : "&gt;";
+      continue;
+    }
+    const auto next = byte_at(line, i + 1);
+    const bool emphasis = c == '_' && !(i > 0 && is_word(byte_at(line, i - 1)) && is_word(next));
+    const bool starts_list = i == marker && is_among(c, "-+.)") && next == ' ';
+    if (emphasis || starts_list || is_among(c, "\\`*[]|~#$")) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+std::string csv_text(std::string_view text) {
+  std::string field = valid_utf8(text);
+  std::replace(field.begin(), field.end(), '\0', ' ');
+  if (field.find_first_of("=+-@\t\r") == 0) field.insert(0, 1, '\'');
+  if (field.find_first_of(",;\"\t\r\n") == npos) return field;
+  std::string quoted{'"'};
+  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string count_of(std::size_t count, std::string_view noun) {
+  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,19 @@
+#include "model/identity.hpp"
+
+namespace bench::detail {
+
+std::string case_name(std::string_view benchmark, const std::vector<axis_value>& axes) {
+  std::string name{benchmark};
+  for (const auto& axis : axes) name += '/' + axis.name + '=' + axis.value.text();
+  return name;
+}
+
+std::string result_id(const result& r) {
+  std::string id = case_name(r.benchmark, r.axes) + '/' + r.backend;
+  if (const int device = r.device.value_or(0); device != 0) {
+    id += "/device=" + std::to_string(device);
+  }
+  return id;
+}
+
+}  // namespace bench::detail

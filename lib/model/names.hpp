@@ -1,0 +1,37 @@
+#pragma once
+
+#include <bench/result.hpp>
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+namespace bench::detail {
+
+/// How files and tables spell an enumeration's values, in the order of their declaration.
+constexpr std::array<std::string_view, 4> names_of(status /*any*/) {
+  return {"ok", "skipped", "unsupported", "failed"};
+}
+constexpr std::array<std::string_view, 12> names_of(failure_cause /*any*/) {
+  return {"benchmark",   "check",   "no-work",   "stray-work", "cuda-error", "out-of-memory",
+          "device-lost", "tracing", "no-device", "crash",      "timeout",    "cancelled"};
+}
+constexpr std::array<std::string_view, 5> names_of(stop_reason /*any*/) {
+  return {"precision", "samples", "rule", "timeout", "sustain"};
+}
+constexpr std::array<std::string_view, 2> names_of(regime /*any*/) {
+  return {"rested", "sustained"};
+}
+constexpr std::array<std::string_view, 3> names_of(flush_mode /*any*/) {
+  return {"clean", "dirty", "none"};
+}
+constexpr std::array<std::string_view, 3> names_of(operation_kind /*any*/) {
+  return {"kernel", "copy", "memset"};
+}
+
+template <class Enum>
+constexpr std::string_view name_of(Enum value) {
+  return names_of(value).at(static_cast<std::size_t>(value));
+}
+
+}  // namespace bench::detail

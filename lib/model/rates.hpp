@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/document.hpp"
+
+#include <optional>
+#include <vector>
+
+namespace bench::detail {
+
+/// What follows from a result's time and its declared work.
+struct rates {
+  std::optional<double> items_per_s;
+  std::optional<double> bytes_per_s;  ///< read and written
+  std::optional<double> flops_per_s;
+  std::optional<double> peak_bandwidth_percent;
+  std::optional<double> flops_per_byte;  ///< the arithmetic intensity
+};
+
+/// The time of an `ok` result that has one, or null.
+const timing* time_of(const result& r);
+
+/// The device that a result ran on, or null.
+const device_info* device_of(const result& r, const std::vector<device_info>& devices);
+
+/// How many operations one call queues.
+double operation_count(const call_breakdown& call);
+
+rates rates_of(const result& r, const std::vector<device_info>& devices);
+
+}  // namespace bench::detail

@@ -1,0 +1,140 @@
+#include "process/worker_link.hpp"
+
+#include "model/format.hpp"
+#include "process/console.hpp"
+#include "process/launch.hpp"
+
+#include <bench/error.hpp>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+namespace bench::detail {
+namespace {
+
+constexpr seconds idle_period{0.1};
+constexpr seconds time_to_leave{30};
+
+std::string signal_name(int signal) {
+  constexpr std::array<std::pair<int, const char*>, 8> names{{{SIGSEGV, "SIGSEGV"},
+                                                              {SIGABRT, "SIGABRT"},
+                                                              {SIGBUS, "SIGBUS"},
+                                                              {SIGFPE, "SIGFPE"},
+                                                              {SIGILL, "SIGILL"},
+                                                              {SIGINT, "SIGINT"},
+                                                              {SIGTERM, "SIGTERM"},
+                                                              {SIGKILL, "SIGKILL"}}};
+  for (const auto& [number, name] : names) {
+    if (number == signal) return name;
+  }
+  return format("signal {}", signal);
+}
+
+std::string describe(int status) {
+  if (WIFEXITED(status)) return format("called exit({})", WEXITSTATUS(status));
+  const int signal = WTERMSIG(status);
+  const char* const meaning = signal == SIGKILL ? "out of host memory?" : ::strsignal(signal);
+  return format("was killed by {} ({})", signal_name(signal), meaning);
+}
+
+}  // namespace
+
+worker_link::worker_link(std::optional<descriptor> in_process, const interrupts& signals,
+                         std::function<void()> idle)
+    : channel_{in_process ? std::move(*in_process) : spawn()},
+      signals_{&signals},
+      idle_{std::move(idle)} {}
+
+worker_link::~worker_link() {
+  if (process_) kill_and_reap();
+}
+
+descriptor worker_link::spawn() {
+  launch original = this_launch();
+  if (original.command.empty())
+    throw error{"cannot start a worker without /proc; try --in-process"};
+  auto [ours, theirs] = channel::connected_pair();
+
+  std::vector<char*> arguments;
+  for (auto& word : original.command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  std::string marker = format("{}={}", worker_variable, theirs.get());
+  std::vector<char*> variables{marker.data()};
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
+  variables.push_back(nullptr);
+
+  flush_standard_streams();
+  const pid_t parent = ::getpid();
+  process_ = checked(::fork(), "cannot start a worker");
+  if (process_ == 0) {
+    // Only async-signal-safe calls from here: main may have started threads.
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != parent) ::_exit(1);
+    ::fcntl(theirs.get(), F_SETFD, 0);
+    // If the directory has gone, the present one will have to do.
+    [[maybe_unused]] const int moved = ::chdir(original.directory.c_str());
+    ::execve("/proc/self/exe", arguments.data(), variables.data());
+    ::_exit(127);
+  }
+  return std::move(ours);
+}
+
+int worker_link::kill_and_reap() {
+  int status = 0;
+  if (const auto process = std::exchange(process_, std::nullopt)) {
+    ::kill(*process, SIGKILL);
+    TEMP_FAILURE_RETRY(::waitpid(*process, &status, 0));
+  }
+  return status;
+}
+
+std::optional<worker_death> worker_link::listen(std::optional<seconds> limit,
+                                                const std::function<void(const message&)>& hear) {
+  using clock = std::chrono::steady_clock;
+  if (!process_) limit.reset();
+  for (seconds waited{};;) {
+    while (const auto next = channel_.take()) {
+      hear(*next);
+      if (next->topic == topic::done) return std::nullopt;
+    }
+    idle_();
+    if (limit && waited >= *limit) {
+      kill_and_reap();
+      return worker_death{true, format("did not finish within {:g} s", limit->count())};
+    }
+
+    const seconds wait = limit ? std::min(idle_period, *limit - waited) : idle_period;
+    std::array<pollfd, 2> watched{{{channel_.socket(), POLLIN, 0}, {signals_->event(), POLLIN, 0}}};
+    const auto before = clock::now();
+    ::poll(watched.data(), watched.size(), static_cast<int>(std::ceil(wait.count() * 1000)));
+    // Time spent suspended, by Ctrl-Z say, is not held against the worker.
+    waited += std::min<seconds>(clock::now() - before, 2 * idle_period);
+
+    // What has already been sent is heard before an interruption.
+    const bool readable = watched[0].revents != 0;
+    if (readable && channel_.fill()) continue;
+    interrupts::check();
+    if (readable) return worker_death{false, process_ ? describe(kill_and_reap()) : "stopped"};
+  }
+}
+
+std::optional<std::string> worker_link::join() {
+  if (!process_) return std::nullopt;
+  try {
+    const auto end = listen(time_to_leave, [](const message&) {});
+    if (end && end->cause != describe(0)) return end->cause;
+  } catch (const interrupted&) {
+    kill_and_reap();
+  }
+  return std::nullopt;
+}
+
+}  // namespace bench::detail

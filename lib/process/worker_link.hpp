@@ -1,0 +1,57 @@
+#pragma once
+
+#include "process/channel.hpp"
+#include "process/interrupts.hpp"
+
+#include <bench/sampling.hpp>
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace bench::detail {
+
+/// How a worker ended without being asked to.
+struct worker_death {
+  bool timed_out = false;
+  std::string cause;  ///< "was killed by SIGSEGV (Segmentation fault)"
+};
+
+/// The supervisor's hold on one worker. A worker process outlives neither this nor the thread that
+/// made it.
+class worker_link {
+ public:
+  /// Starts this executable again, as it was started itself, unless `in_process` leads to a worker
+  /// in this process. `idle` is called several times a second while waiting.
+  worker_link(std::optional<descriptor> in_process, const interrupts& signals,
+              std::function<void()> idle);
+  worker_link(const worker_link&) = delete;
+  worker_link& operator=(const worker_link&) = delete;
+  ~worker_link();
+
+  void send(topic about, std::string_view text) const { channel_.send(about, text); }
+
+  /// Passes messages to `hear`, up to and including `done`. A worker process that takes longer than
+  /// `limit` is killed. Throws `interrupted`.
+  std::optional<worker_death> listen(std::optional<seconds> limit,
+                                     const std::function<void(const message&)>& hear);
+
+  /// Asks the worker to leave, without waiting.
+  void dismiss() const { channel_.finish_sending(); }
+  /// Waits for a dismissed worker. Returns how it ended, unless that was well.
+  std::optional<std::string> join();
+
+ private:
+  descriptor spawn();
+  /// The wait status. A process that is already on its way out keeps its own.
+  int kill_and_reap();
+
+  std::optional<pid_t> process_;
+  channel channel_;
+  const interrupts* signals_;
+  std::function<void()> idle_;
+};
+
+}  // namespace bench::detail

@@ -1,0 +1,63 @@
+#include "plan/backends.hpp"
+#include "plan/registry.hpp"
+#include "schedule/case_run.hpp"
+#include "schedule/result_collector.hpp"
+
+#include <bench/measure.hpp>
+
+#include <mutex>
+
+namespace bench::detail {
+namespace {
+
+std::vector<result> run_here(const std::function<void(case_run&)>& function, bool takes_stream,
+                             std::string_view backend_name, const settings& how,
+                             const build_flags& build) {
+  validate(how);
+  static std::recursive_mutex turns;
+  const std::lock_guard lock{turns};
+
+  machine& m = this_machine();
+  backend& chosen = find_backend(m, backend_name);
+  job j;
+  j.benchmark = "measure";
+  j.settings = how;
+  j.build = build;
+  j.backends = {&chosen};
+
+  machine_needs needs;
+  needs.gpu = takes_stream || !chosen.traits().host_timed;
+  // Ranges whatever the backend: by a later call, NVTX would have settled on having no listener.
+  needs.tracing = needs.nvtx_ranges = needs.gpu && !how.profile;
+  try {
+    m.prepare(needs);
+    if (needs.gpu) j.device = m.current_device();
+  } catch (const error& e) {
+    return {rejected_result(j, chosen.name(), failed(failure_cause::no_device, e.what()))};
+  }
+
+  result_collector observer;
+  case_run run{m, j, observer};
+  run.execute([&] { function(run); });
+  return std::move(observer.results);
+}
+
+}  // namespace
+
+result measure(body timed, std::string_view backend, const settings& how,
+               const build_flags& build) {
+  const auto only_measure = [&](case_run& run) { run.measure(std::move(timed)); };
+  return std::move(run_here(only_measure, timed.takes_stream, backend, how, build).front());
+}
+
+}  // namespace bench::detail
+
+std::vector<bench::result> bench::measure_case(const std::function<void(state&)>& function,
+                                               std::string_view backend, const settings& how,
+                                               const detail::build_flags& build) {
+  const auto with_state = [&](detail::case_run& run) {
+    state s{run};
+    function(s);
+  };
+  return detail::run_here(with_state, false, backend, how, build);
+}

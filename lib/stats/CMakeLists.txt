@@ -1,1 +1,0 @@
-bench_add_part(stats distributions.cpp estimate.cpp stopping.cpp)
