@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/rates.hpp"
+
+#include <bench/result.hpp>
+
+#include <algorithm>
+#include <optional>
+
+namespace bench::detail {
+
+/// Which of a result's times a verdict is about.
+enum class figure { estimate, mean };
+
+/// The estimate is a trimmed mean, which leaves out slow calls that recur. Where there are such
+/// calls the plain mean is judged instead, so that it is noticed when they grow or appear.
+inline figure figure_for(const result& r) {
+  const auto has_slow_calls = [](const warning& w) { return w.code == "slow-calls"; };
+  return std::any_of(r.warnings.begin(), r.warnings.end(), has_slow_calls) ? figure::mean
+                                                                           : figure::estimate;
+}
+
+/// Results that are set against each other must all be judged by the same figure.
+inline figure figure_for(const result& a, const result& b) {
+  return figure_for(a) == figure::mean ? figure::mean : figure_for(b);
+}
+
+/// The time to judge, or nothing if the result has none that is fit for a verdict.
+inline std::optional<double> judged_ns(const result& r, figure which = figure::estimate) {
+  const timing* time = time_of(r);
+  if (time == nullptr) return std::nullopt;
+  return which == figure::mean && time->mean > 0 ? time->mean : time->estimate;
+}
+
+}  // namespace bench::detail
