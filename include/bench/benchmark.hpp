@@ -58,6 +58,8 @@ class benchmark {
   benchmark flush(flush_mode mode);
   benchmark keep_persisting_l2();
   benchmark sustain(seconds load);
+  benchmark warm_up(seconds time);
+  benchmark recheck();
 
  private:
   void append(const value& v);

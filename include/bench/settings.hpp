@@ -36,6 +36,11 @@ struct settings {
   bool timeline = false;
   /// Run the body once for an outside profiler, and time nothing.
   bool profile = false;
+
+  /// Call the body untimed for this long before sampling.
+  seconds warm_up{0};
+  /// Run the benchmark's check again on a call made after timing.
+  bool recheck = false;
 };
 
 }  // namespace bench

@@ -2,6 +2,7 @@
 
 #include "cli/numbers.hpp"
 #include "model/names.hpp"
+#include "model/settings_table.hpp"
 #include "plan/names.hpp"
 #include "process/launch.hpp"
 
@@ -85,13 +86,38 @@ void choose_samples(options& o, text given) {
   set(o.scopes.back(), &settings::stop_when, nullptr);
 }
 
-void choose_flush(options& o, text given) {
+flush_mode parse_flush_mode(text given) {
   constexpr auto modes = names_of(flush_mode{});
   const auto* const mode = std::find(modes.begin(), modes.end(), lower_case(given));
   if (mode == modes.end()) {
     throw usage_error{unknown_name("mode", given, {modes.begin(), modes.end()})};
   }
-  set(o.scopes.back(), &settings::flush, static_cast<flush_mode>(mode - modes.begin()));
+  return static_cast<flush_mode>(mode - modes.begin());
+}
+
+/// The option for one row of the table of settings. The member's type says how its value is read.
+template <class T>
+option_rule option_for(T settings::*member, const setting& s) {
+  std::string name = std::string{"--"} + s.name;
+  std::replace(name.begin(), name.end(), '_', '-');
+  const bool zero_allowed = s.allowed == setting::not_negative;
+  const auto number = zero_allowed ? not_negative : positive;
+  return {name, s.value, s.help, [=](options& o, [[maybe_unused]] text given) {
+            scope& where = o.scopes.back();
+            if constexpr (std::is_same_v<T, bool>) {
+              set(where, member, true);
+            } else if constexpr (std::is_same_v<T, flush_mode>) {
+              set(where, member, parse_flush_mode(given));
+            } else if constexpr (std::is_same_v<T, double>) {
+              set(where, member, number(given));
+            } else if constexpr (std::is_same_v<T, nanoseconds>) {
+              set(where, member, nanoseconds{number(given)});
+            } else if constexpr (std::is_convertible_v<seconds, T>) {
+              set(where, member, seconds{number(given)});
+            } else if constexpr (std::is_convertible_v<std::size_t, T>) {
+              set(where, member, count(given, zero_allowed ? 0 : 1));
+            }
+          }};
 }
 
 void choose_shard(options& o, text given) {
@@ -133,32 +159,18 @@ option_group selecting() {
 }
 
 option_group scoped() {
-  return {
+  option_group group{
       "For the preceding -b, or for every benchmark when before the first",
       {{"-a,--axis", "SPEC", "Replace an axis's values (see below)",
         [](options& o, text given) { o.scopes.back().axes.push_back(parse_axis_spec(given)); }},
        {"-d,--devices,--device", "IDS", "CUDA ordinals, or all (default 0)", choose_devices},
+       {"--samples", "N", "Take exactly this many samples, whatever the precision", choose_samples},
        {"--precision", "PERCENT", "Stop when the 95% interval is this tight (default 0.5)",
-        choose_precision},
-       {"--precision-floor", "NS", "... or within this many nanoseconds (default 50)",
-        [](options& o, text given) {
-          set(o.scopes.back(), &settings::precision_floor, nanoseconds{not_negative(given)});
-        }},
-       {"--min-samples", "N", "Take at least this many samples (default 10)",
-        [](options& o, text given) { set(o.scopes.back(), &settings::min_samples, count(given)); }},
-       {"--samples", "N", "Take exactly this many, whatever the precision", choose_samples},
-       {"--timeout", "SECONDS", "Sampling budget per result; wins over counts (default 2)",
-        [](options& o, text given) {
-          set(o.scopes.back(), &settings::timeout, seconds{positive(given)});
-        }},
-       {"--flush", "MODE", "L2 before a cold or cupti sample: clean (default), dirty, none",
-        choose_flush},
-       {"--keep-persisting-l2", "", "Leave persisting L2 lines in place when flushing",
-        [](options& o, text) { set(o.scopes.back(), &settings::keep_persisting_l2, true); }},
-       {"--sustain", "SECONDS", "Measure under this much continuous load, not at rest",
-        [](options& o, text given) {
-          set(o.scopes.back(), &settings::sustain, seconds{positive(given)});
-        }}}};
+        choose_precision}}};
+  each_setting([&](auto member, const setting& s) {
+    if (s.help != nullptr) group.rules.push_back(option_for(member, s));
+  });
+  return group;
 }
 
 option_group running() {
@@ -217,7 +229,7 @@ std::optional<std::string_view> replacement_for(std::string_view option) {
        "short kernels finish quickly, at --precision-floor NS; --filter skips cases"},
       {"--batch-target-time", "use --backend hot, with --precision PERCENT or --timeout SECONDS"},
       {"--cold-warmup-runs --cold-max-warmup-walltime",
-       "warm-up lasts until the time is steady, within --timeout SECONDS"},
+       "warm-up lasts until the time is steady; --warm-up SECONDS makes it longer"},
       {"--throttle-threshold --throttle-recovery-delay",
        "throttled samples are always discarded; --sustain SECONDS measures under load instead"},
       {"--lock-gpu-clocks --lgc --persistence-mode --pm",

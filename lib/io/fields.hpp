@@ -1,8 +1,10 @@
 #pragma once
 
 #include "model/document.hpp"
+#include "model/settings_table.hpp"
 
 #include <cstdint>
+#include <type_traits>
 
 // The keys of format 1, listed once for the writer and the reader. `each_field` calls
 // `f(key, member, rule)`. docs/result.schema.json must agree, and a test checks that it does.
@@ -180,17 +182,11 @@ void each_field(fields_of<conditions> /*tag*/, F f) {
 
 template <class F>
 void each_field(fields_of<settings> /*tag*/, F f) {
-  f("precision_percent", &settings::precision_percent, field_rule::exact);
-  f("precision_floor_ns", &settings::precision_floor, field_rule::exact);
-  f("min_samples", &settings::min_samples);
-  f("timeout_s", &settings::timeout, field_rule::exact);
-  f("samples", &settings::samples);
-  f("flush", &settings::flush);
-  f("keep_persisting_l2", &settings::keep_persisting_l2);
-  f("sustain_s", &settings::sustain, field_rule::exact);
-  f("counters", &settings::counters);
-  f("timeline", &settings::timeline);
-  f("profile", &settings::profile);
+  each_setting([&](auto member, const setting& s) {
+    if constexpr (!std::is_same_v<decltype(member), decltype(&settings::stop_when)>) {
+      f(s.key, member, field_rule::exact);
+    }
+  });
 }
 
 template <class F>

@@ -3,6 +3,7 @@
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/names.hpp"
+#include "model/settings_table.hpp"
 
 #include <fmt/ranges.h>
 
@@ -23,18 +24,43 @@ struct checksum {
   }
 };
 
-/// Everything but the case and the device that decides what a result means.
+/// How the digest spells a setting's value.
+struct spelling {
+  template <class T>
+  static std::string of(const T& plain) {
+    return format("{}", plain);
+  }
+  template <class Period>
+  static std::string of(std::chrono::duration<double, Period> time) {
+    return of(time.count());
+  }
+  template <class T>
+  static std::string of(const std::optional<T>& maybe) {
+    return of(maybe.value_or(T{}));
+  }
+  static std::string of(flush_mode mode) { return of(name_of(mode)); }
+  static std::string of(const decltype(settings::stop_when)& rule) { return of(rule != nullptr); }
+  static std::string of(const std::vector<std::string>& list) { return of(fmt::join(list, ",")); }
+};
+
+/// Everything but the case and the device that decides what a result means. A setting added since
+/// 1.0 counts only where it is used, so that files of that release can be resumed and merged.
 std::string method_of(const plan_entry& e) {
-  const settings& s = e.settings;
   std::vector<std::string> backends;
   backends.reserve(e.backends.size());
   for (const backend* b : e.backends) backends.push_back(b->name());
   std::sort(backends.begin(), backends.end());
-  return format("{} {} {} {} {} {} {} {} {} {} {} {} {}", fmt::join(backends, ","),
-                s.precision_percent, s.precision_floor.count(), s.min_samples, s.timeout.count(),
-                s.samples.value_or(0), s.stop_when != nullptr, name_of(s.flush),
-                s.keep_persisting_l2, s.sustain.value_or(seconds{}).count(),
-                fmt::join(s.counters, ","), s.timeline, s.profile);
+  std::string method = spelling::of(backends);
+  std::size_t row = 0;
+  each_setting([&](auto member, const setting& s) {
+    const std::string text = spelling::of(e.settings.*member);
+    if (row++ < settings_in_1_0) {
+      method += ' ' + text;
+    } else if (text != spelling::of(settings{}.*member)) {
+      method += format(" {}={}", s.name, text);
+    }
+  });
+  return method;
 }
 
 /// Floating, because the product may be far beyond any integer.

@@ -84,6 +84,12 @@ std::int64_t power_of_two(std::int64_t exponent) {
 
 namespace {
 
+template <class Member, class T>
+benchmark set(detail::definition& d, Member settings::*member, T amount) {
+  d.settings.*member = amount;
+  return benchmark{d};
+}
+
 template <class Map>
 std::vector<std::int64_t> mapped_range(std::string_view function, std::int64_t first,
                                        std::int64_t last, std::int64_t step, Map map) {
@@ -167,50 +173,32 @@ benchmark benchmark::fixed(std::string_view axis) {
 }
 
 benchmark benchmark::precision(double percent) {
-  definition_->settings.precision_percent = percent;
-  return *this;
+  return set(*definition_, &settings::precision_percent, percent);
 }
-
 benchmark benchmark::precision_floor(nanoseconds half_width) {
-  definition_->settings.precision_floor = half_width;
-  return *this;
+  return set(*definition_, &settings::precision_floor, half_width);
 }
-
 benchmark benchmark::min_samples(std::size_t count) {
-  definition_->settings.min_samples = count;
-  return *this;
+  return set(*definition_, &settings::min_samples, count);
 }
-
 benchmark benchmark::samples(std::size_t count) {
-  definition_->settings.samples = count;
-  return *this;
+  return set(*definition_, &settings::samples, count);
 }
-
 benchmark benchmark::timeout(seconds budget) {
-  definition_->settings.timeout = budget;
-  return *this;
+  return set(*definition_, &settings::timeout, budget);
 }
+benchmark benchmark::flush(flush_mode mode) { return set(*definition_, &settings::flush, mode); }
+benchmark benchmark::keep_persisting_l2() {
+  return set(*definition_, &settings::keep_persisting_l2, true);
+}
+benchmark benchmark::sustain(seconds load) { return set(*definition_, &settings::sustain, load); }
+benchmark benchmark::warm_up(seconds time) { return set(*definition_, &settings::warm_up, time); }
+benchmark benchmark::recheck() { return set(*definition_, &settings::recheck, true); }
 
 benchmark benchmark::stop_when(detail::function<bool(const sampling_progress&)> rule) {
   // Settings are copied, and the rule cannot be.
-  definition_->settings.stop_when = [shared = std::make_shared<decltype(rule)>(std::move(rule))](
-                                        const sampling_progress& p) { return (*shared)(p); };
-  return *this;
-}
-
-benchmark benchmark::flush(flush_mode mode) {
-  definition_->settings.flush = mode;
-  return *this;
-}
-
-benchmark benchmark::keep_persisting_l2() {
-  definition_->settings.keep_persisting_l2 = true;
-  return *this;
-}
-
-benchmark benchmark::sustain(seconds load) {
-  definition_->settings.sustain = load;
-  return *this;
+  const auto shared = std::make_shared<decltype(rule)>(std::move(rule));
+  return set(*definition_, &settings::stop_when, [shared](const auto& p) { return (*shared)(p); });
 }
 
 }  // namespace bench

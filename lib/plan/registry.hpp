@@ -58,7 +58,7 @@ registry& global_registry();
 /// Throws `usage_error`, listing every mistake, or `error` if nothing is registered.
 void validate(const registry& registered);
 /// Throws `usage_error`, listing every setting that is out of range.
-void validate(const settings& how);
+void validate(const settings& config);
 
 /// The number of values in `range(first, last, step)`. Throws `usage_error` if that is none or more
 /// than `max_cases`.

@@ -1,5 +1,6 @@
 #include "model/format.hpp"
 #include "model/identity.hpp"
+#include "model/settings_table.hpp"
 #include "plan/names.hpp"
 #include "plan/registry.hpp"
 
@@ -14,19 +15,29 @@ namespace {
 
 using mistakes = std::vector<std::string>;
 
-void check_settings(const settings& s, mistakes& found) {
-  const auto positive = [&](std::string_view name, double amount) {
-    if (std::isfinite(amount) && amount > 0) return;
-    found.push_back(format("{} must be a positive number, not {}", name, amount));
-  };
-  // Signed, so that a negative count that wrapped is shown as it was written.
-  const auto count = [](std::size_t n) { return static_cast<double>(static_cast<long long>(n)); };
-  positive("precision", s.precision_percent);
-  if (s.precision_floor.count() != 0) positive("precision_floor", s.precision_floor.count());
-  positive("min_samples", count(s.min_samples));
-  positive("timeout", s.timeout.count());
-  if (s.samples) positive("samples", count(*s.samples));
-  if (s.sustain) positive("sustain", s.sustain->count());
+/// A setting as a number, if it is one. A negative count that wrapped reads as it was written.
+template <class T>
+std::optional<double> amount_of(const T& member) {
+  if constexpr (std::is_same_v<T, std::size_t>) return static_cast<long long>(member);
+  if constexpr (std::is_same_v<T, double>) return member;
+  if constexpr (std::is_convertible_v<T, seconds>) return member.count();
+  return std::nullopt;
+}
+
+template <class T>
+std::optional<double> amount_of(const std::optional<T>& member) {
+  return member ? amount_of(*member) : std::nullopt;
+}
+
+void check_settings(const settings& config, mistakes& found) {
+  each_setting([&](auto member, const setting& s) {
+    const auto amount = amount_of(config.*member);
+    if (!amount || s.allowed == setting::any) return;
+    const bool may_be_zero = s.allowed == setting::not_negative;
+    if (std::isfinite(*amount) && (may_be_zero ? *amount >= 0 : *amount > 0)) return;
+    found.push_back(format("{} must be {}a positive number, not {}", s.name,
+                           may_be_zero ? "zero or " : "", *amount));
+  });
 }
 
 void check_axis(const axis_definition& axis, mistakes& found) {
@@ -95,9 +106,9 @@ void throw_if_any(const mistakes& found) {
 
 }  // namespace
 
-void validate(const settings& how) {
+void validate(const settings& config) {
   mistakes found;
-  check_settings(how, found);
+  check_settings(config, found);
   throw_if_any(found);
 }
 

@@ -151,7 +151,8 @@ std::vector<std::optional<int>> supervisor::devices_of(const plan_entry& e) cons
 std::optional<seconds> supervisor::time_limit(const plan_entry& e) const {
   if (options_.case_timeout == seconds{}) return std::nullopt;
   // Ten times the budget leaves room for the rehearsal, and for calls that outlast it.
-  const seconds budget = e.settings.timeout + e.settings.sustain.value_or(seconds{});
+  const seconds budget =
+      e.settings.timeout + e.settings.warm_up + e.settings.sustain.value_or(seconds{});
   return options_.case_timeout.value_or(set_up_allowance +
                                         (10 * static_cast<double>(e.backends.size()) * budget));
 }

@@ -8,6 +8,7 @@
 #include <bench/result.hpp>
 #include <bench/state.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -28,6 +29,8 @@ struct job {
   std::optional<int> device;  ///< none for a `.cpu()` benchmark
   std::vector<backend*> backends;
   const cancellation* cancel = nullptr;
+  /// Zero in a single run. Under `--repeat`, a fresh random number for each job in each pass.
+  std::uint64_t layout_seed = 0;
 };
 
 /// Hears of a job's progress early enough for a supervisor to say what a crash interrupted.

@@ -78,6 +78,13 @@ TEST_CASE_METHOD(suite, "the command line overrides a benchmark's own settings")
   CHECK(s.keep_persisting_l2);
   CHECK(s.sustain == bench::seconds{1.5});
   CHECK(s.precision_floor.count() == 0);
+
+  add("warm").warm_up(bench::seconds{2}).recheck();
+  CHECK(choose("-b warm").entry(0).settings.warm_up.count() == 2);
+  CHECK(choose("-b warm").entry(0).settings.recheck);
+  CHECK(choose("-b warm --warm-up 0").entry(0).settings.warm_up.count() == 0);
+  CHECK(choose("--warm-up 0.25").entry(0).settings.warm_up.count() == 0.25);
+  CHECK(choose("--recheck").entry(0).settings.recheck);
 }
 
 TEST_CASE_METHOD(suite, "a zipped axis picks rows, or is replaced with its partners") {
@@ -126,6 +133,7 @@ TEST_CASE_METHOD(suite, "bad usage is refused, naming the text and the way out")
       {"--counters --backend cold", "needs the cupti backend"},
       {"--trace t --backend hot", "needs the cupti or the graph"},
       {"--timeout 0", "--timeout '0': must be above zero"},
+      {"--warm-up -1", "must not be negative"},
       {"--timeout nan", "not a number"},
       {"--min-samples -1", "at least 1"},
       {"--flush dirt", "did you mean 'dirty'"},

@@ -104,6 +104,7 @@ TEST_CASE_METHOD(empty_registry, "a mistake in registering is reported later, by
       {"exponent 63", [](benchmark b) { b.axis("n", bench::powers_of_two(60, 70)); }},
       {"precision must be", [](benchmark b) { b.precision(nan); }},
       {"timeout must be", [](benchmark b) { b.timeout(bench::seconds{0}); }},
+      {"warm_up must be zero or", [](benchmark b) { b.warm_up(bench::seconds{-1}); }},
       {"samples must be a positive number, not -1", [](benchmark b) { b.samples(~0UL); }},
       {"null pointer", [](benchmark) { bench::add_backend(nullptr); }},
   };

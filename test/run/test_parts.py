@@ -63,6 +63,31 @@ class Resume(Case):
         self.assertEqual(results[7]["passes_ns"], [8000, 8100, 8200])
 
 
+class Digest(Case):
+    def digest(self, arguments):
+        self.measure(arguments)
+        return self.document()["run"]["plan"]
+
+    def test_it_is_the_one_that_release_1_0_wrote(self):
+        many = (
+            "-b gpu -b fine --backend all --precision 1.5 --precision-floor 7 --min-samples 3"
+            " --timeout 0.25 --flush dirty --keep-persisting-l2"
+        )
+        others = "-b gpu --samples 4 --sustain 0.01 --counters a,b --trace /dev/null"
+        self.assertEqual(self.digest("-b gpu"), "81bbc05eda3fc238")
+        self.assertEqual(self.digest(many), "06e0c755b8eb4894")
+        self.assertEqual(self.digest(others), "3112e5e5d869bc7a")
+        self.assertEqual(self.digest("-b host --profile"), "b4883844f14a882d")
+
+    def test_a_newer_setting_counts_where_it_is_used(self):
+        plain = self.digest("-b gpu")
+        self.assertEqual(self.digest("-b gpu --warm-up 0"), plain)
+        self.assertNotEqual(self.digest("-b gpu --recheck"), plain)
+        self.assertIs(self.document()["results"][0]["settings"]["recheck"], True)
+        self.assertNotEqual(self.digest("-b gpu --warm-up 0.01"), plain)
+        self.assertEqual(self.document()["results"][0]["settings"]["warm_up_s"], 0.01)
+
+
 class Repeat(Case):
     def test_each_pass_has_a_fresh_process_and_its_own_order(self):
         results = self.measure("-b fine -a n=1:20 --repeat 3")
