@@ -13,6 +13,7 @@ endif()
 
 include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/zlib.cmake)
 include(cmake/targets.cmake)
 include(cmake/bench-ctest.cmake)
 

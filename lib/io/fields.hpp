@@ -30,6 +30,14 @@ void each_field(fields_of<shard_info> /*tag*/, F f) {
 }
 
 template <class F>
+void each_field(fields_of<merged_shards> /*tag*/, F f) {
+  f("plan", &merged_shards::plan);
+  f("count", &merged_shards::count, field_rule::required);
+  f("indices", &merged_shards::indices, field_rule::required);
+  f("parts_complete", &merged_shards::parts_complete);
+}
+
+template <class F>
 void each_field(fields_of<software_versions> /*tag*/, F f) {
   f("driver", &software_versions::driver);
   f("cuda_driver", &software_versions::cuda_driver);
@@ -47,6 +55,7 @@ void each_field(fields_of<run_info> /*tag*/, F f) {
   f("tags", &run_info::tags);
   f("plan", &run_info::plan);
   f("shard", &run_info::shard);
+  f("merged_shards", &run_info::merged);
   f("repeat", &run_info::repeat);
   f("wall_s", &run_info::wall_s);
   f("cuda_startup_s", &run_info::cuda_startup_s);

@@ -1,39 +1,34 @@
 #include "io/files.hpp"
 
 #include "io/destination.hpp"
-#include "model/format.hpp"
 
 #include <bench/error.hpp>
 
-#include <array>
 #include <cerrno>
-#include <filesystem>
 #include <fstream>
+#include <memory>
 #include <system_error>
 
 namespace bench::detail {
 
-std::string read_file(const std::string& path) {
-  const auto check_size = [&](std::uintmax_t bytes) {
-    if (bytes <= max_file_bytes) return;
-    throw usage_error{format("{}: larger than the limit of {} MiB", path, max_file_bytes >> 20)};
+text_source open_file(const std::string& path) {
+  constexpr std::streamsize block_size = 1 << 16;
+  const auto file = std::make_shared<std::ifstream>(path, std::ios::binary);
+  if (!*file) throw usage_error{std::generic_category().message(errno)};
+  return [file, block = std::string(block_size, '\0')]() mutable {
+    file->read(block.data(), block_size);
+    if (file->bad()) throw usage_error{std::generic_category().message(errno)};
+    return std::string_view{block.data(), static_cast<std::size_t>(file->gcount())};
   };
-  std::string text;
-  std::error_code sizeless;  // a pipe, say
-  if (const auto size = std::filesystem::file_size(path, sizeless); !sizeless) {
-    check_size(size);
-    text.reserve(size);
-  }
-  std::ifstream file{path, std::ios::binary};
-  std::array<char, std::size_t{1} << 16> block{};
-  while (file) {
-    file.read(block.data(), block.size());
-    const auto count = static_cast<std::size_t>(file.gcount());
-    check_size(text.size() + count);
-    text.append(block.data(), count);
-  }
-  if (!file.eof()) throw usage_error{path + ": " + std::generic_category().message(errno)};
-  return text;
+}
+
+std::string read_file(const std::string& path) {
+  return naming_file(path, [&] {
+    const text_source next = open_file(path);
+    std::string text;
+    for (std::string_view piece = next(); !piece.empty(); piece = next()) text += piece;
+    return text;
+  });
 }
 
 void check_writable(const std::string& path) {

@@ -1,6 +1,9 @@
 #pragma once
 
-#include <cstddef>
+#include "io/text_source.hpp"
+
+#include <bench/error.hpp>
+
 #include <string>
 #include <string_view>
 
@@ -8,9 +11,20 @@
 
 namespace bench::detail {
 
-inline constexpr std::size_t max_file_bytes = std::size_t{512} << 20;
+/// Calls `read`, and puts a file's name in front of any `usage_error`.
+template <class F>
+auto naming_file(const std::string& name, F read) {
+  try {
+    return read();
+  } catch (const usage_error& e) {
+    throw usage_error{name + ": " + e.what()};
+  }
+}
 
-/// Throws `usage_error`, naming the path and the cause, which may be `max_file_bytes`.
+/// Both this and the source that it returns throw `usage_error`, with the cause but not the path.
+text_source open_file(const std::string& path);
+
+/// Throws `usage_error`, naming the path and the cause.
 std::string read_file(const std::string& path);
 
 /// Throws `usage_error`, naming the path and the cause, if `write_file` is bound to fail. It leaves

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "io/text_source.hpp"
+
 #include <bench/value.hpp>
 
-#include <nlohmann/json_fwd.hpp>
-
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -15,13 +17,15 @@
 
 namespace bench::detail {
 
-inline constexpr int max_json_depth = 64;
+inline constexpr std::size_t max_json_depth = 64;
+
+struct json_entry;
 
 /// A view of one value in parsed JSON. Asked for what it is not, it throws a `usage_error` that
 /// says where it stands: "results[3].status: expected text, found a number".
 class json_node {
  public:
-  json_node(const nlohmann::json& root, const nlohmann::json& self) : root_{&root}, self_{&self} {}
+  explicit json_node(const json_entry& self) : self_{&self} {}
 
   [[nodiscard]] bool is_null() const;
   [[nodiscard]] bool is_text() const;
@@ -29,7 +33,7 @@ class json_node {
 
   /// A member that must be there.
   [[nodiscard]] json_node at(std::string_view key) const;
-  /// A member that may be absent, or null.
+  /// A member that may be absent, or null. Of two with one key, the last counts.
   [[nodiscard]] std::optional<json_node> find(std::string_view key) const;
   /// Sorted by key.
   [[nodiscard]] std::vector<std::pair<std::string, json_node>> members() const;
@@ -53,20 +57,27 @@ class json_node {
   void expect(bool holds, const char* wanted) const;
   [[nodiscard]] std::uint64_t whole_up_to(std::uint64_t limit) const;
 
-  const nlohmann::json* root_;
-  const nlohmann::json* self_;
+  const json_entry* self_;
+};
+
+/// An array in the top-level object that may be too long to hold. Each element is passed to `take`
+/// as soon as it is parsed, and is then dropped, so the array is empty in the finished tree.
+struct streamed_array {
+  std::string_view key;
+  std::function<void(const json_node&)> take;
 };
 
 /// Owns parsed JSON.
 class json_tree {
  public:
   /// Throws `usage_error` for text that is empty, cut short, malformed or nested too deeply.
-  explicit json_tree(std::string_view text);
+  explicit json_tree(const text_source& source, const streamed_array& streamed = {});
+  explicit json_tree(std::string_view text) : json_tree{source_of(text)} {}
 
-  [[nodiscard]] json_node root() const { return {*root_, *root_}; }
+  [[nodiscard]] json_node root() const { return json_node{*root_}; }
 
  private:
-  std::shared_ptr<const nlohmann::json> root_;
+  std::shared_ptr<const json_entry> root_;
 };
 
 }  // namespace bench::detail

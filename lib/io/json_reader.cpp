@@ -54,6 +54,12 @@ void complete(const json_node& node, shard_info& shard) {
   if (shard.index >= shard.count) node.fail("the index must be below the count");
 }
 
+void complete(const json_node& node, merged_shards& shards) {
+  for (const std::size_t index : shards.indices) {
+    if (index >= shards.count) node.fail("each index must be below the count");
+  }
+}
+
 void complete(const json_node& node, result& r) {
   if (r.id.empty()) r.id = result_id(r);
   order_axes(r);
@@ -137,11 +143,26 @@ T parse_line(std::string_view line) {
 
 }  // namespace
 
-document read_document(const json_node& root) {
-  const auto name = root.is_object() ? root.find("format") : std::nullopt;
-  if (!name || !name->is_text() || name->text() != format_name) {
-    root.fail(R"(not a libbench result file: it lacks "format": "libbench")");
+document_reader::document_reader(const text_source& source)
+    : tree_{source, {"results", [this](const json_node& node) { add_result(node); }}} {}
+
+void document_reader::add_result(const json_node& node) {
+  if (bad_result_) return;
+  try {
+    decoder::read(node, results_.emplace_back());
+  } catch (const usage_error&) {
+    bad_result_ = std::current_exception();
   }
+}
+
+bool document_reader::is_libbench() const {
+  const auto name = root().is_object() ? root().find("format") : std::nullopt;
+  return name && name->is_text() && name->text() == format_name;
+}
+
+document document_reader::take_document() {
+  const json_node root = tree_.root();
+  if (!is_libbench()) root.fail(R"(not a libbench result file: it lacks "format": "libbench")");
   const auto version = root.at("format_version");
   if (version.number() > format_version) {
     root.fail(format("format version {} is newer than this program reads ({}); upgrade it",
@@ -152,15 +173,18 @@ document read_document(const json_node& root) {
   document doc;
   decoder::read(root.at("run"), doc.run);
   if (const auto devices = root.find("devices")) decoder::read(*devices, doc.devices);
-  decoder::read(root.at("results"), doc.results);
+  decoder::read(root.at("results"), doc.results);  // empty by now, but it must be an array
+  if (bad_result_) std::rethrow_exception(bad_result_);
+  doc.results = std::move(results_);
   return doc;
 }
 
-document parse_document(std::string_view text) { return read_document(json_tree{text}.root()); }
+document parse_document(std::string_view text) {
+  return document_reader{source_of(text)}.take_document();
+}
 
 document load_document(const std::string& path) {
-  const std::string text = read_file(path);
-  return naming_file(path, [&] { return parse_document(text); });
+  return naming_file(path, [&] { return document_reader{open_file(path)}.take_document(); });
 }
 
 result parse_result(std::string_view line) { return parse_line<result>(line); }

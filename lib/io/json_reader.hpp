@@ -3,23 +3,32 @@
 #include "io/json_node.hpp"
 #include "model/document.hpp"
 
-#include <bench/error.hpp>
-
-#include <string>
+#include <exception>
+#include <vector>
 
 namespace bench::detail {
 
-/// `parse_document`, for JSON that is already parsed.
-document read_document(const json_node& root);
+/// Reads a result file one result at a time, so that neither its text nor its JSON is held whole.
+class document_reader {
+ public:
+  /// Reads all of the source. Throws `usage_error` if it is not JSON.
+  explicit document_reader(const text_source& source);
 
-/// Calls `read`, and puts a file's name in front of any `usage_error`.
-template <class F>
-auto naming_file(const std::string& name, F read) {
-  try {
-    return read();
-  } catch (const usage_error& e) {
-    throw usage_error{name + ": " + e.what()};
-  }
-}
+  /// The JSON without its results, for the readers of other formats.
+  [[nodiscard]] json_node root() const { return tree_.root(); }
+  /// Whether the JSON claims to be a libbench result file, of any version.
+  [[nodiscard]] bool is_libbench() const;
+  /// Throws `usage_error` for anything but a result file that this version reads. Call it once.
+  document take_document();
+
+ private:
+  void add_result(const json_node& node);
+
+  std::vector<result> results_;
+  /// A foreign or newer format explains a bad result, and may be declared after it, so the error
+  /// is kept until the format is known.
+  std::exception_ptr bad_result_;
+  json_tree tree_;
+};
 
 }  // namespace bench::detail

@@ -38,6 +38,14 @@ struct shard_info {
   std::size_t count = 1;
 };
 
+/// The shards in a file that `benchctl merge` wrote, so that a late one can be added to it.
+struct merged_shards {
+  std::string plan;
+  std::size_t count = 1;
+  std::vector<std::size_t> indices;
+  bool parts_complete = false;  ///< every run that was merged had finished
+};
+
 struct run_info {
   bool complete = false;
   std::string started;  ///< ISO 8601, UTC
@@ -51,6 +59,7 @@ struct run_info {
   std::size_t repeat = 1;
   std::optional<double> wall_s;
   std::optional<double> cuda_startup_s;  ///< the part of `wall_s` spent starting CUDA's contexts
+  std::optional<merged_shards> merged;
 };
 
 /// Everything in a result file.

@@ -6,6 +6,8 @@ find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME benchctl_commands
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/commands.py $<TARGET_FILE:benchctl>)
+  add_test(NAME benchctl_inputs
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/inputs.py $<TARGET_FILE:benchctl>)
   add_test(NAME recorded_verdicts
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded.py $<TARGET_FILE:benchctl>)
   add_test(NAME result_schema

@@ -1,7 +1,9 @@
 #include "../results/examples.hpp"
+#include "benchctl/dashboards.hpp"
 #include "benchctl/input.hpp"
 #include "benchctl/merge.hpp"
 #include "benchctl/nvbench.hpp"
+#include "io/json_reader.hpp"
 #include "support/catch.hpp"
 
 #include <bench/error.hpp>
@@ -100,6 +102,76 @@ TEST_CASE("a merge names what it lacks") {
   CHECK_FALSE(merged.content.run.complete);
   CHECK(merged.gaps == std::vector<std::string>{"missing shards (of 9): 0, 2-4, 6, 8",
                                                 "5.json is an incomplete run"});
+}
+
+TEST_CASE("a late shard completes a merged file") {
+  const auto saved = [](std::vector<named_document> files) {
+    return parse_input("all.json", render_json(merge(std::move(files)).content));
+  };
+  std::vector early{shard(0, 4), shard(2, 4)};
+  early[0].content.run.versions.driver = "580";
+  early[1].content.run.versions.driver = "590";
+  named_document late = shard(1, 4);
+  late.content.run.versions.driver = "580";
+  const named_document part = saved(early);
+  CHECK(merge({part, late}).gaps == std::vector<std::string>{"missing shards (of 4): 3"});
+  CHECK_THROWS_WITH(merge({part, shard(2, 4)}), ContainsSubstring("both hold shard 2/4"));
+  CHECK_THROWS_WITH(merge({part, shard(1, 3)}), ContainsSubstring("among 4 shards"));
+
+  const document whole = merge({saved({shard(3, 4), late}), part}).content;
+  CHECK(whole.run.complete);
+  CHECK(whole.results.size() == 4);
+  CHECK(whole.run.versions.driver == "580, 590");
+
+  SECTION("unless one of the early shards was interrupted") {
+    early[1].content.run.complete = false;
+    CHECK(merge({saved(early), late, shard(3, 4)}).gaps ==
+          std::vector<std::string>{"all.json is an incomplete run"});
+  }
+  SECTION("a merge by 1.0 is not said to lack what it may hold") {
+    named_document older = part;
+    older.content.run.merged.reset();
+    CHECK_THAT(merge({older, late}).gaps.at(0), ContainsSubstring("all.json does not record"));
+  }
+}
+
+TEST_CASE("names are cut to Bencher's limits, and stay apart") {
+  std::string stem;
+  while (stem.size() < 1100) stem += "é";
+  result r = timed_result(stem, 10);
+  r.metrics = {{std::string(64, 'm'), 1}, {stem + "a", 2}, {stem + "b", 3}, {"", 4}};
+  const json_tree exported{render_bencher(document_of({r}))};
+  const auto [benchmark, measures] = exported.root().members().at(0);
+  CHECK(benchmark.size() == 1023);
+  CHECK(measures.at(std::string(64, 'm')).at("value").number() == 1);
+  REQUIRE(measures.members().size() == 5);
+  for (const auto& [name, measure] : measures.members()) {
+    CHECK((!name.empty() && name.size() <= 64));
+    CHECK(name.find("\uFFFD") == std::string::npos);
+  }
+}
+
+TEST_CASE("results are read one at a time, however the text is cut into pieces") {
+  const std::string text = format_1_text();
+  const std::size_t size = GENERATE(1U, 7U, 4096U);
+  std::size_t next = 0;
+  const text_source pieces = [&] {
+    const auto piece = std::string_view{text}.substr(next, size);
+    next += piece.size();
+    return piece;
+  };
+  document_reader reader{pieces};
+  CHECK(reader.root().at("results").elements().empty());
+  CHECK(render_json(reader.take_document()) == render_json(format_1()));
+}
+
+TEST_CASE("the format explains a bad result, even if it is declared after it") {
+  const std::string text = R"({"results": [{"benchmark": "b", "backend": "cpu", "status": "ok"},
+    7], "run": {"complete": true}, "format": "libbench", "format_version": 1})";
+  CHECK_THROWS_WITH(parse_input("f", text), "f: results[1]: expected an object, found 7");
+  CHECK_THROWS_WITH(parse_input("f", replaced(text, ": 1}", ": 2}")), ContainsSubstring("newer"));
+  CHECK_THROWS_WITH(parse_input("f", replaced(text, "{", R"({"results": [], )")),
+                    ContainsSubstring("given twice"));
 }
 
 TEST_CASE("a merge refuses conflicts") {

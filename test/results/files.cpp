@@ -132,8 +132,8 @@ TEST_CASE("a file that cannot be read is named with the cause") {
   CHECK_THROWS_WITH(load_document(folder / "."), ContainsSubstring("Is a directory"));
   write_file(folder / "file", "");
   CHECK_THROWS_WITH(load_document(folder / "file"), ContainsSubstring("file: empty"));
-  fs::resize_file(folder / "file", max_file_bytes + 1);
-  CHECK_THROWS_WITH(load_document(folder / "file"), ContainsSubstring("limit of 512 MiB"));
+  fs::resize_file(folder / "file", std::uintmax_t{1} << 32);  // refused for its content, at once
+  CHECK_THROWS_WITH(load_document(folder / "file"), ContainsSubstring("file: not valid JSON"));
 }
 
 TEST_CASE("a live file follows any changes to its document") {

@@ -6,7 +6,7 @@ add_library(benchctl_core STATIC
   $<TARGET_OBJECTS:bench_render>)
 bench_use_precompiled_header(benchctl_core)
 target_include_directories(benchctl_core PUBLIC ${PROJECT_SOURCE_DIR}/tools)
-target_link_libraries(benchctl_core PUBLIC bench_internal)
+target_link_libraries(benchctl_core PUBLIC bench_internal PRIVATE bench_zlib)
 
 add_executable(benchctl main.cpp)
 set_target_properties(benchctl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

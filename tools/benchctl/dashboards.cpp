@@ -1,8 +1,12 @@
 #include "benchctl/dashboards.hpp"
 
 #include "io/json_out.hpp"
+#include "io/text.hpp"
+#include "model/format.hpp"
 #include "model/grouping.hpp"
 #include "model/rates.hpp"
+
+#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,13 +15,30 @@
 namespace bench::detail {
 namespace {
 
+/// Bencher refuses a whole file if one name in it is empty or has more bytes than these.
+constexpr std::size_t longest_bencher_benchmark = 1024;
+constexpr std::size_t longest_bencher_measure = 64;
+
+/// Cuts a long name at a whole character, and ends it with the CRC-32 of all of it. Names that
+/// differ only past the cut so stay apart, and each is the same in every export.
+std::string bencher_name(const std::string& text, std::size_t longest) {
+  const std::string name = valid_utf8(text);
+  if (!name.empty() && name.size() <= longest) return name;
+  const std::string digest =
+      format("~{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size()));
+  std::size_t cut = std::min(name.size(), longest - digest.size());
+  while ((static_cast<unsigned char>(name[cut]) & 0xC0U) == 0x80U) --cut;  // inside a character
+  return name.substr(0, cut) + digest;
+}
+
 /// The user's metrics and the counters. A name that `entry` already has is told apart by a prefix.
-template <class F>
-void add_metrics(json_out& entry, const result& r, F encode) {
+template <class Name, class Encode>
+void add_metrics(json_out& entry, const result& r, Name key_for, Encode encode) {
   for (const auto* list : {&r.metrics, &r.counters}) {
     for (const metric& m : *list) {
       if (!std::isfinite(m.value)) continue;
-      entry[entry.contains(m.name) ? "metric_" + m.name : m.name] = encode(m.value);
+      const std::string key = key_for(m.name);
+      entry[entry.contains(key) ? key_for("metric_" + m.name) : key] = encode(m.value);
     }
   }
 }
@@ -42,7 +63,8 @@ json_out gbench_entry(const result& r, std::size_t family, std::size_t instance,
   if (rate.items_per_s) entry["items_per_second"] = *rate.items_per_s;
   if (rate.bytes_per_s) entry["bytes_per_second"] = *rate.bytes_per_s;
   if (rate.flops_per_s) entry["flops_per_second"] = *rate.flops_per_s;
-  add_metrics(entry, r, [](double number) { return number; });
+  const auto unchanged = [](const auto& x) { return x; };
+  add_metrics(entry, r, unchanged, unchanged);
   return entry;
 }
 
@@ -56,7 +78,8 @@ json_out bencher_entry(const result& r, const document& doc) {
   if (rate.items_per_s) entry["throughput"] = measure(*rate.items_per_s);
   if (rate.bytes_per_s) entry["bytes-per-second"] = measure(*rate.bytes_per_s);
   if (rate.flops_per_s) entry["flops-per-second"] = measure(*rate.flops_per_s);
-  add_metrics(entry, r, measure);
+  const auto key_for = [](const auto& name) { return bencher_name(name, longest_bencher_measure); };
+  add_metrics(entry, r, key_for, measure);
   return entry;
 }
 
@@ -95,7 +118,8 @@ std::string render_bencher(const document& doc) {
   json_out::object_t root;  // appended to directly, since a lookup by key is a linear search
   root.reserve(doc.results.size());
   for (const result& r : doc.results) {
-    if (time_of(r) != nullptr) root.emplace_back(r.id, bencher_entry(r, doc));
+    if (time_of(r) == nullptr) continue;
+    root.emplace_back(bencher_name(r.id, longest_bencher_benchmark), bencher_entry(r, doc));
   }
   return file_text(root);
 }

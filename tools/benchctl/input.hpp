@@ -2,8 +2,10 @@
 
 #include "model/document.hpp"
 
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bench::detail {
 
@@ -20,6 +22,13 @@ struct named_document {
 /// Reads the text of a libbench or nvbench result file. Throws `usage_error`, with the name and the
 /// cause.
 named_document parse_input(std::string name, std::string_view text);
+/// The same for a file, which may be compressed with gzip.
 named_document load_input(const std::string& path);
+
+/// Loads files one at a time, each only once. A folder stands for every *.json and *.json.gz below
+/// it, in the order of their names. JSON of another kind in a folder is passed over, and the paths
+/// of such files are returned.
+std::vector<std::string> each_input(const std::vector<std::string>& paths,
+                                    const std::function<void(named_document)>& take);
 
 }  // namespace bench::detail

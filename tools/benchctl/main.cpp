@@ -3,9 +3,11 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <memory>
+#include <new>
 #include <utility>
 
 namespace {
@@ -13,6 +15,13 @@ namespace {
 using namespace bench::detail;
 
 constexpr int exit_bad_input = 2;
+
+/// Ends the program at once. Throwing `std::bad_alloc` would abort it, because destroying a JSON
+/// tree allocates too.
+[[noreturn]] void exit_out_of_memory() {
+  std::cerr << "benchctl: out of memory\n";
+  std::_Exit(exit_bad_input);
+}
 
 /// Adds a subcommand that, once its arguments are parsed, runs and sets the exit status.
 template <class Command>
@@ -83,6 +92,7 @@ void add_export(CLI::App& app, int& status) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::set_new_handler(exit_out_of_memory);
   CLI::App app{"Compares, charts, merges and converts libbench's result files.", "benchctl"};
   app.set_version_flag("--version", "benchctl " BENCH_VERSION);
   app.require_subcommand(0, 1);  // with none required, a misspelt one is named in the error

@@ -22,8 +22,26 @@ using file_list = std::vector<named_document>;
   throw usage_error{format("cannot merge {} and {}: {}", a.name, b.name, why)};
 }
 
-/// "1, 4-7", for the shards that no file holds. The files are in the order of their shards.
-std::string missing_shards(const std::vector<const named_document*>& shards) {
+/// The shards that a file holds, whether it is one shard or the result of an earlier merge.
+std::optional<merged_shards> shards_in(const run_info& run) {
+  if (!run.shard) return run.merged;
+  return merged_shards{run.plan, run.shard->count, {run.shard->index}, run.complete};
+}
+
+std::size_t first_shard(const named_document& file) {
+  const auto held = shards_in(file.content.run);
+  return held && !held->indices.empty() ? held->indices.front() : 0;
+}
+
+/// Whether the runs behind a file finished. A merged file may be incomplete only for lack of
+/// shards.
+bool finished(const named_document& file) {
+  const run_info& run = file.content.run;
+  return shards_in(run) ? shards_in(run)->parts_complete : run.complete;
+}
+
+/// "1, 4-7", for the shards that are not held.
+std::string missing_shards(const merged_shards& held) {
   std::vector<std::string> gaps;
   std::size_t next = 0;
   const auto reach = [&](std::size_t index) {
@@ -31,37 +49,55 @@ std::string missing_shards(const std::vector<const named_document*>& shards) {
     if (index > next + 1) gaps.push_back(format("{}-{}", next, index - 1));
     next = index + 1;
   };
-  for (const auto* file : shards) reach(file->content.run.shard->index);
-  reach(shards.front()->content.run.shard->count);
+  for (const std::size_t index : held.indices) reach(index);
+  reach(held.count);
   return format("{}", fmt::join(gaps, ", "));
 }
 
-void check_shards(const file_list& files, std::vector<std::string>& gaps) {
-  std::vector<const named_document*> shards;
+/// Nothing if no file holds a shard.
+std::optional<merged_shards> join_shards(const file_list& files) {
+  std::optional<merged_shards> all;
+  const named_document* first = nullptr;
+  std::map<std::size_t, const named_document*> owners;
   for (const named_document& file : files) {
-    const run_info& run = file.content.run;
-    if (!run.shard) continue;
-    if (!shards.empty()) {
-      const named_document& other = *shards.back();
-      const shard_info& last = *other.content.run.shard;
-      if (last.count != run.shard->count) {
-        refuse(
-            other, file,
-            format("one is among {} shards and the other among {}", last.count, run.shard->count));
-      }
-      if (other.content.run.plan != run.plan)
-        refuse(other, file, "they are shards of different plans");
-      if (last.index == run.shard->index) {
-        refuse(other, file, format("both are shard {}/{}", last.index, last.count));
-      }
+    const auto held = shards_in(file.content.run);
+    if (!held) continue;
+    if (!all) {
+      all = merged_shards{held->plan, held->count};
+      first = &file;
     }
-    shards.push_back(&file);
+    if (all->count != held->count) {
+      refuse(*first, file,
+             format("one is among {} shards and the other among {}", all->count, held->count));
+    }
+    if (all->plan != held->plan) refuse(*first, file, "they are shards of different plans");
+    for (const std::size_t index : held->indices) {
+      const named_document& owner = *owners.try_emplace(index, &file).first->second;
+      if (&owner == &file) continue;
+      const bool single = owner.content.run.shard && file.content.run.shard;
+      refuse(owner, file,
+             format("both {} shard {}/{}", single ? "are" : "hold", index, all->count));
+    }
   }
-  if (shards.empty()) return;
-  if (const std::string missing = missing_shards(shards); !missing.empty()) {
-    gaps.push_back(
-        format("missing shards (of {}): {}", shards.front()->content.run.shard->count, missing));
-  }
+  if (!all) return std::nullopt;
+  for (const auto& owner : owners) all->indices.push_back(owner.first);
+  all->parts_complete = std::all_of(files.begin(), files.end(), finished);
+  return all;
+}
+
+/// libbench 1.0 did not record which shards it had merged. Such a file may hold those that seem to
+/// be missing.
+const named_document* unrecorded_merge(const file_list& files, const merged_shards& held) {
+  const auto found = std::find_if(files.begin(), files.end(), [&](const named_document& file) {
+    const run_info& run = file.content.run;
+    return !shards_in(run) && !run.complete && !run.plan.empty() && run.plan == held.plan;
+  });
+  return found == files.end() ? nullptr : &*found;
+}
+
+/// Whether a value is among those that an earlier merge listed in `list`.
+bool is_listed(const std::string& value, const std::string& list) {
+  return value != list && (", " + list + ", ").find(", " + value + ", ") != std::string::npos;
 }
 
 /// Ids hold the ordinal, so one ordinal must mean one model. It may be several cards.
@@ -93,7 +129,12 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
       if (text && !text->empty()) values.insert(*text);
     }
     if (values.empty()) return std::nullopt;
-    std::string all = format("{}", fmt::join(values, ", "));
+    std::vector<std::string> distinct;
+    std::copy_if(values.begin(), values.end(), std::back_inserter(distinct), [&](const auto& one) {
+      return std::none_of(values.begin(), values.end(),
+                          [&](const auto& other) { return is_listed(one, other); });
+    });
+    std::string all = format("{}", fmt::join(distinct, ", "));
     if (values.size() > 1 && !what.empty()) warnings.push_back(what + " differs: " + all);
     return all;
   };
@@ -130,22 +171,30 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
 }  // namespace
 
 merged_document merge(std::vector<named_document> files) {
-  std::stable_sort(files.begin(), files.end(), [](const auto& a, const auto& b) {
-    return a.content.run.shard.value_or(shard_info{}).index <
-           b.content.run.shard.value_or(shard_info{}).index;
-  });
+  std::stable_sort(files.begin(), files.end(),
+                   [](const auto& a, const auto& b) { return first_shard(a) < first_shard(b); });
+  const std::optional<merged_shards> shards = join_shards(files);
   merged_document merged;
-  check_shards(files, merged.gaps);
   document& doc = merged.content;
   doc.devices = merge_devices(files);
   doc.run = merge_runs(files, merged.warnings);
+  doc.run.merged = shards;
+  if (const std::string missing = shards ? missing_shards(*shards) : ""; !missing.empty()) {
+    if (const named_document* older = unrecorded_merge(files, *shards)) {
+      merged.gaps.push_back(older->name +
+                            " does not record which shards it holds; merge the shards themselves");
+      doc.run.merged.reset();
+    } else {
+      merged.gaps.push_back(format("missing shards (of {}): {}", shards->count, missing));
+    }
+  }
 
   std::unordered_map<std::string, const named_document*> owners;
   for (named_document& file : files) {
     if (file.source != harness::libbench) {
       throw usage_error{file.name + ": an nvbench file cannot be merged, since its method differs"};
     }
-    if (!file.content.run.complete) merged.gaps.push_back(file.name + " is an incomplete run");
+    if (!finished(file)) merged.gaps.push_back(file.name + " is an incomplete run");
     for (result& r : file.content.results) {
       const named_document* owner = owners.try_emplace(r.id, &file).first->second;
       if (owner != &file) refuse(*owner, file, "both hold " + r.id);

@@ -13,7 +13,8 @@ struct merged_document {
   std::vector<std::string> warnings;  ///< how the files' circumstances differ
 };
 
-/// Joins shards, or any runs with no result in common. Throws `usage_error` on a conflict.
+/// Joins shards, files that were merged before, or any runs with no result in common. Throws
+/// `usage_error` on a conflict.
 merged_document merge(std::vector<named_document> files);
 
 }  // namespace bench::detail
