@@ -1,11 +1,16 @@
-bench_add_test(benchctl SOURCES compare.cpp files.cpp)
+bench_add_test(benchctl SOURCES compare.cpp files.cpp history.cpp)
 target_link_libraries(test_benchctl PRIVATE benchctl_core)
 target_compile_definitions(test_benchctl PRIVATE BENCH_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}/..")
+
+add_executable(history_rates EXCLUDE_FROM_ALL history_rates.cpp)
+target_link_libraries(history_rates PRIVATE benchctl_core)
 
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME benchctl_commands
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/commands.py $<TARGET_FILE:benchctl>)
+  add_test(NAME benchctl_history
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/history.py $<TARGET_FILE:benchctl>)
   add_test(NAME benchctl_inputs
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/inputs.py $<TARGET_FILE:benchctl>)
   add_test(NAME recorded_verdicts

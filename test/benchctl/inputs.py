@@ -48,6 +48,7 @@ class Inputs(unittest.TestCase):
             ("compare in in", NVBENCH),
             ("merge in -o -", FORMAT_1),
             ("export in --format csv -o -", FORMAT_1),
+            ("history in", FORMAT_1),
             ("report in -o -", FORMAT_1),
         ]:
             with self.subTest(arguments):

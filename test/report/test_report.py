@@ -114,7 +114,7 @@ class Report(unittest.TestCase):
         self.assertIn("no plots", seen["notices"])
         self.assertEqual(seen["rows"][0], ["cold", "1Mi", "2.749 µs", "2.738 µs to 2.760 µs"])
 
-    def test_history_is_ordered_by_date_and_marks_regressions(self):
+    def test_a_few_runs_are_ordered_by_date_and_compared_in_turn(self):
         steady, gone = timed("steady", 50e3), timed("gone", 50e3)
         self.write(
             c=document([steady, timed("slow", 130e3), untimed("lost", "failed", "no")], day=3),
@@ -134,6 +134,62 @@ class Report(unittest.TestCase):
         self.assertEqual(seen["regressed"], ["slow", "lost"])
         self.needs_plots()
         self.assertEqual(seen["plots"][0]["series"][0]["marks"], ["circle", "triangle", "triangle"])
+
+    def test_a_long_history_opens_with_what_is_slower_now(self):
+        shapes = {
+            "flat": lambda day: 1,
+            "odd": lambda day: 2 if day == 30 else 1,
+            "undone": lambda day: 1.5 if 10 <= day < 20 else 1,
+            "drifting": lambda day: 1.005 ** max(day - 10, 0),
+            "stepped": lambda day: 1.3 if day >= 8 else 1,
+            "improved": lambda day: 0.5 if day >= 15 else 1,
+        }
+        nights = {
+            f"day{day}": document(
+                [timed(name, 20e3 * shape(day)) for name, shape in shapes.items()],
+                day,
+                tags={"commit": f"c{day}"},
+                versions={"driver": "590" if day >= 8 else "580"},
+            )
+            for day in range(30, 0, -1)
+        }
+        self.write(**nights)
+        seen = self.browse("""
+            seen.first = texts('.notice')[0];
+            seen.slower = rowTexts('#slower');
+            seen.tiles = texts('.tile');
+            seen.cards = texts('#history h3');
+            seen.plots = plotsIn('#history');
+            await openEverything();
+            seen.text = texts('main')[0];""")
+        self.assertIn("2 results are slower now than they were", seen["first"])
+        stepped, drifting = seen["slower"]
+        since = "day8 (commit=c8) new driver (580 to 590)"
+        self.assertEqual(stepped, ["stepped", "cold", since, "20.00 µs", "26.00 µs", "+30.0%"])
+        self.assertRegex(" ".join(drifting), r"drifting cold day11 .*by drift .* \+10\.\d%")
+        self.assertLessEqual({"2Regressed", "1Faster"}, set(seen["tiles"]))
+        self.assertEqual(seen["cards"][:4], ["stepped", "drifting", "undone", "improved"])
+        self.assertNotRegex(seen["text"], r"NaN|undefined|null|false|\[object")
+        self.needs_plots()
+        points, fit = seen["plots"][0]["series"]
+        self.assertEqual(points["marks"].index("triangle"), 7)
+        ends = [(0, 20e3), (6, 20e3), (7, 26e3), (29, 26e3)]
+        self.assertEqual([(p["x"], p["y"]) for p in fit["points"]], ends)
+
+    def test_differing_subsets_are_not_compared_pair_by_pair(self):
+        """Comparing each run with every run that it shares a result with takes quadratic time."""
+        nights = {
+            f"day{day}": document(
+                [timed(f"k{k}", 20e3) for k in range(1, 5) if day % k == 0], day, host=f"h{day}"
+            )
+            for day in range(1, 31)
+        }
+        self.write(**nights)
+        embedded = re.search(r'application/json">(.*?)</script>', self.page.read_text("utf-8"), re.S)
+        runs = json.loads(embedded[1])
+        histories = [history for run in runs for history in run["histories"]]
+        self.assertEqual(sorted(len(h["points"]) for h in histories), [7, 10, 15, 30])
+        self.assertEqual([run["differences"] for run in runs], [[]] * 30)
 
     def test_cards_of_one_model_keep_their_own_histories(self):
         devices = [GPU, {**GPU, "id": 1}]
@@ -168,7 +224,7 @@ class Report(unittest.TestCase):
             breakdown=breakdown({text: 1e3}, text),
         )
         run = document([result], devices=[{**GPU, "name": text}], host=text, tags={text: text})
-        self.write(a=run, b=run)
+        self.write(a=run, b={**run, "results": [{**result, "time_ns": {"estimate": 9e3}}]})
         seen = self.browse("""
             await openEverything();
             seen.texts = texts('h1, #results .name b, #results .key, .clipped');

@@ -13,4 +13,6 @@ set_target_properties(benchctl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 target_compile_definitions(benchctl PRIVATE BENCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(benchctl PRIVATE benchctl_core)
 
+target_sources(benchctl_core PRIVATE history/analysis.cpp history/changes.cpp history/command.cpp
+  history/outliers.cpp history/segments.cpp history/timeline.cpp)
 add_subdirectory(report)

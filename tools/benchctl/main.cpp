@@ -1,4 +1,5 @@
 #include "benchctl/commands.hpp"
+#include "benchctl/history/command.hpp"
 #include "benchctl/report/report.hpp"
 
 #include <CLI/CLI.hpp>
@@ -39,6 +40,16 @@ void add_output(CLI::App& parser, std::string& path) {
       ->required();
 }
 
+void add_threshold(CLI::App& parser, double& percent) {
+  parser.add_option("--threshold", percent, "The smallest change that counts")
+      ->type_name("PERCENT")
+      ->transform([](std::string text) {
+        if (text.size() > 1 && text.back() == '%') text.pop_back();
+        return text;
+      })
+      ->capture_default_str();
+}
+
 void add_compare(CLI::App& app, int& status) {
   const auto [parser, command] = add_command<compare_command>(
       app, status, "compare", "Say what got faster or slower; exit 1 on a regression");
@@ -46,15 +57,7 @@ void add_compare(CLI::App& app, int& status) {
       ->type_name("FILE")
       ->required();
   parser->add_option("after", command->after, "The run to judge")->type_name("FILE")->required();
-  parser
-      ->add_option("--threshold", command->options.threshold_percent,
-                   "The smallest change that counts")
-      ->type_name("PERCENT")
-      ->transform([](std::string text) {
-        if (text.size() > 1 && text.back() == '%') text.pop_back();
-        return text;
-      })
-      ->capture_default_str();
+  add_threshold(*parser, command->options.threshold_percent);
   parser->add_flag("--allow-subset", command->options.allow_subset,
                    "Let the second file leave out results of the first");
   parser->add_option("--md", command->markdown, "Write Markdown; - is standard output")
@@ -63,10 +66,25 @@ void add_compare(CLI::App& app, int& status) {
       ->type_name("FILE");
 }
 
+void add_history(CLI::App& app, int& status) {
+  const auto [parser, command] = add_command<history_command>(
+      app, status, "history", "Find the steps and drifts in each result over many runs");
+  parser->add_option("files", command->inputs, "Result files, or folders of them")
+      ->type_name("FILE")
+      ->required();
+  add_threshold(*parser, command->threshold_percent);
+  parser
+      ->add_option("--fail-on-recent", command->recent_runs,
+                   "Exit 1 on a slowdown in this many newest runs that has not been undone")
+      ->type_name("RUNS");
+  parser->add_option("--json", command->json, "Write JSON; - is standard output")
+      ->type_name("FILE");
+}
+
 void add_report(CLI::App& app, int& status) {
   const auto [parser, command] = add_command<report_command>(
       app, status, "report", "Write one HTML page of charts; several runs add their history");
-  parser->add_option("files", command->inputs, "Result files, from libbench or nvbench")
+  parser->add_option("files", command->inputs, "Result files, or folders of them")
       ->type_name("FILE")
       ->required();
   add_output(*parser, command->output);
@@ -98,6 +116,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);  // with none required, a misspelt one is named in the error
   int status = exit_bad_input;
   add_compare(app, status);
+  add_history(app, status);
   add_report(app, status);
   add_merge(app, status);
   add_export(app, status);

@@ -5,10 +5,9 @@
 
 namespace bench::detail {
 
-/// Writes a self-contained HTML page that shows each result as last measured, and its history. Runs
-/// are ordered by their start times if all have one, and otherwise taken as given, oldest first.
+/// Writes a self-contained HTML page that shows each result as last measured, and its history.
 struct report_command {
-  std::vector<std::string> inputs;
+  std::vector<std::string> inputs;  ///< files and folders
   std::string output;
 
   [[nodiscard]] int run() const;

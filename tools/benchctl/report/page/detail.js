@@ -91,5 +91,5 @@ function detailView(result) {
             panel('div', 'Samples in order', sequenceView(result)),
           ],
           result.breakdown && panel('div', 'Breakdown', breakdownView(result.breakdown)),
-          result.history.length > 1 && panel('div', 'History', historyView(result))));
+          hasHistory(result) && panel('div', 'History', historyView(result))));
 }

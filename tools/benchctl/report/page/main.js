@@ -2,7 +2,7 @@
 
 /** An id, a title, a caption, and a function from results to content or to nothing. */
 const sections = [
-  ['history', 'History', 'Each run against the one before; regressions first.', historySection],
+  ['history', 'History', 'What is slower now comes first.', historySection],
   ['backends', 'Backends', 'Time per call. Each row has its own scale.', backendsSection],
   ['sweeps', 'Sweeps', 'Along each axis, with 95% intervals.', sweepsSection],
   ['variants', 'Variants', 'Speed-up over the first, sampled in turn.', variantsSection],
@@ -79,7 +79,7 @@ function masthead() {
           h('p.muted', joined(date(run.started), runs.length > 1 && counted(runs.length, 'run'),
               run.versions.driver && `driver ${run.versions.driver}`,
               run.versions.cuda_runtime && `CUDA ${run.versions.cuda_runtime}`,
-              ...Object.entries(run.tags).map(tag => tag.join('='))))),
+              ...tagsOf(newest)))),
       h('div.tiles', kinds.map(([label, tone, test]) =>
           h(`div.tile.${tone}`, h('b', whole(results.filter(test).length)), label))));
 }

@@ -17,11 +17,12 @@ const byText = new Intl.Collator('en', {numeric: true}).compare;
 
 const runs = JSON.parse(document.getElementById('runs').textContent);
 const newest = runs.at(-1);
-for (const run of runs) {
-  const base = other => other.name.replace(/.*\/|\.json$/g, '');
-  run.label = runs.some(other => other.name !== run.name && base(other) === base(run)) ?
-      run.name : base(run);
+const baseName = run => run.name.replace(/.*\/|\.json(\.gz)?$/g, '');
+for (const alike of groupBy(runs, baseName)) {
+  for (const run of alike) run.label = alike.length > 1 ? run.name : baseName(run);
 }
+const tagsOf = run => Object.entries(run.file.run.tags).map(tag => tag.join('='));
+const runText = run => run.label + (tagsOf(run).length > 0 ? ` (${tagsOf(run).join(', ')})` : '');
 
 const results = [...runs].reverse().flatMap(run => run.file.results.map((result, i) => {
   const gpu = run.file.devices.find(device => device.id === result.device);
@@ -29,7 +30,7 @@ const results = [...runs].reverse().flatMap(run => run.file.results.map((result,
   const history = run.histories[i];
   return {
     ...result, run, gpu, axes, history,
-    step: history.at(-1),
+    step: history.standing,
     place: gpu ? `${gpu.name} #${gpu.id}` : '',
     words: [result.id, axesText(axes), gpu?.name, result.status, result.message,
             ...result.warnings.map(warning => warning.code)].join(' ').toLowerCase(),
@@ -52,7 +53,8 @@ const caseText = result => `${result.benchmark}  ${axesText(result.axes)}`.trim(
 const joined = (...parts) => parts.filter(Boolean).join(' · ');
 const subtitleOf = result => joined(axesText(result.axes), result.backend, placeText(result));
 
-const isRegression = point => point.verdict === 'slower' || point.verdict === 'lost';
+const isRegression = step => step.verdict === 'slower' || step.verdict === 'lost';
+const hasHistory = ({history}) => history.points.length > 1 || history.steps.length > 0;
 
 const throughputs = [
   {key: 'bytes_per_s', label: 'Bandwidth', unit: 'B/s'},

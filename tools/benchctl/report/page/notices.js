@@ -11,12 +11,12 @@ function listedNotice(tone, label, text, items) {
 
 function resultNotices() {
   const failed = results.filter(r => r.status === 'failed').map(r => [r, r.message]);
-  const regressed = results.filter(r => isRegression(r.step)).map(r => [r, stepText(r.step)]);
+  const lost = results.filter(r => r.step.verdict === 'lost').map(r => [r, stepText(r.step)]);
   const warned = results.flatMap(r => r.warnings.map(w => [r, w.message, w.code]));
   const untimed = results.filter(r => r.status === 'unsupported').map(r => [r, r.message]);
   const groups = [
     ['bad', 'failed', failed],
-    ['bad', 'regressed', regressed],
+    ['bad', 'lost', lost],
     ...groupBy(warned, item => item[2]).map(items => ['warn', items[0][2], items]),
     ['plain', 'unsupported', untimed],
   ];
@@ -28,14 +28,15 @@ function resultNotices() {
 }
 
 function runNotices() {
-  const named = some => some.map(run => run.label).join(', ');
+  const named = some => some.slice(-3).map(run => run.label).join(', ') +
+      (some.length > 3 ? ` and ${counted(some.length - 3, 'earlier run')}` : '');
   const imported = runs.filter(run => run.nvbench);
   const incomplete = runs.filter(run => !run.file.run.complete);
   const older = results.filter(r => r.run !== newest).map(r => [r, r.run.label]);
   const differences =
       runs.flatMap(run => run.differences.map(text => [run.label, text])).reverse();
   return [
-    incomplete.length > 0 && notice('bad', 'incomplete',
+    incomplete.length > 0 && notice(newest.file.run.complete ? 'plain' : 'bad', 'incomplete',
         `${named(incomplete)}: the run did not finish, so results may be missing.`),
     imported.length > 0 && notice('warn', 'nvbench',
         `${named(imported)}: measured by nvbench, whose method differs. Its cold times are ` +
@@ -52,7 +53,7 @@ function runNotices() {
   ];
 }
 
-const notices = () => h('div.notices', resultNotices(), runNotices());
+const notices = () => h('div.notices', slowerNotice(), resultNotices(), runNotices());
 
 function runCard({name, file: {run, devices}}) {
   const device = gpu => joined(`#${gpu.id} ${gpu.name}`, withUnit(gpu.sm_count, 'SMs'),

@@ -2,7 +2,8 @@
 //
 // An axis is {title, format, log, ticks, zero, margin}; only the first two are required. A linear
 // axis reaches to zero if `zero`, and past its values by at least the fraction `margin` of them.
-// A series is {label, color, line, guide, points}; a guide is a dashed line without markers.
+// A series is {label, color, line, guide, crowded, points}. A guide is a dashed line without
+// markers, and a crowded series is drawn without its intervals.
 // A point is {x, estimate, ci_low, ci_high, note, tag, flag}: a note shows on hovering, a tag is
 // written beside the point, and a flag is 'bad' or 'good'.
 
@@ -20,7 +21,7 @@ const decorations = {
     ctx.strokeStyle = dataset.borderColor;
     ctx.lineWidth = 1.25;
     ctx.beginPath();
-    for (const point of dataset.data.filter(hasInterval)) {
+    for (const point of dataset.crowded ? [] : dataset.data.filter(hasInterval)) {
       const x = scales.x.getPixelForValue(point.x);
       const ends = [point.ci_low, point.ci_high].map(y => scales.y.getPixelForValue(y));
       ctx.moveTo(x, ends[0]);
@@ -81,12 +82,14 @@ function scaleFor(axis, values) {
   return scale;
 }
 
-function datasetFor({label, color, line, guide, points}) {
+function datasetFor({label, color, line, guide, crowded, points}) {
   const plain = resolved(color);
   const flags = {bad: resolved('var(--bad)'), good: resolved('var(--good)')};
-  const radius = guide ? 0 : points.length > 60 ? 2 : line ? 3 : 4.5;
+  const radius = guide ? 0 : points.length > 60 ? 2 : line || crowded ? 3 : 4.5;
   return {
     label,
+    crowded,
+    order: guide ? 0 : 1,
     data: points.map(point => ({...point, y: point.estimate})),
     showLine: Boolean(line || guide),
     borderColor: plain,

@@ -1,0 +1,209 @@
+"""Runs `benchctl history` on invented nightly runs. Usage: history.py BENCHCTL"""
+
+import gzip
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BENCHCTL = Path(sys.argv.pop(1)).resolve()
+NIGHTS = 40
+
+
+def result(name, ns, **more):
+    keys = {"benchmark": name, "backend": "cold", "device": 0}
+    if ns is None:
+        return {**keys, "status": "failed"}
+    return {**keys, "status": "ok", "time_ns": {"estimate": ns * random.gauss(1, 0.004)}, **more}
+
+
+def step(night, first, ratio=1.3):
+    return 20e3 * (ratio if night >= first else 1)
+
+
+def run(night, results, gpu="H100", uuid="GPU-1", driver="580", version="1.0.0"):
+    return {
+        "format": "libbench",
+        "format_version": 1,
+        "run": {
+            "complete": True,
+            "started": f"2025-{1 + night // 28:02}-{1 + night % 28:02}T02:00:00Z",
+            "tags": {"commit": f"c{night}"},
+            "versions": {"driver": driver},
+            "library_version": version,
+        },
+        "devices": [{"id": 0, "name": gpu, "uuid": uuid}],
+        "results": results,
+    }
+
+
+class History(unittest.TestCase):
+    def setUp(self):
+        random.seed(1)
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def save(self, make, name="runs/{}.json".format, nights=range(NIGHTS)):
+        for night in nights:
+            path = self.folder / name(night)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            text = json.dumps(make(night)).encode()
+            path.write_bytes(gzip.compress(text) if path.suffix == ".gz" else text)
+
+    def benchctl(self, arguments, status=0):
+        done = subprocess.run(
+            [BENCHCTL, *arguments.split()], cwd=self.folder, capture_output=True, encoding="utf-8"
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def analysis(self, arguments="runs"):
+        return json.loads(self.benchctl(f"history {arguments} --json -").stdout)
+
+    def changes(self, arguments="runs"):
+        return [(c["id"], c["kind"], c["run"]) for c in self.analysis(arguments)["changes"]]
+
+    def test_changes_are_named_and_the_worst_leads(self):
+        def night(n):
+            times = {"flat": 20e3, "a": step(n, 10, 1.1), "b": step(n, 25), "c": step(n, 30, 0.5)}
+            return run(n, [result(*item) for item in times.items()])
+
+        self.save(night)
+        found = self.analysis()
+        self.assertEqual(
+            [(c["id"], c["kind"], c["run"], round(c["ratio"], 1)) for c in found["changes"]],
+            [("a/cold", "step", 10, 1.1), ("b/cold", "step", 25, 1.3), ("c/cold", "step", 30, 0.5)],
+        )
+        self.assertEqual(found["changes"][0]["tags"], {"commit": "c10"})
+        self.assertEqual([s["id"] for s in found["slower"]], ["b/cold", "a/cold"])
+        text = self.benchctl("history runs").stdout
+        self.assertIn("4 results judged over 40 runs: 3 changes, and 2 slower now", text)
+        self.assertRegex(text, r"b/cold .* \+\d\d\.\d%  run 25 \(runs/25.json, commit=c25\)")
+        self.assertEqual(len(self.changes("runs --threshold 20%")), 2)
+
+    def test_folders_nest_mix_formats_and_are_ordered_by_date(self):
+        def name(n):
+            return f"runs/{n % 3}/{(n * 7) % NIGHTS}.json" + ".gz" * (n % 2)
+
+        self.save(lambda n: run(n, [result("k", step(n, 20))]), name)
+        (self.folder / "runs/notes.txt").write_text("not JSON")
+        (self.folder / "runs/._0.json").write_text("not JSON")
+        (self.folder / "runs/latest.json").symlink_to(self.folder / name(0))
+        self.benchctl("history runs --json runs/changes.json")
+        again = self.benchctl("history runs --json runs/changes.json")
+        self.assertIn("passed over, as not result files: runs/changes.json", again.stderr)
+        self.assertEqual(self.changes(), [("k/cold", "step", 20)])
+        self.assertEqual(len(self.analysis()["runs"]), NIGHTS)
+
+    def test_undated_runs_go_by_the_numbers_in_their_names(self):
+        self.save(lambda n: {**run(n, [result("k", step(n, 8))]), "run": {"complete": True}})
+        self.assertEqual(self.changes(), [("k/cold", "step", 8)])
+
+    def test_failed_nights_and_results_that_come_and_go(self):
+        def night(n):
+            results = [result("failing", None if n in (5, 19, 20, 39) else step(n, 19))]
+            results += [result("weekly", step(n, 15))] * (n % 4 == 0)
+            results += [result("dropped", step(n, 6))] * (n < 15)
+            results += [result("new", 5e3)] * (n > 36)
+            return run(n, [] if n == 30 else results)
+
+        self.save(night)
+        found = self.analysis()
+        self.assertEqual(
+            [(c["id"], c["previous_run"], c["run"]) for c in found["changes"]],
+            [("dropped/cold", 5, 6), ("weekly/cold", 12, 16), ("failing/cold", 18, 21)],
+        )
+        self.assertEqual({s["id"] for s in found["slower"]}, {"weekly/cold", "failing/cold"})
+        text = self.benchctl("history runs").stdout
+        self.assertIn("had none when last run: failing/cold", text)
+        self.assertIn("fewer than 6 times: new/cold", text)
+
+    def test_a_step_is_set_beside_what_else_changed(self):
+        for key, old, new, what in [
+            ("driver", "580", "590", "driver"),
+            ("version", "1.0.0", "1.1.0", "libbench version"),
+            ("gpu", "H100", "H200", "device"),
+            ("uuid", "GPU-1", "GPU-2", "device"),
+        ]:
+
+            def night(n, key=key, old=old, new=new):
+                results = [result("early", step(n, 10)), result("k", step(n, 20))]
+                return run(n, results, **{key: new if n >= 20 else old})
+
+            with self.subTest(key):
+                self.save(night)
+                self.assertEqual(
+                    [c["coincides_with"] for c in self.analysis()["changes"]],
+                    [[], [{"what": what, "before": old, "after": new}]],
+                )
+                text = self.benchctl("history runs").stdout
+                self.assertIn(f"coincides with a new {what} ({old} to {new})", text)
+
+    def test_a_pool_of_cards_explains_nothing(self):
+        self.save(lambda n: run(n, [result("k", step(n, 20))], uuid=f"GPU-{n}"))
+        self.assertEqual([c["coincides_with"] for c in self.analysis()["changes"]], [[]])
+
+    def test_models_that_take_turns_are_judged_apart(self):
+        self.save(lambda n: run(n, [result("k", step(n, 20) if n % 2 else 9e3)], gpu=f"G{n % 2}"))
+        self.assertEqual([(c["device"], c["run"]) for c in self.analysis()["changes"]], [("G1", 21)])
+
+    def test_a_switch_from_nvbench_is_no_change(self):
+        self.save(lambda n: run(n, [result("k", step(n, 5) + 9e3 * (n < 15))]), nights=range(25))
+        for n in range(15):
+            self.benchctl(f"export runs/{n}.json --format nvbench -o old.json")
+            (self.folder / "old.json").replace(self.folder / f"runs/{n}.json")
+        self.assertEqual(self.changes(), [("k/cold", "step", 5)])
+        self.assertEqual(self.analysis()["slower"], [])
+
+    def test_slow_calls_are_judged_by_the_mean_in_every_run(self):
+        def night(n):
+            k = result("k", 20e3, warnings=[{"code": "slow-calls"}] * (n >= 20 and n % 2))
+            k["time_ns"]["mean"] = step(n, 20) * random.gauss(1, 0.004)
+            return run(n, [k])
+
+        self.save(night)
+        self.assertEqual(self.changes(), [("k/cold", "step", 20)])
+
+    def test_only_a_recent_slowdown_that_stands_fails_the_job(self):
+        for what, time, status in [
+            ("recent", lambda n: step(n, 30), 1),
+            ("still drifting", lambda n: 20e3 + 40 * n, 1),
+            ("old", lambda n: step(n, 29), 0),
+            ("undone", lambda n: step(n, 31) if n < 36 else 20e3, 0),
+            ("faster", lambda n: step(n, 35, 0.7), 0),
+            ("one night", lambda n: step(n, 39), 0),
+        ]:
+            with self.subTest(what):
+                self.save(lambda n, time=time: run(n, [result("k", time(n))]))
+                self.benchctl("history runs")
+                done = self.benchctl("history runs --fail-on-recent 10 --json out.json", status)
+                self.assertEqual("Failed on a recent slowdown: k/cold" in done.stdout, status == 1)
+                written = json.loads((self.folder / "out.json").read_text())
+                self.assertEqual(written["regressed"], status == 1)
+
+    def test_bad_usage_exits_2_with_the_cause(self):
+        self.save(lambda n: run(n, [result("k", 20e3)]), nights=range(3))
+        (self.folder / "empty").mkdir()
+        (self.folder / "cut").mkdir()
+        (self.folder / "cut/a.json").write_text('{"format": "libb')
+        before = (self.folder / "runs/1.json").read_bytes()
+        for arguments, cause in {
+            "none": "none: No such file",
+            "runs empty": "empty: the folder holds no result file",
+            "runs cut": "cut/a.json: truncated",
+            "runs --json runs/1.json": "also an input",
+            "runs --threshold nan": "--threshold",
+            "runs --fail-on-recent 1": "3 or more",
+            "runs --fail-on-recent -5": "3 or more",
+        }.items():
+            with self.subTest(arguments):
+                self.assertIn(cause, self.benchctl(f"history {arguments}", 2).stderr)
+        self.assertEqual((self.folder / "runs/1.json").read_bytes(), before)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace bench::detail {
+
+struct weighted_point {
+  double x = 0;
+  double y = 0;
+  double weight = 1;  ///< the inverse of the variance of `y`
+};
+
+/// A straight line through the points from `begin` to before `end`.
+struct segment {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  double intercept = 0;
+  double slope = 0;     ///< exactly zero for a level
+  bool joined = false;  ///< it starts where the line before it ends, without a jump
+  double error = 0;     ///< the standard error of the line's ends
+
+  [[nodiscard]] double at(double x) const { return intercept + (slope * x); }
+};
+
+/// Divides points, in increasing order of `x`, into levels of at least `shortest` points and
+/// slopes. This is optimal partitioning (Jackson et al., 2005): least squares with a penalty for
+/// each segment. The penalty is scaled to the variance and autocorrelation of the residuals.
+std::vector<segment> fit_segments(const std::vector<weighted_point>& points, std::size_t shortest);
+
+}  // namespace bench::detail

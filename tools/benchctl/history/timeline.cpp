@@ -1,0 +1,178 @@
+#include "benchctl/history/timeline.hpp"
+
+#include "benchctl/commands.hpp"
+#include "benchctl/compare.hpp"
+#include "benchctl/history/changes.hpp"
+#include "render/page.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+bool is_timed(const observation& o) { return o.time.has_value(); }
+
+/// Gathers runs in the order given. Their order in time is known only once all have been read.
+class collector {
+ public:
+  void add(named_document file) {
+    const std::size_t run = runs_.size();
+    std::vector<result> results = std::exchange(file.content.results, {});
+    const document& doc = runs_.emplace_back(std::move(file)).content;
+    auto& entries = entries_.emplace_back();
+    entries.reserve(results.size());
+    std::unordered_map<const slot*, std::size_t> repeats;
+    for (result& r : results) {
+      // A result that a file holds twice is followed as two.
+      const std::string match = match_key(r, doc);
+      std::size_t key = key_number(match);
+      if (const std::size_t repeat = repeats[&slots_[{key, r.device}]]++; repeat > 0) {
+        key = key_number(match + '#' + std::to_string(repeat));
+      }
+      slot& place = slots_[{key, r.device}];
+      entries.push_back({key, observe(std::move(r), run)});
+      release_older(place, entries.back().seen);
+    }
+  }
+
+  timeline finish() && {
+    timeline all;
+    std::vector<std::vector<std::size_t>> tracks_by_key(keys_.size());
+    for (const std::size_t given : time_order()) {
+      extend(all.tracks, tracks_by_key, std::move(entries_[given]), all.runs.size());
+      all.runs.push_back(std::move(runs_[given]));
+    }
+    return all;
+  }
+
+ private:
+  struct entry {
+    std::size_t key;
+    observation seen;
+  };
+
+  /// The observations of one key on one device ordinal.
+  struct slot {
+    std::vector<observation*> held;  ///< those that still have their whole result
+    std::map<harness, std::size_t> timed;
+  };
+
+  std::size_t key_number(const std::string& key) {
+    return keys_.try_emplace(key, keys_.size()).first->second;
+  }
+
+  static observation observe(result r, std::size_t run) {
+    observation seen{run, r.device};
+    if (const auto mean = judged_ns(r, figure::mean)) {
+      seen.time = *r.time_ns;
+      seen.mean_ns = *mean;
+      seen.figure = figure_for(r);
+    }
+    seen.whole = std::make_shared<const result>(std::move(r));
+    return seen;
+  }
+
+  [[nodiscard]] const std::string& started(std::size_t run) const {
+    return runs_[run].content.run.started;
+  }
+
+  /// The newest observation may turn out to be the last one given, or the last by its date.
+  void release_older(slot& place, observation& added) {
+    if (is_timed(added)) ++place.timed[runs_[added.run].source];
+    std::vector<observation*> held = std::exchange(place.held, {});
+    held.push_back(&added);
+    const observation* last_by_date = *std::max_element(
+        held.rbegin(), held.rend(),
+        [&](const auto* a, const auto* b) { return started(a->run) < started(b->run); });
+    for (observation* o : held) {
+      const bool few = is_timed(*o) && place.timed[runs_[o->run].source] < least_runs_judged;
+      if (few || o == &added || o == last_by_date) {
+        place.held.push_back(o);
+      } else {
+        o->whole.reset();
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<std::size_t> time_order() const {
+    std::vector<std::size_t> order(runs_.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (std::none_of(order.begin(), order.end(), [&](auto i) { return started(i).empty(); })) {
+      std::stable_sort(order.begin(), order.end(),
+                       [&](auto a, auto b) { return started(a) < started(b); });
+    }
+    return order;
+  }
+
+  /// Adds each of a run's results to its track. Cards of one model share a key, so tracks go first
+  /// to results on the same ordinal, as in `compare`.
+  static void extend(std::vector<track>& tracks, std::vector<std::vector<std::size_t>>& by_key,
+                     std::vector<entry> entries, std::size_t run) {
+    std::vector<bool> placed(entries.size());
+    for (const bool same_ordinal : {true, false}) {
+      for (std::size_t i = 0; i < entries.size(); ++i) {
+        if (placed[i]) continue;
+        observation& seen = entries[i].seen;
+        auto& candidates = by_key[entries[i].key];
+        auto chosen = std::find_if(candidates.begin(), candidates.end(), [&](std::size_t index) {
+          const observation& last = tracks[index].points.back();
+          return last.run < run && (!same_ordinal || last.device == seen.device);
+        });
+        if (chosen == candidates.end()) {
+          if (same_ordinal) continue;
+          chosen = candidates.insert(chosen, tracks.size());
+          tracks.emplace_back();
+        }
+        seen.run = run;
+        tracks[*chosen].points.push_back(std::move(seen));
+        placed[i] = true;
+      }
+    }
+  }
+
+  std::vector<named_document> runs_;
+  std::vector<std::vector<entry>> entries_;  ///< for each run; slots point into these
+  std::unordered_map<std::string, std::size_t> keys_;
+  std::map<std::pair<std::size_t, std::optional<int>>, slot> slots_;
+};
+
+/// Models of device that take turns have a track each. But where one model stops and another
+/// begins, the GPU was replaced, and the new track starts with the old one's points.
+void follow_replaced_devices(std::vector<track>& tracks) {
+  std::map<std::pair<std::string, std::optional<int>>, track*> last_to_end;
+  for (track& next : tracks) {
+    track*& old = last_to_end[{match_key(next.newest(), {}), next.points.front().device}];
+    if (old != nullptr && old->points.back().run < next.points.front().run) {
+      const auto timed = std::count_if(old->points.begin(), old->points.end(), is_timed) +
+                         std::count_if(next.points.begin(), next.points.end(), is_timed);
+      old->replaced = static_cast<std::size_t>(timed) >= least_runs_judged;
+      if (old->replaced) {
+        next.points.insert(next.points.begin(), old->points.begin(), old->points.end());
+      }
+    }
+    if (old == nullptr || old->points.back().run < next.points.back().run) old = &next;
+  }
+}
+
+}  // namespace
+
+timeline load_timeline(const std::vector<std::string>& paths, const std::string& output) {
+  check_output(output, paths);
+  collector runs;
+  std::vector<std::string> names;
+  const auto passed_over = each_input(paths, [&](named_document run) {
+    names.push_back(run.name);
+    runs.add(std::move(run));
+  });
+  check_output(output, names);
+  if (!passed_over.empty()) tell("passed over, as not result files: " + name_some(passed_over));
+  timeline all = std::move(runs).finish();
+  follow_replaced_devices(all.tracks);
+  return all;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "benchctl/figure.hpp"
+#include "benchctl/input.hpp"
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bench::detail {
+
+/// What is remembered of one result in one run.
+struct observation {
+  std::size_t run = 0;
+  std::optional<int> device;
+  std::optional<interval> time;
+  double mean_ns = 0;  ///< the time by `figure::mean`
+  detail::figure figure = figure::estimate;
+  /// The whole result is kept for the newest observation, and for the timed ones of a result that
+  /// has too few for `find_changes`.
+  std::shared_ptr<const result> whole;
+};
+
+/// One result through the runs that hold it.
+struct track {
+  std::vector<observation> points;  ///< oldest first
+  bool replaced = false;  ///< a track on another model of device carries on from these points
+
+  [[nodiscard]] const result& newest() const { return *points.back().whole; }
+};
+
+struct timeline {
+  std::vector<named_document> runs;  ///< oldest first, and without their results
+  std::vector<track> tracks;         ///< in order of first appearance
+};
+
+/// Reads files and folders as `each_input` does, and keeps little of each run, so years of them
+/// fit. Runs are ordered by their start times if all have one, and are otherwise taken as given.
+/// Throws `usage_error` for a bad file, or an `output` that cannot be written or is one of the
+/// runs.
+timeline load_timeline(const std::vector<std::string>& paths, const std::string& output);
+
+}  // namespace bench::detail
