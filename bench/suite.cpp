@@ -1,4 +1,4 @@
-// The twelve reference workloads, each under its own name.
+// The reference workloads, each under its own name.
 
 #include "workloads.hpp"
 

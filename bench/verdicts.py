@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PLANTED = ("fma_4096", "copy_512")
-UNCHANGED_RUNS = 10  # five pairs of 48 results
+UNCHANGED_RUNS = 10  # five pairs of 56 results
 TRIALS = 20
 MODES = {"single": ([], 10), "repeated": (["--repeat", "5"], 3)}  # flags, percent planted
 

@@ -137,6 +137,8 @@ const std::vector<workload>& reference() {
       {"spin_10", 0, 0, 0, prepare_spin<10>},
       {"spin_100", 0, 0, 0, prepare_spin<100>},
       {"spin_1000", 0, 0, 0, prepare_spin<1000>},
+      {"chain_2", 0, 0, 0, prepare_spin<2, 2>},
+      {"chain_6", 0, 0, 0, prepare_spin<2, 6>},
       {"chain_20", 0, 0, 0, prepare_spin<2, 20>},
       {"copy_1", mib, mib, 0, [] { return prepare_copy(mib); }},
       {"copy_16", 16 * mib, 16 * mib, 0, [] { return prepare_copy(16 * mib); }},

@@ -9,7 +9,7 @@ from running import BACKENDS, Run, main, program, us, warnings
 class Suite(unittest.TestCase):
     def test_every_workload_has_a_time_under_every_backend(self):
         found = Run("bench_suite", "--filter", "^(?!cpu_)", "--backend", "all")
-        self.assertEqual([r["status"] for r in found.results], ["ok"] * 48)
+        self.assertEqual([r["status"] for r in found.results], ["ok"] * 56)
         self.assertTrue(all(r["gated"] for r in found.results))
         for backend in ("cupti", "graph"):
             self.assertTrue(10 <= us(found("spin_10", backend)) <= 11)
