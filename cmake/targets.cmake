@@ -75,6 +75,27 @@ function(bench_use_precompiled_header target)
   target_precompile_headers(${target} REUSE_FROM bench_precompiled)
 endfunction()
 
+# Lowers the optimisation of code whose speed matters less than the time that it takes to compile.
+# A build that is not optimised stays as it is.
+function(bench_optimise_less target)
+  foreach(config IN ITEMS RELEASE RELWITHDEBINFO)
+    if(CMAKE_CXX_FLAGS_${config} MATCHES "-O[23]")
+      target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:${config}>>:-O1>)
+    endif()
+  endforeach()
+endfunction()
+
+# For a file that includes CLI11, which takes most of its time to optimise and then runs once.
+function(bench_leave_unoptimised)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
+# Tests are not optimised, and share a precompiled header that holds Catch2.
+function(bench_use_test_header target)
+  target_link_libraries(${target} PRIVATE bench_test_options)
+  target_precompile_headers(${target} REUSE_FROM bench_test_precompiled)
+endfunction()
+
 # Compiles one part of libbench.a as the object library bench_<name>.
 function(bench_add_part name)
   add_library(bench_${name} OBJECT ${ARGN})
@@ -89,8 +110,21 @@ function(bench_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "" "SOURCES")
   add_executable(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE bench_internal bench_test_support bench::bench)
+  bench_use_test_header(test_${name})
   add_test(NAME ${name} COMMAND test_${name})
   if(arg_GPU)
     set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
   endif()
+endfunction()
+
+# bench_add_python_test(<name> <script> [<argument>...]). The script exits 77 to be skipped, and so
+# is the test where Python is missing or too old.
+function(bench_add_python_test name script)
+  if(BENCH_TEST_PYTHON)
+    add_test(NAME ${name} COMMAND_EXPAND_LISTS
+             COMMAND ${BENCH_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  else()
+    add_test(NAME ${name} COMMAND sh -c "echo 'this test needs Python 3.11 or newer' && exit 77")
+  endif()
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()

@@ -7,22 +7,30 @@
 #include <bench/state.hpp>
 
 #include <functional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace bench {
 namespace detail {
-result measure(body timed, std::string_view backend, const settings& how, const build_flags& build);
+result measure(body timed, std::string_view backend, const settings& config,
+               const build_flags& build);
 }
 
 /// Times a body in this process, on the current device, and prints nothing. The body is any that
 /// `state::measure` takes. A failure is returned as the result's status; an unknown backend or a
-/// setting out of range throws `usage_error`. Calls from several threads take turns.
+/// setting out of range throws `usage_error`.
+///
+/// Any thread may call this and `measure_case`, and the calls take turns. The body, and all else
+/// that you supply, runs on the calling thread. It may measure in its turn, but must not wait for
+/// another thread that does. `add_backend` is safe on any thread at any time. CUPTI is borrowed
+/// until the outermost call returns.
 template <class F>
-[[nodiscard]] result measure(F&& body, std::string_view backend = "cold", const settings& how = {},
+[[nodiscard]] result measure(F&& body, std::string_view backend = "cold",
+                             const settings& config = {},
                              const detail::build_flags& build = BENCH_DETAIL_THIS_BUILD) {
-  return detail::measure(detail::make_body(std::forward<F>(body)), backend, how, build);
+  return detail::measure(detail::make_body(std::forward<F>(body)), backend, config, build);
 }
 
 /// The same for a whole benchmark function, which can have a stream, a reset, a check or variants,
@@ -30,6 +38,12 @@ template <class F>
 /// as one registered with `.cpu()`.
 [[nodiscard]] std::vector<result> measure_case(
     const std::function<void(state&)>& function, std::string_view backend = "cold",
-    const settings& how = {}, const detail::build_flags& build = BENCH_DETAIL_THIS_BUILD);
+    const settings& config = {}, const detail::build_flags& build = BENCH_DETAIL_THIS_BUILD);
+
+/// Writes a result file, as `--json` does, with the results' devices and the software's versions.
+/// Each id is made afresh from the result's `benchmark`, `axes`, `backend` and `device`, so set the
+/// first two to tell results apart. Throws `usage_error` if two ids are the same, and `error` if
+/// the file cannot be written. Either way, a file that was there is kept.
+void write_results(const std::string& path, std::vector<result> results);
 
 }  // namespace bench

@@ -31,7 +31,8 @@ class program {
   /// Runs after parsing and before planning: register benchmarks that depend on your flags here.
   program& on_parsed(detail::function<void()> hook);
 
-  /// Returns the exit status. Does not return in a worker.
+  /// Returns the exit status. Does not return in a worker. Register everything first, and do not
+  /// run two programs, or `measure` on another thread, at the same time.
   int run(int argc, const char* const* argv);
 
  private:

@@ -4,7 +4,7 @@
 #include "model/names.hpp"
 #include "model/settings_table.hpp"
 #include "plan/names.hpp"
-#include "process/launch.hpp"
+#include "process/console.hpp"
 
 #include <algorithm>
 #include <array>

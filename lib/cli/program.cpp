@@ -1,17 +1,19 @@
 #include "cli/listing.hpp"
 #include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "cli/selection.hpp"
-#include "plan/registry.hpp"
 #include "process/console.hpp"
-#include "process/launch.hpp"
 #include "run/run.hpp"
+#include "run/runner.hpp"
 #include "run/worker.hpp"
 
 #include <bench/program.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
+#include <set>
 
 namespace bench {
 namespace detail {
@@ -28,16 +30,30 @@ std::string long_option(std::string_view name) {
   return "--" + std::string{name.substr(std::min(name.find_first_not_of('-'), name.size()))};
 }
 
+/// Asked before parsing, because the program's own options may print while they are parsed.
+bool sends_document_to_standard_output(const std::vector<std::string>& command) {
+  const std::set<std::string> outputs{"--json", "--csv", "--md", "--markdown", "--trace"};
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    const auto equals = command[i].find('=');
+    const std::string next = i + 1 < command.size() ? command[i + 1] : "";
+    const std::string path = equals != std::string::npos ? command[i].substr(equals + 1) : next;
+    if (outputs.count(command[i].substr(0, equals)) != 0 && names_standard_output(path))
+      return true;
+  }
+  return false;
+}
+
 int run_program(const program_hooks& hooks, const std::vector<std::string>& command) {
+  if (sends_document_to_standard_output(command)) reserve_standard_output();
   const std::string name = std::filesystem::path{command.front()}.filename();
-  options o = parse_command_line(name, {command.begin() + 1, command.end()}, hooks.rules);
+  const options o = parse_command_line(name, {command.begin() + 1, command.end()}, hooks.rules);
   if (o.help || o.version) {
     write_standard_output(o.help.value_or("libbench " BENCH_VERSION "\n"));
     return 0;
   }
   for (const auto& hook : hooks.on_parsed) hook();
 
-  const registry& registered = global_registry();
+  const registry& registered = this_runner().registered();
   validate(registered);
   machine& m = this_machine();
   const plan selected = select(o, registered, m);
@@ -46,8 +62,9 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
     return 0;
   }
   if (const auto socket = this_launch().worker_socket) work_and_exit(*socket, selected, m);
-  o.run.library_version = BENCH_VERSION;
-  return run_plan(selected, o.run, m);
+  const interrupts signals;
+  outputs files{o.run};
+  return run_plan(selected, o.run, signals, files, m);
 }
 
 }  // namespace
@@ -88,7 +105,7 @@ int program::run(int argc, const char* const* argv) {
   } catch (const std::exception& e) {
     detail::print_error(e.what());
   }
-  if (detail::this_launch().worker_socket) detail::exit_worker(status);
+  if (detail::this_launch().worker_socket) std::exit(status);
   return status;
 }
 

@@ -26,30 +26,37 @@ const definition& find_benchmark(const registry& registered, const std::string& 
   throw usage_error{unknown_name("benchmark", name, names)};
 }
 
-std::vector<backend*> gpu_backends(const options& o, machine& m) {
-  const bool needs_cupti = !o.counters.empty() || o.run.trace;
-  std::vector<std::string> names;
+/// The built-in backends that have a trait, or that lack it, in the machine's order.
+std::vector<backend*> builtin_with(machine& m, bool backend_traits::*trait, bool value = true) {
+  std::vector<backend*> found;
+  for (const builtin_backend& b : m.backends()) {
+    if (b.instance->traits().*trait == value) found.push_back(b.instance);
+  }
+  return found;
+}
+
+std::vector<backend*> gpu_backends(const options& o, const registry& registered, machine& m) {
+  std::vector<backend*> chosen;
   for (const auto& name : o.backends) {
-    if (lower_case(name) == "all") {
-      names.insert(names.end(), {"cold", "hot", "cupti", "graph"});
-    } else {
-      names.push_back(name);
+    for (backend* b : lower_case(name) == "all"
+                          ? builtin_with(m, &backend_traits::host_timed, false)
+                          : std::vector{&find_backend(m, registered, name)}) {
+      if (std::find(chosen.begin(), chosen.end(), b) == chosen.end()) chosen.push_back(b);
     }
   }
-  if (names.empty()) names.emplace_back(needs_cupti ? "cupti" : "cold");
-
-  std::vector<backend*> chosen;
-  std::set<std::string> has;
-  for (const auto& name : names) {
-    backend& b = find_backend(m, name);
-    if (has.insert(b.name()).second) chosen.push_back(&b);
-  }
-  if (!o.counters.empty() && has.count("cupti") == 0) {
-    throw usage_error{"--counters needs the cupti backend: add it to --backend"};
-  }
-  if (o.run.trace && has.count("cupti") + has.count("graph") == 0) {
-    throw usage_error{"--trace needs the cupti or the graph backend: add one to --backend"};
-  }
+  // Without --backend, an option that needs a trait selects the first backend that has it.
+  const auto require = [&](const char* option, bool backend_traits::*trait) {
+    const std::vector<backend*> able = builtin_with(m, trait);
+    if (chosen.empty() && !able.empty()) chosen.push_back(able.front());
+    const auto has_trait = [&](const backend* b) { return b->traits().*trait; };
+    if (std::any_of(chosen.begin(), chosen.end(), has_trait)) return;
+    std::string names;
+    for (const backend* b : able) names += (names.empty() ? "the " : " or the ") + b->name();
+    throw usage_error{format("{} needs {} backend: add it to --backend", option, names)};
+  };
+  if (!o.counters.empty()) require("--counters", &backend_traits::counters);
+  if (o.run.trace) require("--trace", &backend_traits::breakdown);
+  if (chosen.empty()) chosen.push_back(m.backends().front().instance);
   if (o.profile) chosen.resize(1);
   return chosen;
 }
@@ -153,8 +160,10 @@ plan::filter filter_for(const std::string& pattern) {
 }  // namespace
 
 plan select(const options& o, const registry& registered, machine& m) {
-  const std::vector<backend*> on_gpu = gpu_backends(o, m);
-  const std::vector<backend*> on_cpu{&find_backend(m, "cpu")};
+  const std::vector<backend*> on_gpu = gpu_backends(o, registered, m);
+  // Looked up by name, which also checks the names of the user's backends.
+  const std::string host_timed = builtin_with(m, &backend_traits::host_timed).at(0)->name();
+  const std::vector<backend*> on_cpu{&find_backend(m, registered, host_timed)};
   const scope& shared = o.scopes.front();
 
   std::vector<plan_entry> entries;

@@ -1,18 +1,14 @@
 #pragma once
 
+#include "plan/registry.hpp"
 #include "schedule/machine.hpp"
 
-#include <bench/backend.hpp>
-
 #include <string_view>
-#include <vector>
 
 namespace bench::detail {
 
-/// The built-in backends, then the user's. Throws `usage_error` if two share a name.
-std::vector<backend*> known_backends(machine& m);
-
-/// The backend of that name, in any case. Throws `usage_error`, naming the nearest one.
-backend& find_backend(machine& m, std::string_view name);
+/// The built-in or registered backend of that name, in any case. Throws `usage_error` if there is
+/// none, naming the nearest, or if two backends share a name.
+backend& find_backend(machine& m, const registry& registered, std::string_view name);
 
 }  // namespace bench::detail

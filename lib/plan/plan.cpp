@@ -75,9 +75,7 @@ void add_needs(machine_needs& needs, const plan_entry& e) {
   needs.gpu = true;
   if (e.settings.profile) return;
   needs.tracing = true;
-  for (const backend* b : e.backends) {
-    needs.nvtx_ranges = needs.nvtx_ranges || b->name() == "cupti" || b->name() == "graph";
-  }
+  for (const backend* b : e.backends) needs.nvtx_ranges |= b->traits().breakdown;
 }
 
 }  // namespace

@@ -48,12 +48,6 @@ std::vector<std::vector<std::size_t>> definition::dimensions() const {
   return groups;
 }
 
-registry& global_registry() {
-  // Never destroyed: users' backends and closures may hold CUDA handles, and CUDA ends first.
-  static auto* const registered = new registry;
-  return *registered;
-}
-
 std::size_t range_length(std::int64_t first, std::int64_t last, std::int64_t step) {
   if (step == 0) throw usage_error{"the stride is zero"};
   if (step > 0 ? first > last : first < last) {
@@ -90,55 +84,7 @@ benchmark set(detail::definition& d, Member settings::*member, T amount) {
   return benchmark{d};
 }
 
-template <class Map>
-std::vector<std::int64_t> mapped_range(std::string_view function, std::int64_t first,
-                                       std::int64_t last, std::int64_t step, Map map) {
-  try {
-    std::vector<std::int64_t> values(detail::range_length(first, last, step));
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = map(detail::range_value(first, step, i));
-    }
-    return values;
-  } catch (const usage_error& e) {
-    detail::global_registry().mistakes.push_back(
-        detail::format("bench::{}({}, {}, {}): {}", function, first, last, step, e.what()));
-    return {};
-  }
-}
-
 }  // namespace
-
-std::vector<std::int64_t> range(std::int64_t first, std::int64_t last, std::int64_t step) {
-  return mapped_range("range", first, last, step, [](std::int64_t v) { return v; });
-}
-
-std::vector<std::int64_t> powers_of_two(int first, int last, int step) {
-  return mapped_range("powers_of_two", first, last, step, detail::power_of_two);
-}
-
-benchmark add(std::string_view name, detail::function<void(state&)> function,
-              detail::build_flags build) {
-  auto& added = detail::global_registry().benchmarks.emplace_back();
-  added.name = name;
-  added.function = std::move(function);
-  added.build = std::move(build);
-  return benchmark{added};
-}
-
-bool on_device_setup(detail::function<void(int device)> hook) {
-  detail::global_registry().device_setups.push_back(std::move(hook));
-  return true;
-}
-
-bool add_backend(std::unique_ptr<backend> added) {
-  auto& registered = detail::global_registry();
-  if (added) {
-    registered.backends.push_back(std::move(added));
-  } else {
-    registered.mistakes.emplace_back("bench::add_backend was given a null pointer");
-  }
-  return true;
-}
 
 benchmark benchmark::name(std::string_view text) {
   definition_->name = text;

@@ -52,9 +52,6 @@ struct registry {
   std::vector<std::string> mistakes;  ///< those that belong to no benchmark
 };
 
-/// What the public registration functions add to.
-registry& global_registry();
-
 /// Throws `usage_error`, listing every mistake, or `error` if nothing is registered.
 void validate(const registry& registered);
 /// Throws `usage_error`, listing every setting that is out of range.

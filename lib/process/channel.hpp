@@ -17,7 +17,7 @@ enum class topic : char {
   versions,   ///< JSON; likewise
   // The supervisor asks for one thing at a time.
   open,  ///< a device's ordinal
-  run,   ///< the case's index, the device (-1 for none), then the backends' positions
+  run,   ///< the case's index, the device (-1 for none), the layout seed, the backends' positions
   // The worker reports while it works.
   backend,      ///< the name of the one that starts
   result,       ///< JSON

@@ -3,10 +3,10 @@
 #include "io/text.hpp"
 #include "model/format.hpp"
 #include "process/descriptor.hpp"
-#include "process/launch.hpp"
 
 #include <bench/sampling.hpp>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,6 +21,8 @@ namespace bench::detail {
 namespace {
 
 using namespace std::chrono_literals;
+
+std::FILE* reserved_output = nullptr;
 
 bool put(std::FILE* file, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
@@ -45,8 +47,21 @@ void flush_standard_streams() {
   (void)std::fflush(nullptr);
 }
 
+bool names_standard_output(std::string_view path) {
+  return path == "-" || path == "stdout" || path == "/dev/stdout" || path == "/dev/fd/1" ||
+         path == "/proc/self/fd/1";
+}
+
+void reserve_standard_output() {
+  if (reserved_output != nullptr) return;
+  // Not flushed first: whatever is still buffered belongs on standard error too.
+  reserved_output = ::fdopen(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
+  if (reserved_output != nullptr) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
 void write_standard_output(std::string_view text) {
-  checked(put(original_standard_output(), text) ? 0 : -1, "cannot write to standard output");
+  std::FILE* const file = reserved_output != nullptr ? reserved_output : stdout;
+  checked(put(file, text) ? 0 : -1, "cannot write to standard output");
 }
 
 void print_text(std::string_view text) {

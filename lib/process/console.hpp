@@ -10,6 +10,11 @@ namespace bench::detail {
 /// Flushes the C and C++ streams that a benchmark may have printed to.
 void flush_standard_streams();
 
+/// "-", and the other ways to say it.
+bool names_standard_output(std::string_view path);
+/// Keeps standard output for a document. From now on, what anyone else prints there goes to
+/// standard error, and so does what is still in its buffer.
+void reserve_standard_output();
 /// Writes to the standard output that the process was given. Throws if that fails.
 void write_standard_output(std::string_view text);
 /// For people: standard output, or standard error if a document has taken that.

@@ -2,7 +2,6 @@
 
 #include "model/format.hpp"
 #include "process/console.hpp"
-#include "process/launch.hpp"
 
 #include <bench/error.hpp>
 
@@ -23,33 +22,20 @@ namespace {
 constexpr seconds idle_period{0.1};
 constexpr seconds time_to_leave{30};
 
-std::string signal_name(int signal) {
-  constexpr std::array<std::pair<int, const char*>, 8> names{{{SIGSEGV, "SIGSEGV"},
-                                                              {SIGABRT, "SIGABRT"},
-                                                              {SIGBUS, "SIGBUS"},
-                                                              {SIGFPE, "SIGFPE"},
-                                                              {SIGILL, "SIGILL"},
-                                                              {SIGINT, "SIGINT"},
-                                                              {SIGTERM, "SIGTERM"},
-                                                              {SIGKILL, "SIGKILL"}}};
-  for (const auto& [number, name] : names) {
-    if (number == signal) return name;
-  }
-  return format("signal {}", signal);
-}
-
 std::string describe(int status) {
   if (WIFEXITED(status)) return format("called exit({})", WEXITSTATUS(status));
   const int signal = WTERMSIG(status);
   const char* const meaning = signal == SIGKILL ? "out of host memory?" : ::strsignal(signal);
-  return format("was killed by {} ({})", signal_name(signal), meaning);
+  const char* const name = ::sigabbrev_np(signal);  // a real-time signal has none
+  return name != nullptr ? format("was killed by SIG{} ({})", name, meaning)
+                         : format("was killed by signal {}", signal);
 }
 
 }  // namespace
 
-worker_link::worker_link(std::optional<descriptor> in_process, const interrupts& signals,
-                         std::function<void()> idle)
-    : channel_{in_process ? std::move(*in_process) : spawn()},
+worker_link::worker_link(std::optional<descriptor> in_process, const process_command& command,
+                         const interrupts& signals, std::function<void()> idle)
+    : channel_{in_process ? std::move(*in_process) : spawn(command)},
       signals_{&signals},
       idle_{std::move(idle)} {}
 
@@ -57,14 +43,14 @@ worker_link::~worker_link() {
   if (process_) kill_and_reap();
 }
 
-descriptor worker_link::spawn() {
-  launch original = this_launch();
-  if (original.command.empty())
+descriptor worker_link::spawn(process_command command) {
+  if (command.arguments.empty()) {
     throw error{"cannot start a worker without /proc; try --in-process"};
+  }
   auto [ours, theirs] = channel::connected_pair();
 
   std::vector<char*> arguments;
-  for (auto& word : original.command) arguments.push_back(word.data());
+  for (auto& word : command.arguments) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   std::string marker = format("{}={}", worker_variable, theirs.get());
   std::vector<char*> variables{marker.data()};
@@ -80,8 +66,8 @@ descriptor worker_link::spawn() {
     if (::getppid() != parent) ::_exit(1);
     ::fcntl(theirs.get(), F_SETFD, 0);
     // If the directory has gone, the present one will have to do.
-    [[maybe_unused]] const int moved = ::chdir(original.directory.c_str());
-    ::execve("/proc/self/exe", arguments.data(), variables.data());
+    [[maybe_unused]] const int moved = ::chdir(command.directory.c_str());
+    ::execve(command.executable.c_str(), arguments.data(), variables.data());
     ::_exit(127);
   }
   return std::move(ours);
@@ -108,7 +94,7 @@ std::optional<worker_death> worker_link::listen(std::optional<seconds> limit,
     idle_();
     if (limit && waited >= *limit) {
       kill_and_reap();
-      return worker_death{true, format("did not finish within {:g} s", limit->count())};
+      return worker_death{format("did not finish within {:g} s", limit->count()), true};
     }
 
     const seconds wait = limit ? std::min(idle_period, *limit - waited) : idle_period;
@@ -122,7 +108,10 @@ std::optional<worker_death> worker_link::listen(std::optional<seconds> limit,
     const bool readable = watched[0].revents != 0;
     if (readable && channel_.fill()) continue;
     interrupts::check();
-    if (readable) return worker_death{false, process_ ? describe(kill_and_reap()) : "stopped"};
+    if (!readable) continue;
+    if (!process_) return worker_death{"stopped"};
+    const int status = kill_and_reap();
+    return worker_death{describe(status), false, status == 0};
   }
 }
 
@@ -130,7 +119,7 @@ std::optional<std::string> worker_link::join() {
   if (!process_) return std::nullopt;
   try {
     const auto end = listen(time_to_leave, [](const message&) {});
-    if (end && end->cause != describe(0)) return end->cause;
+    if (end && !end->exited_with_zero) return end->cause;
   } catch (const interrupted&) {
     kill_and_reap();
   }

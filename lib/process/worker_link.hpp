@@ -2,6 +2,7 @@
 
 #include "process/channel.hpp"
 #include "process/interrupts.hpp"
+#include "process/launch.hpp"
 
 #include <bench/sampling.hpp>
 
@@ -15,18 +16,19 @@ namespace bench::detail {
 
 /// How a worker ended without being asked to.
 struct worker_death {
-  bool timed_out = false;
   std::string cause;  ///< "was killed by SIGSEGV (Segmentation fault)"
+  bool timed_out = false;
+  bool exited_with_zero = false;
 };
 
 /// The supervisor's hold on one worker. A worker process outlives neither this nor the thread that
 /// made it.
 class worker_link {
  public:
-  /// Starts this executable again, as it was started itself, unless `in_process` leads to a worker
-  /// in this process. `idle` is called several times a second while waiting.
-  worker_link(std::optional<descriptor> in_process, const interrupts& signals,
-              std::function<void()> idle);
+  /// Starts `command`, unless `in_process` leads to a worker in this process. `idle` is called
+  /// several times a second while waiting.
+  worker_link(std::optional<descriptor> in_process, const process_command& command,
+              const interrupts& signals, std::function<void()> idle);
   worker_link(const worker_link&) = delete;
   worker_link& operator=(const worker_link&) = delete;
   ~worker_link();
@@ -44,7 +46,7 @@ class worker_link {
   std::optional<std::string> join();
 
  private:
-  descriptor spawn();
+  descriptor spawn(process_command command);
   /// The wait status. A process that is already on its way out keeps its own.
   int kill_and_reap();
 

@@ -52,8 +52,7 @@ std::string metrics_cell(const result& r) {
 
 std::string notes_cell(const result& r) {
   std::vector<std::string_view> parts;
-  if (r.isolated && (r.backend == "hot" || r.backend == "graph"))
-    parts.emplace_back("call by call");
+  if (r.isolated) parts.emplace_back("call by call");
   if (r.regime == regime::sustained) parts.emplace_back("sustained");
   for (const warning& w : r.warnings) {
     if (std::find(parts.begin(), parts.end(), w.code) == parts.end()) parts.emplace_back(w.code);

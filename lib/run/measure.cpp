@@ -1,34 +1,35 @@
 #include "plan/backends.hpp"
-#include "plan/registry.hpp"
+#include "run/runner.hpp"
 #include "schedule/case_run.hpp"
 #include "schedule/result_collector.hpp"
 
 #include <bench/measure.hpp>
 
-#include <mutex>
-
 namespace bench::detail {
 namespace {
 
 std::vector<result> run_here(const std::function<void(case_run&)>& function, bool takes_stream,
-                             std::string_view backend_name, const settings& how,
+                             std::string_view backend_name, const settings& config,
                              const build_flags& build) {
-  validate(how);
-  static std::recursive_mutex turns;
-  const std::lock_guard lock{turns};
+  validate(config);
+  runner& owner = this_runner();
+  const auto turn = owner.take_turn();
+  const runner::session session{owner};
 
   machine& m = this_machine();
-  backend& chosen = find_backend(m, backend_name);
+  backend& chosen = owner.with_registry(
+      [&](const registry& r) -> backend& { return find_backend(m, r, backend_name); });
   job j;
   j.benchmark = "measure";
-  j.settings = how;
+  j.settings = config;
   j.build = build;
   j.backends = {&chosen};
+  j.cancel = &owner.cancel;
 
   machine_needs needs;
   needs.gpu = takes_stream || !chosen.traits().host_timed;
   // Ranges whatever the backend: by a later call, NVTX would have settled on having no listener.
-  needs.tracing = needs.nvtx_ranges = needs.gpu && !how.profile;
+  needs.tracing = needs.nvtx_ranges = needs.gpu && !config.profile;
   try {
     m.prepare(needs);
     if (needs.gpu) j.device = m.current_device();
@@ -44,20 +45,20 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
 
 }  // namespace
 
-result measure(body timed, std::string_view backend, const settings& how,
+result measure(body timed, std::string_view backend, const settings& config,
                const build_flags& build) {
   const auto only_measure = [&](case_run& run) { run.measure(std::move(timed)); };
-  return std::move(run_here(only_measure, timed.takes_stream, backend, how, build).front());
+  return std::move(run_here(only_measure, timed.takes_stream, backend, config, build).front());
 }
 
 }  // namespace bench::detail
 
 std::vector<bench::result> bench::measure_case(const std::function<void(state&)>& function,
-                                               std::string_view backend, const settings& how,
+                                               std::string_view backend, const settings& config,
                                                const detail::build_flags& build) {
   const auto with_state = [&](detail::case_run& run) {
     state s{run};
     function(s);
   };
-  return detail::run_here(with_state, false, backend, how, build);
+  return detail::run_here(with_state, false, backend, config, build);
 }

@@ -3,16 +3,12 @@
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
-#include "process/launch.hpp"
+#include "run/result_file.hpp"
+#include "run/runner.hpp"
 #include "run/supervisor.hpp"
 #include "run/worker.hpp"
 
-#include <sys/utsname.h>
-
-#include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <ctime>
 #include <filesystem>
 #include <future>
 #include <memory>
@@ -20,21 +16,11 @@
 namespace bench::detail {
 namespace {
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&now, &parts))};
-}
+/// How long an interrupted run without a worker process waits for its case to unwind.
+constexpr seconds time_to_cancel{0.5};
 
 ledger open_ledger(const plan& selected, const run_options& options) {
-  utsname system{};
-  ::uname(&system);
-  run_info run;
-  run.started = utc_now();
-  run.host = static_cast<const char*>(system.nodename);
-  run.command = this_launch().command;
-  run.library_version = options.library_version;
+  run_info run = describe_run();
   run.tags = options.tags;
   run.plan = selected.digest();
   run.shard = options.shard;
@@ -53,8 +39,7 @@ ledger open_ledger(const plan& selected, const run_options& options) {
 }
 
 /// What makes a finished run exit 1, if anything. Empty when it is said elsewhere.
-std::optional<std::string> shortfall(const document& doc, const plan& selected,
-                                     const std::set<std::string>& shared_failures) {
+std::optional<std::string> shortfall(const document& doc, const plan& selected) {
   std::size_t failed = 0;
   bool unexplained = false;
   bool measured = false;
@@ -62,7 +47,7 @@ std::optional<std::string> shortfall(const document& doc, const plan& selected,
     measured = measured || r.status == status::ok || r.settings.profile;
     if (r.status != status::failed) continue;
     ++failed;
-    unexplained = unexplained || shared_failures.count(r.message.value_or("")) == 0;
+    unexplained = unexplained || r.cause != failure_cause::no_device;
   }
   if (failed != 0) {
     if (!unexplained) return "";
@@ -83,33 +68,33 @@ std::string interruption_note(const document& doc, const run_options& options) {
 }
 
 int supervise(const plan& selected, const run_options& options, const interrupts& signals,
-              ledger results, outputs& files, std::optional<descriptor> in_process) {
+              ledger results, result_sink& sink, std::optional<descriptor> in_process) {
   const auto start = std::chrono::steady_clock::now();
-  supervisor boss{selected, options, signals, results, files, std::move(in_process)};
+  supervisor workers{selected, options, signals, results, sink, std::move(in_process)};
   std::optional<std::string> problem;
   bool measuring = false;
   try {
-    boss.start();
+    workers.start();
     measuring = true;
-    boss.measure();
+    workers.measure();
     results.run().complete = true;
   } catch (const interrupted&) {
+    this_runner().cancel.request();
     problem = interruption_note(results.current(), options);
   } catch (const std::exception& e) {
     if (!measuring) throw;
     problem = e.what();
   }
   // The worker winds CUDA down while the outputs are written.
-  boss.dismiss();
+  workers.dismiss();
   const seconds elapsed = std::chrono::steady_clock::now() - start;
   results.run().wall_s = results.run().wall_s.value_or(0) + elapsed.count();
 
   document doc = std::move(results).close();
-  if (!problem) problem = shortfall(doc, selected, boss.shared_failures());
-  const bool written = files.finish(std::move(doc), boss.shared_failures());
+  if (!problem) problem = shortfall(doc, selected);
+  const bool written = sink.finish(std::move(doc));
   if (problem) print_error(*problem);
-  boss.join();
-  interrupts::obey();
+  workers.join();
   return problem || !written ? 1 : 0;
 }
 
@@ -124,26 +109,35 @@ void serve_here(channel& to_supervisor, const plan& selected, machine& m) {
   });
   serving = ::getpid();
   const std::shared_ptr<void> at_end{nullptr, [](void*) { serving.reset(); }};
+  const runner::session session{this_runner()};
   serve(to_supervisor, selected, m);
 }
 
 }  // namespace
 
-int run_plan(const plan& selected, const run_options& options, machine& m) {
-  const interrupts signals;
-  outputs files{options};
+int run_plan(const plan& selected, const run_options& options, const interrupts& signals,
+             result_sink& sink, machine& m) {
   ledger results = open_ledger(selected, options);
   if (!options.in_process) {
-    return supervise(selected, options, signals, std::move(results), files, std::nullopt);
+    const int status = supervise(selected, options, signals, std::move(results), sink, {});
+    interrupts::obey();
+    return status;
   }
 
   // Benchmarks keep the main thread, where debuggers and profilers expect them.
   auto [near, far] = channel::connected_pair();
-  auto status = std::async(std::launch::async, [&, socket = std::move(near)]() mutable {
-    return supervise(selected, options, signals, std::move(results), files, std::move(socket));
-  });
+  std::promise<void> served;
+  auto status = std::async(
+      std::launch::async, [&, socket = std::move(near), end = served.get_future()]() mutable {
+        const int code =
+            supervise(selected, options, signals, std::move(results), sink, std::move(socket));
+        end.wait_for(time_to_cancel);
+        interrupts::obey();
+        return code;
+      });
   channel to_supervisor{std::move(far)};
   serve_here(to_supervisor, selected, m);
+  served.set_value();
   return status.get();
 }
 

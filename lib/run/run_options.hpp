@@ -26,7 +26,6 @@ struct run_options {
   std::optional<seconds> case_timeout;  ///< zero for none; by default it follows from the settings
   bool resume = false;
   bool in_process = false;
-  std::string library_version;
 };
 
 }  // namespace bench::detail

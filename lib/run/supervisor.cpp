@@ -3,6 +3,7 @@
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
+#include "run/runner.hpp"
 
 #include <fmt/ranges.h>
 
@@ -18,13 +19,12 @@ namespace {
 constexpr seconds set_up_allowance{300};
 /// CUPTI 13.0 keeps some bytes for every launch, and gives them back only with the process.
 constexpr std::size_t gpu_jobs_per_worker = 1000;
+/// Keeps the saved results less than a second behind.
+constexpr std::chrono::milliseconds time_between_saves{400};
 
-/// Such a case has seldom freed what it did get. CUDA, Thrust and the C++ library word it so.
-bool ran_out_of_memory(const result& r) {
-  const auto says = [&](const char* words) {
-    return r.message.value_or("").find(words) != std::string::npos;
-  };
-  return r.status == status::failed && (says("out of memory") || says("alloc"));
+std::uint64_t random_seed() {
+  std::random_device source;
+  return std::uniform_int_distribution<std::uint64_t>{1}(source);
 }
 
 }  // namespace
@@ -46,12 +46,12 @@ struct supervisor::job_state {
 };
 
 supervisor::supervisor(const plan& selected, const run_options& options, const interrupts& signals,
-                       ledger& results, outputs& files, std::optional<descriptor> in_process)
+                       ledger& results, result_sink& sink, std::optional<descriptor> in_process)
     : plan_{selected},
       options_{options},
       signals_{signals},
       ledger_{results},
-      outputs_{files},
+      sink_{sink},
       progress_{!options.quiet && !in_process},
       in_process_{std::move(in_process)} {}
 
@@ -74,16 +74,27 @@ void supervisor::start() {
                            fmt::join(names, ", "))};
 }
 
+void supervisor::save() {
+  const auto first_change = ledger_.take_changes();
+  if (!first_change) return;
+  const auto start = std::chrono::steady_clock::now();
+  sink_.save(ledger_.current(), *first_change);
+  // Appending is quick. A later pass over very many results is not, and must not take over.
+  const auto end = std::chrono::steady_clock::now();
+  next_save_ = end + std::max<std::chrono::nanoseconds>(time_between_saves, 4 * (end - start));
+}
+
 void supervisor::start_worker() {
-  worker_.emplace(std::exchange(in_process_, std::nullopt), signals_, [this] {
+  const process_command command = this_runner().worker_command.value_or(this_launch().command);
+  worker_.emplace(std::exchange(in_process_, std::nullopt), command, signals_, [this] {
     if (!busy_) return;
-    if (measuring_) outputs_.save_when_due(ledger_);
+    if (measuring_ && std::chrono::steady_clock::now() >= next_save_) save();
     progress_.draw();
   });
   opened_.clear();
   startup_s_ = 0;
   jobs_given_ = 0;
-  worn_ = false;
+  needs_replacing_ = false;
   std::string failure;
   if (const auto death = listen_to_set_up(failure)) {
     throw error{
@@ -119,11 +130,11 @@ std::optional<worker_death> supervisor::listen_to_set_up(std::string& failure) {
 }
 
 /// Has a worker ready for a job on the device, or says why there can be none.
-std::optional<std::string> supervisor::prepare(std::optional<int> device) {
+std::optional<std::string> supervisor::ready_worker(std::optional<int> device) {
   for (;;) {
     if (device && no_gpu_) return no_gpu_;
     if (device && unusable_.count(*device) != 0) return unusable_[*device];
-    if (device && worn_ && !options_.in_process) retire_worker();
+    if (device && needs_replacing_ && !options_.in_process) retire_worker();
     if (!worker_) {
       start_worker();
       continue;
@@ -168,7 +179,7 @@ void supervisor::measure() {
   for (std::size_t pass = 0; pass < options_.repeat; ++pass) {
     if (jobs_given_ != 0) retire_worker();
     if (options_.repeat > 1) {
-      std::shuffle(order.begin(), order.end(), std::mt19937{std::random_device{}()});
+      std::shuffle(order.begin(), order.end(), std::mt19937_64{random_seed()});
     }
     for (const std::size_t i : order) {
       for (const auto device : devices_of(plan_.entry(i))) measure_job(i, device, pass);
@@ -183,12 +194,11 @@ void supervisor::measure_job(std::size_t index, std::optional<int> device, std::
     if (ledger_.wants({index, device, backend}, pass)) j.results[backend];
   }
   if (!j.results.empty()) progress_.start_job(plan_.name(index));
-  // There, a crash ends the whole run.
-  if (options_.in_process) outputs_.save(ledger_);
+  // Without a worker process, a crash ends the whole run.
+  if (options_.in_process) save();
 
   while (!j.unfinished().empty()) {
-    if (const auto obstacle = prepare(device)) {
-      shared_failures_.insert(*obstacle);
+    if (const auto obstacle = ready_worker(device)) {
       for (const std::size_t backend : j.unfinished())
         fail(j, backend, failed(failure_cause::no_device, *obstacle));
     } else {
@@ -216,17 +226,18 @@ void supervisor::attempt(job_state& j) {
 
   std::optional<std::size_t> running;
   bool device_lost = false;
-  worn_ |= ++jobs_given_ >= gpu_jobs_per_worker;
+  needs_replacing_ |= ++jobs_given_ >= gpu_jobs_per_worker;
   busy_ = true;
   worker_link& worker = worker_.value();
-  worker.send(topic::run,
-              format("{} {} {}", j.index, j.device.value_or(-1), fmt::join(asked, " ")));
+  worker.send(topic::run, format("{} {} {} {}", j.index, j.device.value_or(-1),
+                                 options_.repeat > 1 ? random_seed() : 0, fmt::join(asked, " ")));
   const auto death = worker.listen(time_limit(entry), [&](const message& m) {
     if (m.topic == topic::backend) running = position_of(m.text);
     if (m.topic == topic::device_lost) device_lost = true;
     if (m.topic != topic::result) return;
     result r = parse_result(m.text);
-    worn_ |= j.device && ran_out_of_memory(r);
+    // A case that ran out of memory has seldom freed what it did get.
+    needs_replacing_ |= j.device && r.cause == failure_cause::out_of_memory;
     const std::size_t backend = position_of(r.backend);
     record(j, backend, std::move(r));
   });

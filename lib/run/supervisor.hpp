@@ -5,8 +5,9 @@
 #include "process/interrupts.hpp"
 #include "process/worker_link.hpp"
 #include "run/ledger.hpp"
-#include "run/outputs.hpp"
+#include "run/run.hpp"
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <set>
@@ -20,7 +21,7 @@ class supervisor {
  public:
   /// `in_process` leads to the only worker there will be. The references must outlive this.
   supervisor(const plan& selected, const run_options& options, const interrupts& signals,
-             ledger& results, outputs& files, std::optional<descriptor> in_process);
+             ledger& results, result_sink& sink, std::optional<descriptor> in_process);
 
   /// Starts the first worker and settles which devices are used. Writes no file.
   void start();
@@ -31,16 +32,14 @@ class supervisor {
   /// Waits until it has left.
   void join();
 
-  /// Why whole devices went unmeasured.
-  [[nodiscard]] const std::set<std::string>& shared_failures() const { return shared_failures_; }
-
  private:
   struct job_state;
 
+  void save();
   void start_worker();
   void retire_worker();
   std::optional<worker_death> listen_to_set_up(std::string& failure);
-  std::optional<std::string> prepare(std::optional<int> device);
+  std::optional<std::string> ready_worker(std::optional<int> device);
   [[nodiscard]] std::vector<std::optional<int>> devices_of(const plan_entry& e) const;
   [[nodiscard]] std::optional<seconds> time_limit(const plan_entry& e) const;
 
@@ -53,14 +52,14 @@ class supervisor {
   const run_options& options_;
   const interrupts& signals_;
   ledger& ledger_;
-  outputs& outputs_;
+  result_sink& sink_;
   progress_line progress_;
   bool measuring_ = false;  ///< until then, no file is touched
+  std::chrono::steady_clock::time_point next_save_;
 
   std::vector<device_info> devices_;  ///< all that the machine has
   std::optional<std::string> no_gpu_;
   std::map<int, std::string> unusable_;
-  std::set<std::string> shared_failures_;
 
   std::optional<descriptor> in_process_;
   std::optional<worker_link> worker_;
@@ -68,7 +67,7 @@ class supervisor {
   std::set<int> opened_;
   double startup_s_ = 0;
   std::size_t jobs_given_ = 0;
-  bool worn_ = false;  ///< it is to measure no more GPU cases
+  bool needs_replacing_ = false;  ///< before the next GPU case
   bool busy_ = false;
 };
 

@@ -3,7 +3,7 @@
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
-#include "process/launch.hpp"
+#include "run/runner.hpp"
 
 #include <cstdlib>
 #include <iterator>
@@ -59,20 +59,24 @@ std::string introduce(const reporter& out, const plan& selected, machine& m) {
 std::string open_device(machine& m, int id) {
   return failure_of(format("setting up device {} failed: ", id), [&] {
     m.open(id);
-    for (const auto& hook : global_registry().device_setups) hook(id);
+    for (const auto& hook : this_runner().registered().device_setups) hook(id);
   });
 }
+
+}  // namespace
 
 job requested_job(const plan& selected, const std::string& request) {
   std::istringstream words{request};
   std::size_t index = 0;
   int device = -1;
-  words >> index >> device;
-  return selected.make_job(index, device < 0 ? std::nullopt : std::optional{device},
-                           {std::istream_iterator<std::size_t>{words}, {}});
+  std::uint64_t layout_seed = 0;
+  words >> index >> device >> layout_seed;
+  job j = selected.make_job(index, device < 0 ? std::nullopt : std::optional{device},
+                            {std::istream_iterator<std::size_t>{words}, {}});
+  j.layout_seed = layout_seed;
+  j.cancel = &this_runner().cancel;
+  return j;
 }
-
-}  // namespace
 
 void serve(channel& supervisor, const plan& selected, machine& m) {
   reporter out{supervisor};
@@ -96,10 +100,10 @@ void serve(channel& supervisor, const plan& selected, machine& m) {
 void work_and_exit(int socket, const plan& selected, machine& m) {
   // Open to the very end: the supervisor takes its closing for the end of the process.
   static auto* const supervisor = new channel{descriptor{socket}};
+  // Never ended either, so that a benchmark's own call of `bench::measure` is not the outermost.
+  const runner::session session{this_runner()};
   serve(*supervisor, selected, m);
-  exit_worker(0);
+  std::exit(0);  // not _Exit: profilers and users' own logs are written by exit handlers
 }
-
-void exit_worker(int status) { std::exit(status); }
 
 }  // namespace bench::detail

@@ -6,12 +6,13 @@
 
 namespace bench::detail {
 
+/// The job that the text of a `topic::run` message asks for.
+job requested_job(const plan& selected, const std::string& request);
+
 /// The measuring side of a run: does what the supervisor asks until it stops asking.
 void serve(channel& supervisor, const plan& selected, machine& m);
 
 /// The whole life of a worker process.
 [[noreturn]] void work_and_exit(int socket, const plan& selected, machine& m);
-/// An ordinary exit, since profilers and users' own logs are written by exit handlers.
-[[noreturn]] void exit_worker(int status);
 
 }  // namespace bench::detail

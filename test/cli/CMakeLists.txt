@@ -1,4 +1,5 @@
-bench_add_test(cli SOURCES axes.cpp selection.cpp ../run/stand_in.cpp)
+bench_add_test(cli SOURCES axes.cpp selection.cpp)
+target_link_libraries(test_cli PRIVATE stand_in)
 
 # With Clang: cmake --build BUILD --target fuzz_axes && BUILD/test/cli/fuzz_axes -max_total_time=600
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

@@ -1,1 +1,2 @@
-bench_add_test(plan SOURCES plan.cpp ../run/stand_in.cpp)
+bench_add_test(plan SOURCES plan.cpp)
+target_link_libraries(test_plan PRIVATE stand_in)

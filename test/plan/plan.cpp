@@ -31,7 +31,7 @@ class named final : public bench::backend {
 
 std::vector<plan_entry> everything() {
   std::vector<plan_entry> entries;
-  for (const auto& d : global_registry().benchmarks) entries.push_back(entry_for(d));
+  for (const auto& d : this_runner().registered().benchmarks) entries.push_back(entry_for(d));
   return entries;
 }
 
@@ -56,8 +56,8 @@ TEST_CASE_METHOD(empty_registry, "cases are the product of the axes, the last va
 }
 
 TEST_CASE_METHOD(empty_registry, "zipped axes advance together, and may repeat a value") {
-  add("f").axis("a", {1, 1}).axis("b", {0.5, 2}).axis("c", {3, 4}).axis("d", {5, 6});
-  bench::benchmark{registered.benchmarks.back()}.zip({"d", "c"}).zip({"c", "a"});
+  auto b = add("f").axis("a", {1, 1}).axis("b", {0.5, 2}).axis("c", {3, 4}).axis("d", {5, 6});
+  b.zip({"d", "c"}).zip({"c", "a"});
   validate(registered);
   CHECK(cases_of(plan{everything()}) == names{"f/a=1/b=0.5/c=3/d=5", "f/a=1/b=2/c=3/d=5",
                                               "f/a=1/b=0.5/c=4/d=6", "f/a=1/b=2/c=4/d=6"});
@@ -109,7 +109,7 @@ TEST_CASE_METHOD(empty_registry, "a mistake in registering is reported later, by
       {"null pointer", [](benchmark) { bench::add_backend(nullptr); }},
   };
   for (const auto& [message, make] : mistakes) {
-    registered = {};
+    this_runner().clear_registry();
     make(add("f"));
     CHECK_THAT(refusal([&] { validate(registered); }), ContainsSubstring(message));
   }
@@ -149,13 +149,15 @@ TEST_CASE_METHOD(empty_registry, "the digest follows cases and settings, not sha
 TEST_CASE_METHOD(empty_registry, "backends are found in any case, and users' among them") {
   machine& m = this_machine();
   bench::add_backend(std::make_unique<named>("Mine"));
-  CHECK(find_backend(m, "mINE").name() == "Mine");
-  CHECK(find_backend(m, "Graph-Replay").name() == "graph");
-  CHECK_THAT(refusal([&] { find_backend(m, "cupit"); }), ContainsSubstring("mean 'cupti'"));
+  CHECK(find_backend(m, registered, "mINE").name() == "Mine");
+  CHECK(find_backend(m, registered, "Graph-Replay").name() == "graph");
+  CHECK_THAT(refusal([&] { find_backend(m, registered, "cupit"); }),
+             ContainsSubstring("mean 'cupti'"));
 
   const std::string bad = GENERATE("COLD", "mine", "all", "a,b", "");
   bench::add_backend(std::make_unique<named>(bad));
-  CHECK_THAT(refusal([&] { known_backends(m); }), ContainsSubstring("backend '" + bad + "'"));
+  CHECK_THAT(refusal([&] { find_backend(m, registered, "cold"); }),
+             ContainsSubstring("backend '" + bad + "'"));
 }
 
 TEST_CASE("the nearest name is a completion or else the closest spelling") {

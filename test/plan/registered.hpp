@@ -1,18 +1,18 @@
 #pragma once
 
-#include "plan/registry.hpp"
+#include "run/runner.hpp"
 
 #include <string>
 
 /// Gives a test the registry to itself.
 struct empty_registry {
-  empty_registry() { registered = {}; }
+  empty_registry() { bench::detail::this_runner().clear_registry(); }
 
   static bench::benchmark add(const std::string& name) {
     return bench::add(name, [](bench::state&) {});
   }
 
-  bench::detail::registry& registered = bench::detail::global_registry();
+  const bench::detail::registry& registered = bench::detail::this_runner().registered();
 };
 
 /// The message of the usage error that `action` throws.

@@ -1,6 +1,7 @@
 #include "examples.hpp"
 #include "io/live_file.hpp"
 #include "support/catch.hpp"
+#include "support/scratch_folder.hpp"
 
 #include <bench/error.hpp>
 
@@ -23,18 +24,6 @@ using namespace bench::test;
 namespace fs = std::filesystem;
 
 namespace {
-
-class scratch_folder {
- public:
-  scratch_folder() { REQUIRE(::mkdtemp(path_.data()) != nullptr); }
-  ~scratch_folder() { fs::remove_all(path_); }
-
-  std::string operator/(const char* name) const { return path_ + '/' + name; }
-  [[nodiscard]] auto entries() const { return std::distance(fs::directory_iterator{path_}, {}); }
-
- private:
-  std::string path_ = fs::temp_directory_path() / "libbench-XXXXXX";
-};
 
 /// Writes past this size fail part of the way through, as they do on a full disk.
 class size_limit {

@@ -67,7 +67,7 @@ TEST_CASE("the table shows all that a result holds") {
   const std::string table = squeezed(render_table(format_1()));
   CHECK_THAT(table, ContainsSubstring("cupti 10.00 µs ±0.50% 30 1.500x ±0.67% 100 G/s 1.00 TB/s "
                                       "50.0% 2.50 Tflop/s 2.5 3.50 mJ 2 4.00 MiB ratio=0.1235 x "
-                                      "sustained, throttled\n"));
+                                      "call by call, sustained, throttled\n"));
   CHECK_THAT(table, ContainsSubstring("busy 9.000 µs, idle 1.000 µs 3 10.00 µs\n"));
   CHECK_THAT(table, ContainsSubstring("scatter(float*) 2 8.100 µs 90.0% 64x2 256 32 2.00 KiB\n"));
   CHECK_THAT(table, ContainsSubstring("range sort/pass 2 8.100 µs\n"));

@@ -1,5 +1,6 @@
 // Benchmarks that misbehave to order, under a custom main that does what real ones do.
 
+#include "run/runner.hpp"
 #include "stand_in.hpp"
 
 #include <bench/bench.hpp>
@@ -52,8 +53,12 @@ void act(const std::string& how) {
   if (how == "abort" || how == "orphan") std::abort();
   if (how == "exit") std::exit(0);
   if (how == "throw") throw std::runtime_error{"thrown on purpose"};
-  if (how == "exhaust") throw std::bad_alloc{};
   if (how == "hang" && variable("CURED").empty()) hang();
+  if (how == "await_cancellation") {
+    note("hanging");
+    while (!bench::detail::this_runner().cancel.requested()) ::usleep(1000);
+    note("cancelled");
+  }
   if (how == "fault") stand_in::now().faulted = true;
   if (how == "print") std::cout << "noise from a case" << std::endl;
   if (how == "nested" && std::system((variable("FIXTURE") + " -b fine -q").c_str()) != 0) {
@@ -101,7 +106,7 @@ BENCH_DEVICE_SETUP([](int device) {
 });
 
 [[maybe_unused]] const bool noisy =
-    !variable("NOISY").empty() && (std::cout << "noise before main" << std::endl).good();
+    !variable("NOISY").empty() && (std::cout << "noise before main\n").good();
 
 }  // namespace
 
@@ -118,11 +123,17 @@ int main(int argc, char** argv) {
   if (variable("MAIN") == "once" && note("main") != 0) return 7;
   if (variable("MAIN") == "mistaken") bench::add("fine", fine).axis("n", {});
 
+  if (variable("MAIN") == "aloof") return 0;
+  if (const std::string worker = variable("WORKER"); !worker.empty()) {
+    bench::detail::this_runner().worker_command = {"/bin/sh", {"sh", "-c", "exec " + worker}};
+  }
+
   int extra = 0;
   bool twice = false;
   return bench::program{}
       .option("extra", "Adds a benchmark", [&](const std::string& n) { extra = std::stoi(n); })
       .flag("--twice", "Doubles it", [&] { twice = true; })
+      .flag("--shout", "Prints", [] { std::cout << "noise from a flag" << std::endl; })
       .on_parsed([&] {
         if (extra != 0) bench::add("extra", fine).cpu().axis("n", {twice ? 2 * extra : extra});
       })

@@ -3,7 +3,9 @@
 import json
 import os
 import resource
+import shlex
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -73,8 +75,17 @@ class Case(unittest.TestCase):
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.01)
 
-    def start_hanging(self, arguments):
+    def scripted_worker(self, results, *more):
+        """The environment for a worker that has the last run's plan, and gives these results."""
+        (self.folder / "script").write_text("\n".join(map(json.dumps, results)))
+        script = Path(__file__).with_name("scripted_worker.py")
+        digest = self.document()["run"]["plan"]
+        self.journal_file.unlink()
+        self.out.unlink()
+        return {"WORKER": shlex.join([sys.executable, str(script), digest, "script", *more])}
+
+    def start_hanging(self, arguments, env=None):
         """The program and the process that hangs."""
-        process = self.start(arguments, start_new_session=True)
+        process = self.start(arguments, env, start_new_session=True)
         self.wait_until(lambda: "hanging" in self.said())
         return process, self.journal()[-1][0]

@@ -49,7 +49,9 @@ class scripted_backend final : public backend {
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] backend_traits traits() const override {
     backend_traits t;
-    t.host_timed = true;
+    t.host_timed = name_ == "cpu";
+    t.counters = name_ == "cupti";
+    t.breakdown = t.counters || name_ == "graph";
     return t;
   }
   std::unique_ptr<sampler> open(workload& work) override {
@@ -122,6 +124,7 @@ class stand_in_machine final : public machine {
   }
 
   void prepare(const machine_needs& /*needs*/) override { ++stand_in::now().times_prepared; }
+  void release() noexcept override { ++stand_in::now().times_released; }
   std::vector<device_info> devices() override {
     if (gpus_.empty()) throw error{"no usable GPU"};
     std::vector<device_info> all;

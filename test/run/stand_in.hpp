@@ -11,6 +11,7 @@ struct controls {
   std::string backend;    ///< the one that is sampling, if any
   bool faulted = false;   ///< set it to lose the device
   int times_prepared = 0;
+  int times_released = 0;
 };
 
 controls& now();

@@ -140,6 +140,14 @@ class InProcess(Case):
         self.assertEqual({pid for pid, _ in self.journal()}, {process.pid})
         self.assertEqual(self.statuses(), ["ok"] * 3)
 
+    def test_an_interruption_cancels_the_case(self):
+        run = "-b fine -b host -a how=await_cancellation,none --in-process --json out.json"
+        process, _ = self.start_hanging(run)
+        process.send_signal(signal.SIGINT)
+        self.finish(process, -signal.SIGINT)
+        self.assertEqual(self.said()[-1], "cancelled")
+        self.assertEqual(self.statuses(), ["ok"] * 3)
+
     def test_a_call_of_exit_is_not_a_success(self):
         self.run_with("-b host -a how=exit --in-process", 1)
         self.assertIn("called exit()", self.stderr)

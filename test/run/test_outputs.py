@@ -30,10 +30,15 @@ class Outputs(Case):
     def test_noise_never_reaches_a_document_on_standard_output(self):
         for how in ["--json -", "--json=-", "--json stdout", "--json /dev/stdout --in-process"]:
             with self.subTest(how):
-                self.run_with(f"-b host -a how=print {how}", env={"NOISY": "1"})
+                self.run_with(f"-b host -a how=print --shout {how}", env={"NOISY": "1"})
                 self.assertEqual(json.loads(self.stdout)["results"][0]["status"], "ok")
                 self.assertIn("noise from a case", self.stderr)
                 self.assertIn("noise before main", self.stderr)
+                self.assertIn("noise from a flag", self.stderr)
+
+    def test_a_program_that_never_runs_keeps_its_standard_output(self):
+        self.run_with("--json -", env={"NOISY": "1", "MAIN": "aloof"})
+        self.assertEqual((self.stdout, self.stderr), ("noise before main\n", ""))
 
     def test_quiet_prints_only_failures(self):
         self.run_with("-b fine -q")
@@ -113,6 +118,12 @@ class CustomMain(Case):
         (self.folder / "below").mkdir()
         self.run_with("--descend -b below --json ../out.json")
         self.assertEqual(self.statuses(), ["ok"])
+
+    def test_the_worker_may_be_another_command(self):
+        results = self.measure("-b fine", env={"WORKER": f"{FIXTURE} -b fine -a n=1:3"})
+        self.assertEqual([r["time_ns"]["estimate"] for r in results], [1000, 2000, 3000])
+        self.run_with("-b fine", 2, {"WORKER": f"{FIXTURE} -b host"})
+        self.assertIn("must register the same cases", self.stderr)
 
     def test_each_process_is_prepared_once(self):
         results = self.measure("-b fine")

@@ -101,6 +101,16 @@ class Repeat(Case):
         self.assertAlmostEqual(results[1]["time_ns"]["estimate"], 2100)
         self.assertAlmostEqual(results[1]["time_ns"]["ci_high"], 2348.41, places=1)
 
+    def test_each_job_of_each_pass_has_its_own_layout_seed_and_a_single_run_none(self):
+        def seeds(options):
+            run = f"-b fine -a n=1,2 {options}"
+            one_pass = self.measure(run)[0] | {"passes_ns": []}
+            self.run_with(run, env=self.scripted_worker([one_pass]))
+            return [int(word) for word in self.said()]
+
+        self.assertEqual(seeds(""), [0, 0])
+        self.assertEqual(len(set(seeds("--repeat 3")) - {0}), 6)
+
     def test_speedups_come_from_the_passes(self):
         speedup = self.measure("-b versus --repeat 3")[1]["speedup"]
         self.assertAlmostEqual(speedup["estimate"], 4)
@@ -122,8 +132,11 @@ class LongRun(Case):
         self.assertEqual(self.said().count("setup0"), 2)
 
     def test_a_case_that_runs_out_of_memory_is_its_workers_last(self):
-        self.measure("-b gpu -a how=throw,exhaust,none", 1)
-        self.assertEqual(self.said(), ["setup0", "throw", "exhaust", "setup0", "none"])
+        run = "-b gpu -a how=a,b"
+        for cause, message, workers in [("out-of-memory", "", 2), ("check", "bad alloc", 1)]:
+            result = self.measure(run)[0] | {"status": "failed", "cause": cause, "message": message}
+            self.run_with(run, 1, self.scripted_worker([result]))
+            self.assertEqual(len({pid for pid, _ in self.journal()}), workers)
 
 
 class Shard(Case):

@@ -1,31 +1,25 @@
-#include "run/outputs.hpp"
+#include "cli/outputs.hpp"
 
 #include "io/files.hpp"
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
-#include "process/launch.hpp"
 #include "render/render.hpp"
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <system_error>
 #include <utility>
 
 namespace bench::detail {
 namespace {
 
-using namespace std::chrono_literals;
-
 void check_destinations(const run_options& o) {
   std::set<std::filesystem::path> taken;
   for (const auto& path : {o.json, o.csv, o.markdown, o.trace}) {
     if (!path) continue;
-    if (*path == "-") {
-      reserve_standard_output();
-    } else {
-      check_writable(*path);
-    }
+    if (*path != "-") check_writable(*path);
     std::error_code unresolved;
     const auto full =
         std::filesystem::weakly_canonical(std::filesystem::absolute(*path), unresolved);
@@ -60,26 +54,17 @@ outputs::outputs(const run_options& options) : options_{&options} {
   if (options.json && *options.json != "-") json_.emplace(*options.json);
 }
 
-void outputs::save(ledger& results) {
-  const auto first_change = results.take_changes();
-  if (!json_ || !first_change) return;
-  const auto start = std::chrono::steady_clock::now();
+void outputs::save(const document& doc, std::size_t first_change) {
+  if (!json_) return;
   try {
-    json_->changed(*first_change);
-    json_->save(results.current());
+    json_->changed(first_change);
+    json_->save(doc);
   } catch (const error& e) {
     if (!std::exchange(warned_, true)) print_error(format("{}; measuring goes on", e.what()));
   }
-  // Appending is quick. A later pass over very many results is not, and must not take over.
-  const auto end = std::chrono::steady_clock::now();
-  next_save_ = end + std::max<std::chrono::nanoseconds>(400ms, 4 * (end - start));
 }
 
-void outputs::save_when_due(ledger& results) {
-  if (std::chrono::steady_clock::now() >= next_save_) save(results);
-}
-
-bool outputs::finish(document doc, const std::set<std::string>& shared_failures) {
+bool outputs::finish(document doc) {
   const run_options& o = *options_;
   bool all_written = true;
   const auto attempt = [&](auto write) {
@@ -105,17 +90,20 @@ bool outputs::finish(document doc, const std::set<std::string>& shared_failures)
   emit(o.markdown, render_markdown);
   emit(o.trace, render_trace);
 
-  const auto shared = [&](const result& r) {
-    return r.status == status::failed && shared_failures.count(r.message.value_or("")) != 0;
+  // A device that cannot be used fails many results alike, so its message stands in for them.
+  std::set<std::string> device_failures;
+  const auto lacks_device = [&](const result& r) {
+    if (r.cause == failure_cause::no_device) device_failures.insert(r.message.value_or(""));
+    return r.cause == failure_cause::no_device;
   };
-  doc.results.erase(std::remove_if(doc.results.begin(), doc.results.end(), shared),
+  doc.results.erase(std::remove_if(doc.results.begin(), doc.results.end(), lacks_device),
                     doc.results.end());
   if (o.quiet) list_failures(doc);
   if (!o.quiet && !doc.results.empty()) attempt([&] { print_text(render_table(doc)); });
   if (!o.best.empty() && !doc.results.empty()) {
     attempt([&] { print_text((o.quiet ? "" : "\n") + render_best(doc, o.best)); });
   }
-  for (const auto& message : shared_failures) print_error(message);
+  for (const auto& message : device_failures) print_error(message);
   return all_written;
 }
 

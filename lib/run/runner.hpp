@@ -1,0 +1,58 @@
+#pragma once
+
+#include "plan/registry.hpp"
+#include "process/launch.hpp"
+#include "schedule/cancellation.hpp"
+
+#include <cstddef>
+#include <mutex>
+#include <optional>
+
+namespace bench::detail {
+
+/// All that the library keeps from one call to the next, apart from the machine.
+class runner {
+ public:
+  /// Marks a stretch of measuring in this process. When the outermost one ends, the machine gives
+  /// back what it has borrowed.
+  class session {
+   public:
+    explicit session(runner& owner);
+    session(const session&) = delete;
+    session& operator=(const session&) = delete;
+    ~session();
+
+   private:
+    runner& owner_;
+  };
+
+  /// Waits until no other thread is inside `bench::measure`.
+  [[nodiscard]] auto take_turn() { return std::unique_lock{turn_}; }
+
+  /// Calls `action` with the registry, which no other thread may change meanwhile.
+  template <class Action>
+  decltype(auto) with_registry(Action action) {
+    const std::lock_guard lock{registry_mutex_};
+    return action(registry_);
+  }
+  /// For `program::run`, during which nothing more is registered.
+  [[nodiscard]] const registry& registered() const { return registry_; }
+  /// Forgets all benchmarks, hooks and backends. Throws `error` while measuring.
+  void clear_registry();
+
+  /// Starts a worker, whose own process must call `program::run` and so arrive at the same plan.
+  /// Unless this is set, the program is started again as it was started itself.
+  std::optional<process_command> worker_command;
+  /// Stops the measuring that is under way in this process. The next session clears it.
+  cancellation cancel;
+
+ private:
+  registry registry_;
+  std::mutex registry_mutex_;
+  std::recursive_mutex turn_;
+  std::size_t sessions_ = 0;  ///< guarded by `turn_`
+};
+
+runner& this_runner();
+
+}  // namespace bench::detail
