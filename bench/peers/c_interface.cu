@@ -1,4 +1,4 @@
-// The reference workloads behind a C interface, for triton_suite.py. One is prepared at a time.
+// The reference workloads behind a C interface, for python_suite.py. One is prepared at a time.
 
 #include "workloads.hpp"
 

@@ -12,6 +12,7 @@ TIMERS = {
     "cold": ("libbench cold", "#0072b2"),
     "nvbench": ("nvbench", "#d55e00"),
     "nvbench-entropy": ("nvbench entropy", "#e69f00"),
+    "inductor": ("PyTorch Inductor", "#009e73"),
     "do_bench": ("Triton do_bench", "#999999"),
 }
 
@@ -19,7 +20,7 @@ TIMERS = {
 def draw(record: Record, path: Path) -> None:
     truth = {w: record.time_us(REFERENCE, w) for w in WORKLOADS}
     shown = [series for series in TIMERS if series == "cold" or record.series.get(series)]
-    figure = Figure(figsize=(10, 6), layout="constrained")
+    figure = Figure(figsize=(11, 6), layout="constrained")
     error, wait = figure.subplots(2, 1, height_ratios=[3, 1.2])
 
     width = 0.8 / len(shown)
@@ -36,8 +37,9 @@ def draw(record: Record, path: Path) -> None:
     error.set_xticks(range(len(truth)), [f"{w}\n{us:.1f} µs" for w, us in truth.items()], size=8)
     error.set_ylabel("µs")
     error.axhline(0, color="black", linewidth=0.8)
-    error.legend(frameon=False)
-    wait.set_title("Time to measure all twelve", loc="left")
+    error.margins(y=0.15)  # room for the legend
+    error.legend(frameon=False, ncols=len(shown), loc="upper left")
+    wait.set_title("Time to measure the twelve (all but chain_2 and chain_6)", loc="left")
     wait.set_xscale("log")
     wait.set_xlabel(f"seconds, logarithmic; {record.processes('cold')[0].device}")
     wait.invert_yaxis()

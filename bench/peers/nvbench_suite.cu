@@ -7,13 +7,22 @@
 #include <string>
 #include <vector>
 
+namespace {
+
+using std::chrono::steady_clock;
+
+void print_seconds_since(steady_clock::time_point start, const char* what) {
+  const std::chrono::duration<double> spent = steady_clock::now() - start;
+  std::printf("\nseconds %s %.6f\n", what, spent.count());
+}
+
+}  // namespace
+
 // The span that is compared: from when the context exists until the results are written.
 #define NVBENCH_MAIN_INITIALIZE_CUSTOM_PRE(argc, argv) \
   NVBENCH_CUDA_CALL(cudaFree(nullptr));                \
-  const auto started = std::chrono::steady_clock::now()
-#define NVBENCH_MAIN_FINALIZE_CUSTOM_PRE() \
-  std::printf("\n%.6f\n",                  \
-              std::chrono::duration<double>{std::chrono::steady_clock::now() - started}.count())
+  const auto started = steady_clock::now()
+#define NVBENCH_MAIN_FINALIZE_CUSTOM_PRE() print_seconds_since(started, "all")
 
 #include <nvbench/nvbench.cuh>
 
@@ -28,8 +37,10 @@ std::vector<std::string> names() {
 void suite(nvbench::state& state) {
   for (const auto& w : workloads::reference()) {
     if (state.get_string("workload") != w.name) continue;
+    const auto started = steady_clock::now();
     const auto call = w.prepare();
     state.exec([&](nvbench::launch& launch) { call(launch.get_stream()); });
+    print_seconds_since(started, w.name);
   }
 }
 

@@ -8,8 +8,13 @@ from typing import Any
 
 SPINS = ["spin_2", "spin_10", "spin_100", "spin_1000"]
 ONE_KERNEL = ["empty", *SPINS, "copy_1", "copy_16", "copy_512", "fma_4096"]
-MULTI_KERNEL = ["chain_20", "reduce_16", "sort_16"]
+MULTI_KERNEL = ["chain_2", "chain_6", "chain_20", "reduce_16", "sort_16"]
 WORKLOADS = ONE_KERNEL + MULTI_KERNEL
+# The time to measure is compared over a fixed set, so that it stays comparable as workloads are
+# added. The time spent on the others is subtracted.
+BEYOND_TWELVE = ["chain_2", "chain_6"]
+TWELVE = [workload for workload in WORKLOADS if workload not in BEYOND_TWELVE]
+RUN_ORDER = TWELVE + BEYOND_TWELVE
 
 
 class Unavailable(Exception):
@@ -23,7 +28,7 @@ class Process:
     process_s: float  # start to exit
     cpu_s: float
     peak_mb: float  # resident memory of the largest process in its tree
-    measure_s: float | None = None  # without CUDA's start-up and exit
+    measure_s: float | None = None  # without CUDA's start-up and exit; of a suite, the twelve
     times_us: dict[str, float] = field(default_factory=dict)  # the tool's headline figures
     version: str | None = None
     device: str | None = None
@@ -68,6 +73,13 @@ class Record:
     def time_us(self, series: str, workload: str) -> float:
         return statistics.median(self.times_us(series, workload))
 
+    def deviation_us(self, series: str, workload: str) -> float:
+        """The standard deviation between processes."""
+        times = self.times_us(series, workload)
+        if len(times) < 2:
+            raise Unavailable(f"a spread needs two processes of {series}")
+        return statistics.stdev(times)
+
     def measure_s(self, series: str) -> list[float]:
         """A process that left work undone would look quick, so it voids the series."""
         processes = self.processes(series)
@@ -77,7 +89,7 @@ class Record:
 
     def spread_percent(self, series: str) -> float:
         """The standard deviation between processes over their mean; the median workload's."""
-        runs = [self.times_us(series, workload) for workload in WORKLOADS]
-        if min(map(len, runs)) < 2:
-            raise Unavailable(f"a spread needs two processes of {series}")
-        return 100 * statistics.median(statistics.stdev(r) / statistics.mean(r) for r in runs)
+        return 100 * statistics.median(
+            self.deviation_us(series, w) / statistics.mean(self.times_us(series, w))
+            for w in WORKLOADS
+        )

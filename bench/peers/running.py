@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,12 +11,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 from building import HERE, NVBENCH_SUITE, ROOT, WORKLOAD_LIBRARY
-from record import WORKLOADS, Process, Unavailable
+from record import BEYOND_TWELVE, RUN_ORDER, TWELVE, WORKLOADS, Process, Unavailable
 
 PROCESS_LIMIT_S = 240
 
@@ -69,6 +72,8 @@ def libbench(program: str, backend: str, names: list[str], at: Places) -> Proces
     for result in document["results"]:
         name = result["benchmark"]
         messages[name] = result["message"]
+        if name in BEYOND_TWELVE:
+            process.measure_s -= result["wall_s"]
         if result["status"] == "ok":
             process.times_us[name] = result["time_ns"]["estimate"] / 1e3
             keys = ["wall_s", "sample_count", "stop"]
@@ -85,7 +90,8 @@ def nvbench(options: list[str], at: Places) -> Process:
     # --no-batch: nvbench is charged for its cold measurement only, as libbench is.
     options = ["-d", "0", "-q", "--no-batch", *options, "--json", str(at.output)]
     process, text = execute(built(at.work, NVBENCH_SUITE), *options)
-    process.measure_s = float(text.split()[-1])
+    seconds = {what: float(s) for what, s in re.findall(r"^seconds (\w+) (\S+)$", text, re.M)}
+    process.measure_s = seconds["all"] - sum(seconds[name] for name in BEYOND_TWELVE)
     document = json.loads(at.output.read_bytes())
     version = document["meta"]["version"]["nvbench"]
     process.version = f"nvbench {version['string']} ({version['git_sha']:.7})"
@@ -106,14 +112,32 @@ def nvbench(options: list[str], at: Places) -> Process:
     return process
 
 
-def triton(timer: str, at: Places) -> Process:
+def python_timers(timers: list[str], at: Places) -> dict[str, Process | str]:
+    """One process serves all the timers. Returns each one's figures, or why it has none."""
     for package in ["triton", "torch"]:
         if importlib.util.find_spec(package) is None:
             raise Unavailable(f"not found: {sys.executable} has no {package}")
-    script, library = HERE / "triton_suite.py", built(at.work, WORKLOAD_LIBRARY)
-    process, _ = execute(sys.executable, script, timer, library, at.output, *WORKLOADS)
-    vars(process).update(json.loads(at.output.read_bytes()))
-    return process
+    files = [HERE / "python_suite.py", built(at.work, WORKLOAD_LIBRARY), at.output]
+    whole, _ = execute(sys.executable, *files, "--timers", *timers, "--workloads", *RUN_ORDER)
+    outcomes = json.loads(at.output.read_bytes())
+    shared_s = whole.process_s - sum(outcome["spent_s"] for outcome in outcomes.values())
+
+    def figures(outcome: dict[str, Any]) -> Process | str:
+        if "error" in outcome:
+            return " ".join(outcome["error"].split())
+        repetitions = outcome["repetitions"]
+        seconds = [sum(r[name]["wall_s"] for name in TWELVE) for r in repetitions]
+        repeating_s = sum(each["wall_s"] for r in repetitions[1:] for each in r.values())
+        return replace(
+            whole,
+            process_s=shared_s + outcome["spent_s"] - repeating_s,  # as if run once, alone
+            measure_s=median(seconds),
+            times_us={name: repetitions[-1][name]["time_us"] for name in WORKLOADS},
+            version=outcome["version"],
+            details={"repetitions_s": seconds},
+        )
+
+    return {timer: figures(outcomes[timer]) for timer in timers}
 
 
 def compile_file(name: str, at: Places) -> Process:
@@ -135,17 +159,41 @@ def many_cases(count: int, at: Places) -> Process:
 
 @dataclass
 class Series:
-    run: Callable[[Places], Process]
+    run: Callable[[Places], Process] | None  # None for a timer that `python_timers` runs
     processes: int  # by default
 
 
-BACKENDS = ["cold", "hot", "cupti", "graph"]
+def run_together(names: list[str], at: Places) -> dict[str, Process | str]:
+    """Runs one process, for one series or for several Python timers. A string is a failure."""
+    at.output.unlink(missing_ok=True)
+    run = SERIES[names[0]].run
+    try:
+        return {names[0]: run(at)} if run else python_timers(names, at)
+    except (Unavailable, OSError) as error:
+        return dict.fromkeys(names, str(error))
+    except (ValueError, LookupError, TypeError) as error:
+        return dict.fromkeys(names, f"its output could not be read: {error!r}")
+
+
+def by_process(names: list[str]) -> list[list[str]]:
+    """Groups series into the processes that serve them."""
+    in_python = [name for name in names if SERIES[name].run is None]
+    alone = [[name] for name in names if name not in in_python]
+    return [*alone, in_python] if in_python else alone
+
+
+def suite(backend: str, at: Places) -> Process:
+    return libbench("bench_suite", backend, RUN_ORDER, at)
+
+
 SUITES = {
-    **{b: Series(partial(libbench, "bench_suite", b, WORKLOADS), 10) for b in BACKENDS},
+    "cold": Series(partial(suite, "cold"), 30),
+    **{backend: Series(partial(suite, backend), 10) for backend in ["hot", "cupti", "graph"]},
     "nvbench-entropy": Series(partial(nvbench, ["--stopping-criterion", "entropy"]), 10),
-    "do_bench": Series(partial(triton, "do_bench"), 10),
-    "do_bench_cudagraph": Series(partial(triton, "do_bench_cudagraph"), 1),
     "nvbench": Series(partial(nvbench, []), 1),
+    "inductor": Series(None, 3),
+    "do_bench": Series(None, 3),
+    "do_bench_cudagraph": Series(None, 1),
 }
 probe = partial(libbench, "bench_probes")
 AFTER_GEMM = ["fma_4096", "gemm_sustained", "fma_4096_after_gemm"]

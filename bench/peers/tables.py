@@ -7,7 +7,7 @@ from record import WORKLOADS, Record, Unavailable
 from targets import REFERENCE, TARGETS
 
 # Those that flush the cache, then those that do not.
-COLUMNS = [REFERENCE, "cold", "nvbench", "nvbench-entropy", "do_bench"]
+COLUMNS = [REFERENCE, "cold", "nvbench", "nvbench-entropy", "inductor", "do_bench"]
 COLUMNS += ["hot", "graph", "do_bench_cudagraph"]
 
 
@@ -26,22 +26,24 @@ def print_workloads(record: Record) -> None:
     if not columns:
         return
 
-    def row(label: str, digits: int, figure: Callable[..., float], *args: str) -> list[str]:
-        cells = [label]
-        for series in columns:
-            try:
-                cells.append(f"{figure(series, *args):.{digits}f}")
-            except Unavailable:
-                cells.append("-")
-        return cells
+    def cell(digits: int, figure: Callable[..., float], *args: str) -> str:
+        try:
+            return f"{figure(*args):.{digits}f}"
+        except Unavailable:
+            return "-"
 
-    rows = [["µs per call", *columns]]
-    rows += [row(workload, 2, record.time_us, workload) for workload in WORKLOADS]
+    def summary(label: str, digits: int, figure: Callable[[str], float]) -> list[str]:
+        return [label, *(cell(digits, figure, series) for series in columns), ""]
+
+    rows = [["µs per call", *columns, "cold, std. dev."]]
+    for workload in WORKLOADS:
+        times = [cell(2, record.time_us, series, workload) for series in columns]
+        rows.append([workload, *times, cell(3, record.deviation_us, "cold", workload)])
     rows += [
-        row("measuring all, s", 3, lambda s: median(record.measure_s(s))),
-        row("whole process, s", 2, lambda s: median(p.process_s for p in record.series[s])),
-        row("spread, %", 3, record.spread_percent),
-        row("processes", 0, lambda s: len(record.series[s])),
+        summary("measuring the twelve, s", 3, lambda s: median(record.measure_s(s))),
+        summary("whole process, s", 2, lambda s: median(p.process_s for p in record.series[s])),
+        summary("spread, %", 3, record.spread_percent),
+        summary("processes", 0, lambda s: len(record.series[s])),
     ]
     print_table(rows, numeric=True)
 

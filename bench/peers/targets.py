@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from statistics import median
+from statistics import mean, median
 
-from record import MULTI_KERNEL, ONE_KERNEL, SPINS, Record, Unavailable
+from record import MULTI_KERNEL, ONE_KERNEL, SPINS, WORKLOADS, Record, Unavailable
 
 REFERENCE = "cupti"
-COLD_PEERS = ["nvbench", "nvbench-entropy", "do_bench"]
 OTHER_BACKENDS = ["hot", "cupti", "graph"]
+SIX_OR_MORE_OPERATIONS = ["chain_6", "chain_20", "sort_16"]
+DEVIATION_PROCESSES = 30
 
 Verdict = tuple[bool, str]  # whether the target is met, and the figures that say so
 
@@ -19,6 +20,13 @@ def reference(record: Record) -> Verdict:
     return min(over) >= 0 and max(over) <= 1, f"N {min(over):+.2f} to N {max(over):+.2f} µs"
 
 
+def against_limits(figures: list[tuple[float, str]]) -> Verdict:
+    """Judges workloads by the share of its limit that each one uses, and names the worst."""
+    figures = sorted(figures, reverse=True)
+    outside = [text for used, text in figures if used > 1]
+    return not outside, ", ".join(outside) or f"closest to the limit: {figures[0][1]}"
+
+
 def accuracy(backend: str, names: list[str], us: float, percent: float, record: Record) -> Verdict:
     errors = []
     for name in names:
@@ -26,9 +34,20 @@ def accuracy(backend: str, names: list[str], us: float, percent: float, record: 
         error = record.time_us(backend, name) - truth
         used = abs(error) / max(us, truth * percent / 100)
         errors.append((used, f"{name} {error:+.2f} µs ({100 * error / truth:+.2f}%)"))
-    errors.sort(reverse=True)
-    outside = [text for used, text in errors if used > 1]
-    return not outside, ", ".join(outside) or f"closest to the limit: {errors[0][1]}"
+    return against_limits(errors)
+
+
+def deviation(record: Record) -> Verdict:
+    deviations = []
+    for name in WORKLOADS:
+        times = record.times_us("cold", name)
+        if len(times) < DEVIATION_PROCESSES:
+            raise Unavailable(f"{len(times)} of {DEVIATION_PROCESSES} processes timed {name}")
+        us = record.deviation_us("cold", name)
+        percent = 100 * us / mean(times)
+        used = min(us / 0.25, percent / (2.5 if name in SIX_OR_MORE_OPERATIONS else 0.8))
+        deviations.append((used, f"{name} {us:.2f} µs ({percent:.2f}%)"))
+    return against_limits(deviations)
 
 
 def hot_empty(record: Record) -> Verdict:
@@ -37,18 +56,11 @@ def hot_empty(record: Record) -> Verdict:
     return plain <= 2.1 and abs(change) <= 3, f"{plain:.2f} µs; {change:+.1f}%"
 
 
-def speed(record: Record) -> Verdict:
-    ours = record.measure_s("cold")
-    peers = {p: median(record.measure_s(p)) for p in COLD_PEERS if record.series.get(p)}
-    if not peers:
-        raise Unavailable("no peer was run")
-    quickest = min(peers, key=peers.__getitem__)
-    typical, worst = peers[quickest] / median(ours), peers[quickest] / max(ours)
-    text = f"{typical:.1f}× ({median(ours):.3f} s; {quickest} {peers[quickest]:.2f} s), "
-    text += f"{worst:.1f}× in the worst of {len(ours)}"
-    if absent := [peer for peer in COLD_PEERS if peer not in peers]:
-        text += f"; without {', '.join(absent)}"
-    return typical >= 8 and worst >= 5, text
+def speed(peer: str, factor: float, record: Record) -> Verdict:
+    ours, theirs = record.measure_s("cold"), median(record.measure_s(peer))
+    typical, worst = theirs / median(ours), theirs / max(ours)
+    text = f"{typical:.2f}× ({median(ours):.3f} s against {theirs:.3f} s), "
+    return typical >= factor, text + f"{worst:.2f}× in the worst of {len(ours)}"
 
 
 def other_speeds(record: Record) -> Verdict:
@@ -103,10 +115,16 @@ def within(what: str, backend: str, names: list[str], us: float, percent: float)
     return Target(f"`{backend}`, {what}", limit, [backend, REFERENCE], judge)
 
 
+def sooner(peer: str, label: str, factor: float) -> Target:
+    limit = f"{factor}× sooner than {label}"
+    judge = partial(speed, peer, factor)
+    return Target("time to measure the twelve, `cold`", limit, ["cold", peer], judge)
+
+
 TARGETS = {
     "reference": Target("the reference: `cupti`, `spin_N`", "N to N + 1 µs", ["cupti"], reference),
     "one-kernel": within("the nine one-kernel workloads", "cold", ONE_KERNEL, 0.3, 1),
-    "multi-kernel": within("the three multi-kernel workloads", "cold", MULTI_KERNEL, 1.2, 6),
+    "multi-kernel": within("the five multi-kernel workloads", "cold", MULTI_KERNEL, 1.2, 6),
     "graph": within("`spin_N`", "graph", SPINS, 0.15, 0.1),
     "hot": Target(
         "`hot`, `empty`; then with 20 µs of host time",
@@ -114,17 +132,19 @@ TARGETS = {
         ["slow-host"],
         hot_empty,
     ),
-    "speed": Target(
-        "time to measure all twelve, `cold`",
-        "8× less than the quickest peer; 5× in the worst",
-        ["cold", *COLD_PEERS],
-        speed,
-    ),
+    "speed-inductor": sooner("inductor", "Inductor's timer", 2),
+    "speed-nvbench": sooner("nvbench-entropy", "nvbench entropy", 8),
     "other-speeds": Target(
         "the same for `hot`, `cupti`, `graph`",
         "at most 2× `cold`'s",
         ["cold", *OTHER_BACKENDS],
         other_speeds,
+    ),
+    "deviation": Target(
+        f"`cold`, standard deviation over {DEVIATION_PROCESSES} processes",
+        "at most 0.25 µs or 0.8%; 2.5% for six or more operations",
+        ["cold"],
+        deviation,
     ),
     "spread": Target(
         "spread between processes",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 program, *args = sys.argv
 script = json.loads(Path(program).with_name("script.json").read_text())
+CHAINS_S = 2  # chain_2 and chain_6 take a second each, which must not be counted
 
 
 def values(flag):
@@ -18,16 +19,18 @@ def libbench():
     for name in values("-b"):
         us = script[backend].get(name)
         result = {"benchmark": name, "status": "failed", "message": "it broke", "warnings": []}
+        result["wall_s"] = 1
         if us is not None:
             result |= {"status": "ok", "message": None, "time_ns": {"estimate": 1e3 * us}}
         results.append(result)
-    run = {"wall_s": 0.5 + script["seconds"][backend], "cuda_startup_s": 0.5}
+    run = {"wall_s": 0.5 + CHAINS_S + script["seconds"][backend], "cuda_startup_s": 0.5}
     return {"run": run, "devices": [{"name": "Scripted GPU"}], "results": results}
 
 
 def nvbench():
     assert "--no-batch" in args
-    print(script["seconds"]["entropy" if values("--stopping-criterion") else "nvbench"])
+    twelve_s = script["seconds"]["entropy" if values("--stopping-criterion") else "nvbench"]
+    print(f"seconds chain_2 1\nseconds chain_6 1\nseconds all {twelve_s + CHAINS_S}")
     states = []
     for name, us in script["nvbench"].items():
         data = [{"name": "value", "type": "float64", "value": str(us * 1e-6)}]
