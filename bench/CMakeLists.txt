@@ -21,4 +21,8 @@ bench_add_program(bench_planted SOURCES planted.cpp LINK bench::bench bench_work
 if(TARGET CUDA::cublas)
   bench_add_program(bench_probes SOURCES probes.cpp LINK bench::main bench_workloads CUDA::cublas)
 endif()
+if(TARGET CUDA::cublasLt AND TARGET CUDA::cufft)
+  bench_add_program(bench_healthy SOURCES healthy.cpp
+    LINK bench::main CUDA::cublasLt CUDA::cufft CUDA::cudart_static)
+endif()
 add_subdirectory(examples)
