@@ -1,25 +1,24 @@
-// The reference workloads, two of which can be made slower by a known amount. verdicts.py uses them
-// to measure what a comparison detects.
+// The reference workloads, and a kernel of 20 µs that can be made slower by a known amount.
+// verdicts.py uses them to count the mistakes of `benchctl ab` and `benchctl compare`.
 
 #include "workloads.hpp"
 
 #include <bench/bench.hpp>
 
-#include <cmath>
+#include <chrono>
 #include <string>
 
 namespace {
 
-double extra_work = 0;
+using namespace std::chrono_literals;
 
-workloads::call prepare(const workloads::workload& w) {
-  const auto more = [](double amount) { return std::lround(amount * (1 + extra_work)); };
-  if (w.name == std::string{"fma_4096"})
-    return workloads::prepare_fma(static_cast<int>(more(4096)));
-  if (w.name == std::string{"copy_512"}) {
-    return workloads::prepare_copy(static_cast<std::size_t>(more(512 * 1024)) * 1024);
-  }
-  return w.prepare();
+double slower_percent = 0;
+
+void planted_20(bench::state& s) {
+  constexpr auto start_and_end = 800ns;  // what a kernel takes on top of its spinning
+  const auto time =
+      std::chrono::round<std::chrono::nanoseconds>(20us * (1 + (slower_percent / 100)));
+  s.measure([=](cudaStream_t stream) { workloads::spin(time - start_and_end, stream); });
 }
 
 /// About 100 µs, against itself and against half a percent more work.
@@ -29,16 +28,22 @@ void half_percent(bench::state& s) {
   s.variant("slower", workloads::prepare_fma(3216));
   s.measure();
 }
-BENCH(half_percent);
 
 }  // namespace
 
 int main(int argc, char** argv) {
   for (const auto& w : workloads::reference()) {
-    bench::add(w.name, [&w](bench::state& s) { s.measure(prepare(w)); });
+    bench::add(w.name, [&w](bench::state& s) { s.measure(w.prepare()); });
   }
+  bench::add("planted_20", planted_20);
+  bool variants = false;
   return bench::program{}
-      .option("--slower", "Percent of extra work for fma_4096 and copy_512",
-              [](const std::string& percent) { extra_work = std::stod(percent) / 100; })
+      .option("--slower", "Make planted_20 this many percent slower",
+              [](const std::string& percent) { slower_percent = std::stod(percent); })
+      .flag("--variants", "Add half_percent, whose variants differ by 0.5%",
+            [&] { variants = true; })
+      .on_parsed([&] {
+        if (variants) bench::add("half_percent", half_percent);
+      })
       .run(argc, argv);
 }

@@ -113,8 +113,8 @@ call prepare_sort() {
 
 }  // namespace
 
-void spin(std::chrono::microseconds time, cudaStream_t stream) {
-  spin_kernel<<<1, 1, 0, stream>>>(std::chrono::nanoseconds{time}.count());
+void spin(std::chrono::nanoseconds time, cudaStream_t stream) {
+  spin_kernel<<<1, 1, 0, stream>>>(time.count());
 }
 
 call prepare_fma(int steps) {

@@ -24,7 +24,7 @@ struct workload {
 const std::vector<workload>& reference();
 
 /// One thread that watches the GPU's clock for this long.
-void spin(std::chrono::microseconds time, cudaStream_t stream);
+void spin(std::chrono::nanoseconds time, cudaStream_t stream);
 
 /// `fma_4096` with another number of steps.
 call prepare_fma(int steps);

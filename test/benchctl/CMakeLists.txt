@@ -1,9 +1,11 @@
-bench_add_test(benchctl SOURCES compare.cpp files.cpp history.cpp)
+bench_add_test(benchctl SOURCES ab.cpp compare.cpp error_rates.cpp files.cpp history.cpp)
 target_link_libraries(test_benchctl PRIVATE benchctl_core)
 target_compile_definitions(test_benchctl PRIVATE BENCH_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}/..")
 
 add_executable(history_rates EXCLUDE_FROM_ALL history_rates.cpp)
 target_link_libraries(history_rates PRIVATE benchctl_core)
+add_executable(ab_replay ab_replay.cpp)
+target_link_libraries(ab_replay PRIVATE benchctl_core)
 
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
@@ -14,7 +16,11 @@ if(Python3_FOUND)
   add_test(NAME benchctl_inputs
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/inputs.py $<TARGET_FILE:benchctl>)
   add_test(NAME recorded_verdicts
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded.py $<TARGET_FILE:benchctl>)
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded.py $<TARGET_FILE:benchctl>
+            $<TARGET_FILE:ab_replay>)
+  add_test(NAME benchctl_ab
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/ab.py $<TARGET_FILE:benchctl>
+            $<TARGET_FILE:run_fixture>)
   add_test(NAME result_schema
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/schema.py $<TARGET_FILE:benchctl>
             $<$<TARGET_EXISTS:bench_suite>:$<TARGET_FILE:bench_suite>>

@@ -50,6 +50,13 @@ class Commands(unittest.TestCase):
         self.assertIn("1 faster", self.benchctl("compare b.json a.json").stdout)
         self.benchctl("compare a.json b.json --threshold 60%")
 
+    def test_a_large_unclear_result_fails_only_on_request(self):
+        self.save("b.json", passes_ns=[5e3, 2e4, 4e4], id="b", benchmark="b")
+        self.save("c.json", passes_ns=[4e4, 1e4, 2e4], id="b", benchmark="b")
+        self.assertIn("Inconclusive: 1 unclear", self.benchctl("compare b.json c.json").stdout)
+        self.benchctl("compare b.json c.json --fail-on-unclear", 1)
+        self.benchctl("compare a.json a.json --fail-on-unclear")
+
     def test_compare_writes_json_and_markdown(self):
         self.save("b.json", slowdown=1.5)
         out = json.loads(self.benchctl("compare a.json b.json --json - --md pr.md", 1).stdout)

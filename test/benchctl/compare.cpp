@@ -1,13 +1,10 @@
 #include "benchctl/compare.hpp"
 
-#include "../results/examples.hpp"
 #include "benchctl/compare_output.hpp"
-#include "stats/estimate.hpp"
+#include "gpu_result.hpp"
 #include "support/catch.hpp"
 
 #include <algorithm>
-#include <array>
-#include <random>
 
 using namespace bench;
 using namespace bench::detail;
@@ -36,33 +33,25 @@ struct two_runs {
     return text;
   }
 
+  [[nodiscard]] std::string markdown() const {
+    return comparison_markdown({before, after, options, outcome()});
+  }
+
   named_document before;
   named_document after;
   compare_options options;
 };
 
-result repeated(std::vector<double> passes, std::string name = "b") {
-  result r = timed_result(std::move(name), mean_of(passes).value);
-  if (passes.size() > 1) r.passes_ns = std::move(passes);
-  return r;
+std::string verdict_on(result before, result after, double threshold = default_threshold_percent) {
+  two_runs runs{{std::move(before)}, {std::move(after)}};
+  runs.options.threshold_percent = threshold;
+  return runs.verdicts();
 }
 
-/// Twelve workloads whose processes differ as they do on an H100. The first takes 150 µs.
-std::vector<result> simulated_run(std::mt19937& random, int passes, double first_slowdown = 1) {
-  struct workload {
-    double ns;
-    double range_ns;
-  };
-  constexpr std::array<workload, 6> kinds{
-      {{150e3, 750}, {900, 150}, {2900, 150}, {10e3, 500}, {80e3, 4800}, {1e6, 5e3}}};
+std::vector<result> sweep(int count, double ns = 1e5) {
   std::vector<result> results;
-  for (std::size_t i = 0; i < 12; ++i) {
-    const workload& w = kinds.at(i % kinds.size());
-    std::normal_distribution<double> time{w.ns * (i == 0 ? first_slowdown : 1), w.range_ns / 3};
-    std::vector<double> estimates(static_cast<std::size_t>(passes));
-    for (double& estimate : estimates) estimate = time(random);
-    results.push_back(repeated(estimates, std::to_string(i)));
-  }
+  results.reserve(static_cast<std::size_t>(count));
+  for (int n = 0; n < count; ++n) results.push_back(kernel({ns}, "b" + std::to_string(n)));
   return results;
 }
 
@@ -93,24 +82,118 @@ TEST_CASE("two cards of one model are each compared with themselves") {
 }
 
 TEST_CASE("a verdict needs a change beyond both the noise and the threshold") {
-  const auto verdict_on = [](double a, double b, double threshold = default_threshold_percent) {
-    two_runs runs{{timed_result("b", a)}, {timed_result("b", b)}};
-    runs.options.threshold_percent = threshold;
-    return runs.verdicts();
+  CHECK(verdict_on(kernel({20e3}), kernel({22e3})) == "slower");
+  CHECK(verdict_on(kernel({22e3}), kernel({20e3})) == "faster");
+  CHECK(verdict_on(kernel({150e3}), kernel({150.5e3})) == "same");
+  CHECK(verdict_on(kernel({150e3}), kernel({165e3}), 15) == "same");
+  CHECK(verdict_on(kernel({1800}), kernel({2200})) == "unclear");
+}
+
+TEST_CASE("the noise floor follows the gate and the operations, whatever the backend is called") {
+  const auto verdict_with = [](const char* backend, bool gated, std::size_t operations) {
+    std::vector sides{kernel({1e5}), kernel({1.05e5})};
+    for (result& r : sides) {
+      r.backend = backend;
+      r.gated = gated;
+      r.operations = operations;
+    }
+    return verdict_on(sides[0], sides[1]);
   };
-  CHECK(verdict_on(150e3, 165e3) == "slower");
-  CHECK(verdict_on(165e3, 150e3) == "faster");
-  CHECK(verdict_on(150e3, 150.5e3) == "same");
-  CHECK(verdict_on(150e3, 165e3, 15) == "same");
-  CHECK(verdict_on(1000, 1100) == "unclear");
+  const char* const backend = GENERATE("cold", "cpu", "mine");
+  CHECK(verdict_with(backend, true, 1) == "slower");
+  CHECK(verdict_with(backend, false, 1) == "unclear");
+  CHECK(verdict_with(backend, true, 20) == "unclear");
+}
+
+TEST_CASE("results of libbench 1.0 may differ by a launch phase, but not by 10% at 20 µs") {
+  const auto old = [](std::vector<double> passes) {
+    result r = kernel(std::move(passes));
+    r.operations.reset();
+    return r;
+  };
+  CHECK(verdict_on(old({6700}), old({7730})) == "unclear");
+  CHECK(verdict_on(old({6700, 6700, 6700, 6700, 7730}), old(std::vector(5, 7730.0))) == "unclear");
+  CHECK(verdict_on(old({6700}), kernel({7730})) == "unclear");
+  two_runs suite{sweep(18), sweep(18)};
+  suite.before.content.results.push_back(old({20e3}));
+  suite.after.content.results.push_back(old({22e3}));
+  CHECK(suite.outcome().pairs.back().verdict == verdict::slower);
+}
+
+TEST_CASE("one disturbed pass neither hides a change nor makes one") {
+  const std::size_t passes = GENERATE(2U, 3U, 5U, 10U);
+  const auto run = [&](double ns, double first_ns) {
+    std::vector times(passes, ns);
+    times[0] = first_ns;
+    return kernel(times);
+  };
+  CHECK(verdict_on(run(20e3, 20e3), run(40e3, 80e3)) == "slower");
+  CHECK(verdict_on(run(20e3, 20e3), run(22e3, 80e3)) == "slower");
+  CHECK(verdict_on(run(20e3, 20e3), run(20e3, 80e3)) == (passes > 2 ? "same" : "unclear"));
+  CHECK(verdict_on(run(20e3, 80e3), run(40e3, 40e3)) == (passes > 2 ? "slower" : "unclear"));
+}
+
+TEST_CASE("one sample gives no more confidence than three noisy ones") {
+  const auto sampled = [](const std::vector<double>& samples) {
+    result r = kernel({1});
+    r.time_ns = summarize(samples);
+    r.sample_count = samples.size();
+    return r;
+  };
+  const auto reach = [&](const std::vector<double>& samples) {
+    return *two_runs{{sampled(samples)}, {sampled(samples)}}.outcome().pairs[0].ratio->ci_high;
+  };
+  CHECK(verdict_on(sampled({3e9}), sampled({3.08e9})) == "unclear");
+  CHECK(verdict_on(sampled({3e9}), sampled({9e9})) == "slower");
+  CHECK(reach({3e9}) >= reach({2.95e9, 3e9, 3.05e9}));
+}
+
+TEST_CASE("slow calls that appear or grow are seen in the mean") {
+  CHECK(verdict_on(kernel({20e3}), with_slow_calls(60e3)) == "slower");
+  CHECK(verdict_on(with_slow_calls(1e6), with_slow_calls(2e6)) == "slower");
+  CHECK(verdict_on(with_slow_calls(1e6), kernel({20e3})) == "faster");
+  CHECK(verdict_on(with_slow_calls(1e6), with_slow_calls(1e6, 8)) == "unclear");
+  CHECK_THAT((two_runs{{kernel({20e3})}, {with_slow_calls(1e6)}}.markdown()),
+             ContainsSubstring("142.5 µs") && ContainsSubstring("mean, with slow calls"));
+
+  // Slow calls that come at random may number 4 in one run and 12 in the next.
+  const auto at_random = [](const std::vector<std::size_t>& slow) {
+    result r = with_slow_calls(20e3);
+    for (const std::size_t i : slow) r.samples_ns[i] = 1e6;
+    r.time_ns = summarize(r.samples_ns);
+    return r;
+  };
+  CHECK(verdict_on(at_random({3, 9, 30, 41}),
+                   at_random({1, 2, 8, 13, 21, 24, 33, 40, 44, 55, 57, 63})) == "unclear");
+}
+
+TEST_CASE("real changes in most of a large suite are not taken for noise") {
+  const int faster_share = GENERATE(0, 1);
+  two_runs runs{sweep(90), sweep(90)};
+  for (int n = 0; n < 60; ++n) {
+    const double factor = 1.1 + (0.01 * n);
+    result& r = runs.after.content.results[static_cast<std::size_t>(n)];
+    r = kernel({n % 2 < faster_share ? 1e5 / factor : 1e5 * factor}, r.benchmark);
+  }
+  CHECK_THAT(runs.verdicts(), !ContainsSubstring("unclear"));
+}
+
+TEST_CASE("the headline does not say No regression over a large unclear result") {
+  const auto headline = [](result before, result after) {
+    const std::string text = two_runs{{std::move(before)}, {std::move(after)}}.markdown();
+    return text.substr(0, text.find('\n'));
+  };
+  CHECK(headline(kernel({1000}), kernel({1300})) == "**Inconclusive: 1 unclear**");
+  CHECK(headline(kernel({5e4, 1e5, 2e5}), kernel({2e5, 1e5, 5e4})) ==
+        "**Inconclusive: 1 unclear**");
+  CHECK(headline(kernel({1000}), kernel({1030})) == "**No regression: 1 unclear**");
+  CHECK(headline(kernel({1300}), kernel({1000})) == "**No regression: 1 unclear**");
 }
 
 TEST_CASE("noisy results are unclear, even when their estimates agree") {
-  CHECK(two_runs{{repeated({8e4, 12e4, 1e5})}, {repeated({1e5, 7e4, 13e4})}}.verdicts() ==
-        "unclear");
-  CHECK(two_runs{{repeated({9e4, 11e4, 1e5})}, {repeated({1e5, 12e4, 11e4})}}.verdicts() ==
-        "unclear");
-  result wide = timed_result("b", 1e5);
+  CHECK(two_runs{{kernel({8e4, 12e4, 1e5})}, {kernel({1e5, 7e4, 13e4})}}.verdicts() == "unclear");
+  CHECK(two_runs{{kernel({9e4, 11e4, 1e5})}, {kernel({1e5, 12e4, 11e4})}}.verdicts() == "unclear");
+  result wide = kernel({1e5});
   wide.time_ns->ci_high = 1.5e5;
   CHECK(two_runs{{wide}, {wide}}.verdicts() == "unclear");
 }
@@ -119,7 +202,7 @@ TEST_CASE("the interval narrows with passes and widens with the number of pairs"
   const auto reach = [](std::size_t passes, std::size_t pairs) {
     std::vector<result> results;
     for (std::size_t i = 0; i < pairs; ++i) {
-      results.push_back(repeated(std::vector<double>(passes, 1e5), std::to_string(i)));
+      results.push_back(kernel(std::vector<double>(passes, 1e5), std::to_string(i)));
     }
     return *two_runs{results, results}.outcome().pairs.at(0).ratio->ci_high;
   };
@@ -166,44 +249,20 @@ TEST_CASE("changed circumstances are named") {
   CHECK_THAT(runs.warnings(), ContainsSubstring("method: a.json comes from nvbench"));
 }
 
-TEST_CASE("simulated runs of one binary raise at most 1% false verdicts") {
-  const int passes = GENERATE(1, 2, 5);
-  std::mt19937 random{4};
-  int pairs = 0;
-  int false_verdicts = 0;
-  for (int trial = 0; trial < 100; ++trial) {
-    auto first = simulated_run(random, passes);
-    const two_runs runs{std::move(first), simulated_run(random, passes)};
-    for (const auto& pair : runs.outcome().pairs) {
-      ++pairs;
-      if (pair.verdict == verdict::faster || pair.verdict == verdict::slower) ++false_verdicts;
-    }
-  }
-  CHECK(100 * false_verdicts <= pairs);
+TEST_CASE("Markdown leads with the worst regression, and collapses what did not change") {
+  two_runs runs{sweep(201), sweep(201)};
+  runs.after.content.results[7] = kernel({1.5e5}, "b7");
+  runs.after.content.results[200] = kernel({2e5}, "b200");
+  const std::string text = runs.markdown();
+  CHECK(text.rfind("**Regressed: 2 slower, 199 same**\n", 0) == 0);
+  CHECK(text.find("b200/cold") < text.find("b7/cold"));
+  CHECK(text.find("b7/cold") < text.find("<details><summary>199 other results</summary>\n\n"));
+  CHECK(text.find("<details>") < text.find("b0/cold"));
+  CHECK(text.size() < 3000);
 }
 
-TEST_CASE("a simulated slowdown is caught 19 times in 20") {
-  const auto [passes, slowdown] = GENERATE(std::pair{5, 1.03}, std::pair{1, 1.10});
-  std::mt19937 random{5};
-  int caught = 0;
-  for (int trial = 0; trial < 100; ++trial) {
-    auto first = simulated_run(random, passes);
-    const two_runs runs{std::move(first), simulated_run(random, passes, slowdown)};
-    if (runs.outcome().pairs.at(0).verdict == verdict::slower) ++caught;
-  }
-  CHECK(caught >= 95);
-}
-
-TEST_CASE("Markdown leads with the regressions, and fits in a comment") {
-  std::vector<result> results;
-  results.reserve(1000);
-  for (int n = 0; n < 1000; ++n) results.push_back(timed_result("b", 1e5, {{"n", n}}));
-  two_runs runs{results, results};
-  runs.after.content.results.back().time_ns->estimate *= 2;
-  const comparison outcome = runs.outcome();
-  const std::string text = comparison_markdown({runs.before, runs.after, runs.options, outcome});
-  CHECK(text.rfind("**Regressed: 1 slower, 999 same**\n", 0) == 0);
-  CHECK(text.find("b/n=999/cold") < text.find("b/n=0/cold"));
-  CHECK_THAT(text, ContainsSubstring("Not shown: 800 more results"));
+TEST_CASE("Markdown fits in a comment even when everything regressed") {
+  const std::string text = two_runs{sweep(1000), sweep(1000, 2e5)}.markdown();
   CHECK(text.size() < 65536);
+  CHECK_THAT(text, ContainsSubstring("Regressed: 1000 slower") && ContainsSubstring("Not shown"));
 }

@@ -1,38 +1,71 @@
-"""compare's verdicts on runs that bench/verdicts.py recorded on an H100, less their samples."""
+"""Checks verdicts on runs that were recorded on GPUs. The arguments are benchctl and ab_replay.
+
+data/*.jsonl come from `bench/verdicts.py record`. data/h100 holds result files of libbench 1.0,
+less their samples; in its "slower" runs two workloads do 10% more work, or 3% under --repeat 5.
+"""
 
 import sys
 import unittest
 from pathlib import Path
 
-HERE = Path(__file__).parent
-sys.path.insert(0, str(HERE.parents[1] / "bench"))
-from verdicts import MODES, PLANTED, verdicts  # noqa: E402
+DATA = Path(__file__).parent / "data"
+sys.path.insert(0, str(DATA.parents[2] / "bench"))
+import verdicts  # noqa: E402
 
-BENCHCTL = Path(sys.argv.pop(1))
+BENCHCTL, REPLAY = Path(sys.argv.pop(1)), Path(sys.argv.pop(1))
 
 
 def compare(mode, before, after):
-    files = (HERE / "data" / "h100" / f"{mode}-{name}.json" for name in (before, after))
-    return dict(verdicts(BENCHCTL, *files))
+    files = (DATA / "h100" / f"{mode}-{name}.json" for name in (before, after))
+    found, _ = verdicts.output_of([BENCHCTL, "compare", *files, "--json", "-"])
+    found["pairs"] = [pair for pair in found["pairs"] if pair["ratio"]]
+    return found
 
 
-def changes(found):
-    return {result: v for result, v in found.items() if v in ("faster", "slower")}
-
-
-class Recorded(unittest.TestCase):
+class Release1(unittest.TestCase):
     def test_a_binary_does_not_differ_from_itself(self):
-        for mode in MODES:
+        for mode in ("single", "repeated"):
             found = compare(mode, "unchanged-00", "unchanged-02")
-            self.assertEqual(len(found), 48)
-            self.assertEqual(changes(found), {})
+            self.assertEqual(len(found["pairs"]), 48)
+            self.assertEqual(verdicts.changes(found), {})
 
     def test_exactly_the_planted_slowdowns_are_caught(self):
-        for mode in MODES:
-            found = compare(mode, "unchanged-00", "slower-00")
-            self.assertEqual(changes(found), {f"{name}/cold": "slower" for name in PLANTED})
-            found = compare(mode, "slower-00", "unchanged-02")
-            self.assertEqual(changes(found), {f"{name}/cold": "faster" for name in PLANTED})
+        planted = ("fma_4096/cold", "copy_512/cold")
+        for mode in ("single", "repeated"):
+            found = verdicts.changes(compare(mode, "unchanged-00", "slower-00"))
+            self.assertEqual(found, dict.fromkeys(planted, "slower"))
+            found = verdicts.changes(compare(mode, "slower-00", "unchanged-02"))
+            self.assertEqual(found, dict.fromkeys(planted, "faster"))
+
+
+class Recordings(unittest.TestCase):
+    """A shorter count than `verdicts.py count` makes, held to the same promises."""
+
+    def check(self, count, program, slower, size):
+        recordings = sorted(DATA.glob("*.jsonl"))
+        if not recordings:
+            self.skipTest("there is no recording")
+        for recording in recordings:
+            with self.subTest(recording.name), verdicts.unpacked(recording) as folders:
+                if slower not in folders:
+                    self.skipTest(f"it has no processes that are {slower}% slower")
+                tally = count(program, folders, slower, size)
+                self.assertGreater(tally.total, 0)
+                self.assertLessEqual(100 * tally.false, max(tally.total, 100), tally)
+                if slower:
+                    self.assertGreaterEqual(10 * tally.caught, 9 * tally.total, tally)
+
+    def test_compare_on_unchanged_code(self):
+        self.check(verdicts.count_compare, BENCHCTL, 0, 30)
+
+    def test_compare_on_a_slowdown(self):
+        self.check(verdicts.count_compare, BENCHCTL, verdicts.FOR_COMPARE, 6)
+
+    def test_ab_on_unchanged_code(self):
+        self.check(verdicts.count_ab, REPLAY, 0, 200)
+
+    def test_ab_on_a_slowdown(self):
+        self.check(verdicts.count_ab, REPLAY, verdicts.FOR_AB, 100)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,9 @@ add_library(benchctl_core STATIC
   merge.cpp nvbench_reader.cpp nvbench_writer.cpp
   $<TARGET_OBJECTS:bench_model> $<TARGET_OBJECTS:bench_io> $<TARGET_OBJECTS:bench_stats>
   $<TARGET_OBJECTS:bench_render>)
+target_sources(benchctl_core PRIVATE
+  judge_evidence.cpp noise.cpp ab/command.cpp ab/experiment.cpp ab/filter.cpp ab/programs.cpp
+  ab/sequential.cpp $<TARGET_OBJECTS:bench_process> $<TARGET_OBJECTS:bench_run>)
 bench_use_precompiled_header(benchctl_core)
 target_include_directories(benchctl_core PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(benchctl_core PUBLIC bench_internal PRIVATE bench_zlib)

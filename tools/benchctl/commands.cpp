@@ -73,7 +73,7 @@ void write_output(const std::string& path, const std::string& text) {
 
 void tell(const std::string& message) { std::cerr << "benchctl: " << printable(message) << '\n'; }
 
-int compare_command::run() const {
+void gate_command::check_options() const {
   if (!std::isfinite(options.threshold_percent) || options.threshold_percent < 0) {
     throw usage_error{"--threshold must be a percentage from 0 up"};
   }
@@ -81,9 +81,10 @@ int compare_command::run() const {
   for (const auto& output : {markdown, json}) {
     if (!output.empty()) check_output(output, {before, after});
   }
-  const auto files = load_inputs({before, after});
-  const comparison outcome = compare(files[0], files[1], options);
-  const comparison_view view{files[0], files[1], options, outcome};
+}
+
+int gate_command::report(const comparison_view& view) const {
+  const comparison& outcome = view.outcome;
   if (!outcome.matched) refuse_unmatched(view);
   const auto untimed = [](const compared_pair& p) { return p.verdict == verdict::untimed; };
   if (std::all_of(outcome.pairs.begin(), outcome.pairs.end(), untimed)) {
@@ -93,7 +94,14 @@ int compare_command::run() const {
   if (!markdown.empty()) write_output(markdown, comparison_markdown(view));
   if (!json.empty()) write_output(json, comparison_json(view));
   if (markdown != "-" && json != "-") write_output("-", comparison_table(view));
-  return outcome.regressed ? 1 : 0;
+  return outcome.regressed || (outcome.inconclusive && options.fail_on_unclear) ? 1 : 0;
+}
+
+int compare_command::run() const {
+  check_options();
+  const named_document first = load_input(before);
+  const named_document second = load_input(after);
+  return report({first, second, options, compare(first, second, options)});
 }
 
 int merge_command::run() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "benchctl/compare.hpp"
+#include "benchctl/compare_output.hpp"
 
 #include <string>
 #include <vector>
@@ -9,13 +9,21 @@
 
 namespace bench::detail {
 
-struct compare_command {
+/// What `compare` and `ab` have in common: two things to compare, and how to report on them.
+struct gate_command {
   std::string before;
   std::string after;
   compare_options options;
   std::string markdown;  ///< a path, or empty
   std::string json;      ///< likewise
 
+  /// Throws `usage_error` for a bad option, or for an output that cannot be written.
+  void check_options() const;
+  /// Writes the outputs and returns the exit status. Throws if there was nothing to compare.
+  [[nodiscard]] int report(const comparison_view& view) const;
+};
+
+struct compare_command : gate_command {
   [[nodiscard]] int run() const;
 };
 

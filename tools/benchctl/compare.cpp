@@ -10,11 +10,8 @@
 #include <unordered_map>
 
 namespace bench::detail {
-namespace {
 
-bool timed(const result* r) { return r != nullptr && time_of(*r) != nullptr; }
-
-/// Several cards of one model share a key, so results on the same ordinal are paired first.
+// Several cards of one model share a key, so results on the same ordinal are paired first.
 std::vector<compared_pair> pair_up(const document& before, const document& after) {
   std::vector<compared_pair> pairs;
   pairs.reserve(after.results.size());
@@ -44,8 +41,6 @@ std::vector<compared_pair> pair_up(const document& before, const document& after
   return pairs;
 }
 
-}  // namespace
-
 std::string_view name_of(verdict v) {
   constexpr std::array<std::string_view, 7> names{"faster", "slower", "same",   "unclear",
                                                   "lost",   "added",  "untimed"};
@@ -67,25 +62,28 @@ std::string match_key(const result& r, const document& doc) {
   return key;
 }
 
+void summarize(comparison& c, const compare_options& options) {
+  c.matched = c.regressed = c.inconclusive = false;
+  for (const compared_pair& pair : c.pairs) {
+    const bool excused = options.allow_subset && pair.after == nullptr;
+    c.regressed |= pair.verdict == verdict::slower || (pair.verdict == verdict::lost && !excused);
+    c.inconclusive |= pair.suspect;
+    c.matched |= pair.before != nullptr && pair.after != nullptr;
+  }
+}
+
 comparison compare(const named_document& before, const named_document& after,
                    const compare_options& options) {
   comparison c;
   c.pairs = pair_up(before.content, after.content);
-  const auto both_timed = [](const compared_pair& p) { return timed(p.before) && timed(p.after); };
-  const auto count = std::count_if(c.pairs.begin(), c.pairs.end(), both_timed);
   for (compared_pair& pair : c.pairs) {
-    if (both_timed(pair)) {
-      judge(pair, static_cast<std::size_t>(count), options.threshold_percent);
-    } else if (timed(pair.before)) {
-      pair.verdict = verdict::lost;
-    } else if (timed(pair.after)) {
-      pair.verdict = verdict::added;
-    }
-    const bool excused = options.allow_subset && pair.after == nullptr;
-    c.regressed |= pair.verdict == verdict::slower || (pair.verdict == verdict::lost && !excused);
-    c.matched |= pair.before != nullptr && pair.after != nullptr;
+    if (has_time(pair.before) == has_time(pair.after)) continue;
+    pair.verdict = has_time(pair.before) ? verdict::lost : verdict::added;
   }
+  const std::vector<warning> noise = judge(c.pairs, options.threshold_percent);
   c.warnings = differences(before, after, c.pairs);
+  c.warnings.insert(c.warnings.end(), noise.begin(), noise.end());
+  summarize(c, options);
   return c;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "benchctl/figure.hpp"
 #include "benchctl/input.hpp"
 #include "benchctl/noise.hpp"
 
 #include <bench/result.hpp>
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,15 +31,24 @@ struct compare_options {
   double threshold_percent = default_threshold_percent;
   /// Results that the second file does not hold at all are no regression.
   bool allow_subset = false;
+  /// An inconclusive comparison fails, as one that regressed does.
+  bool fail_on_unclear = false;
 };
 
 /// One result on either side. The pointers lead into the compared documents, and one may be null.
 struct compared_pair {
   const result* before = nullptr;
   const result* after = nullptr;
-  /// After over before, so above 1 is slower. The interval allows for the number of pairs.
+  /// After over before, so above 1 is slower. Only a pair with two times has one.
   std::optional<interval> ratio;
   detail::verdict verdict = verdict::untimed;
+  bool suspect = false;  ///< it is unclear, and may be a large slowdown
+
+  // What the ratio was made from.
+  detail::figure figure = figure::estimate;
+  double before_ns = 0;
+  double after_ns = 0;
+  std::size_t disturbed = 0;  ///< passes or rounds that were left out
 };
 
 struct comparison {
@@ -45,11 +56,21 @@ struct comparison {
   std::vector<warning> warnings;     ///< how the two runs' circumstances differ
   bool matched = false;              ///< at least one result is in both files
   bool regressed = false;
+  bool inconclusive = false;  ///< a pair is suspect
 };
+
+/// Whether there is a result, with a time that can be judged.
+inline bool has_time(const result* r) { return r != nullptr && judged_ns(*r); }
 
 /// What makes results of different runs the same one: benchmark, axes in any order, backend and
 /// device model.
 std::string match_key(const result& r, const document& doc);
+
+/// Matches the results of two runs, without judging them.
+std::vector<compared_pair> pair_up(const document& before, const document& after);
+
+/// Sets what a comparison says as a whole from the verdicts of its pairs.
+void summarize(comparison& c, const compare_options& options);
 
 comparison compare(const named_document& before, const named_document& after,
                    const compare_options& options = {});

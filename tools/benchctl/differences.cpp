@@ -111,6 +111,7 @@ void contrast_settings(findings& f, const settings& a, const settings& b) {
   contrast("min_samples", [](const settings& s) { return s.min_samples; });
   contrast("samples", [](const settings& s) { return s.samples.value_or(0); });
   contrast("timeout_s", [](const settings& s) { return s.timeout.count(); });
+  contrast("warm_up_s", [](const settings& s) { return s.warm_up.count(); });
 }
 
 void contrast_results(findings& f, const result& a, const result& b) {
@@ -125,6 +126,9 @@ void contrast_results(findings& f, const result& a, const result& b) {
       differ(a.work.bytes_read, b.work.bytes_read) ||
       differ(a.work.bytes_written, b.work.bytes_written)) {
     f.add("work", "the work declared for one call changed");
+  }
+  if (a.operations && b.operations && *a.operations != *b.operations) {
+    f.add("work", "the number of kernels, copies and memsets in one call changed");
   }
   for (const result* r : {&a, &b}) {
     for (const warning& w : r->warnings) {

@@ -1,88 +1,213 @@
+// Judges two runs that were made one after the other. docs/comparing.md explains the method, and
+// test/benchctl/error_rates.cpp counts its mistakes. Times are logarithms throughout.
+
 #include "benchctl/judge.hpp"
 
-#include "model/rates.hpp"
+#include "benchctl/judge_evidence.hpp"
+#include "model/format.hpp"
 #include "stats/distributions.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
-
-// Spreads are fractions of the time, which makes them spreads of its logarithm too.
 
 namespace bench::detail {
 namespace {
 
+/// Noise between processes is taken to have the heavy tails of Student's t with this many degrees
+/// of freedom.
+constexpr double tail_freedom = 5;
+
+/// The floors are raised to fit the results only when there are this many, and only this far, so
+/// that a run in which everything changed is not taken for noise.
+constexpr std::size_t enough_to_scale_floors = 40;
+constexpr double largest_floor_scale = 10;
+
 double square(double x) { return x * x; }
 
-double floor_variance(const result& r) {
-  using namespace noise_floor;
-  if (r.backend == "cpu") return square(cpu_fraction);
-  const double ns = r.time_ns->estimate;
-  const double operations = r.breakdown ? operation_count(*r.breakdown) : 0;
-  const double short_ns =
-      operations >= 1
-          ? std::clamp(short_fraction * ns, operations * short_least_ns, operations * short_most_ns)
-          : std::clamp(short_fraction * ns, short_least_ns, short_most_uncounted_ns);
-  const bool traced_gaps = r.backend == "cupti" && operations > 1;
-  return square(gpu_fraction) + square(short_ns / ns) +
-         (traced_gaps ? square(traced_gaps_fraction) : 0);
+/// A quantile of that heavy-tailed noise, in standard deviations.
+double noise_quantile(double probability) {
+  return student_quantile(probability, tail_freedom) * std::sqrt((tail_freedom - 2) / tail_freedom);
 }
 
-/// How far one side's estimate would move if its run were made again.
-struct uncertainty {
-  double variance = 0;
-  double degrees_of_freedom = std::numeric_limits<double>::infinity();
+struct trial {
+  compared_pair* pair;
+  evidence before;
+  evidence after;
+
+  [[nodiscard]] bool gated() const { return pair->before->gated && pair->after->gated; }
 };
 
-uncertainty of_single_run(const result& r) {
-  constexpr double sigmas_in_interval = 2 * 1.96;
-  const timing& time = *r.time_ns;
-  const double width = time.ci_high.value_or(time.estimate) - time.ci_low.value_or(time.estimate);
-  return {floor_variance(r) + square(width / sigmas_in_interval / time.estimate)};
+double count_of_passes(const evidence& e) { return static_cast<double>(e.passes.size()); }
+
+/// Adds the differences that are probably just noise, in units of their floors: between passes if
+/// there are some, and otherwise between the two runs.
+void add_noise_scores(std::vector<double>& scores, const trial& t) {
+  for (const evidence* e : {&t.before, &t.after}) {
+    if (e->passes.size() < 2) continue;
+    const double score = (e->passes[1] - e->passes[0]) / (std::sqrt(2.0) * e->floor);
+    scores.insert(scores.end(), {score, -score});
+  }
+  if (t.before.passes.size() > 1 || t.after.passes.size() > 1) return;
+  scores.push_back((t.after.value - t.before.value) /
+                   std::hypot(std::hypot(t.before.floor, t.before.own_error),
+                              std::hypot(t.after.floor, t.after.own_error)));
 }
 
-uncertainty uncertainty_of(const result& r) {
-  const auto count = static_cast<double>(r.passes_ns.size());
-  const double mean = std::accumulate(r.passes_ns.begin(), r.passes_ns.end(), 0.0) / count;
-  if (count < 2 || !(mean > 0)) return of_single_run(r);
-  double squares = noise_floor::weight_in_passes * floor_variance(r);
-  for (const double pass : r.passes_ns) squares += square((pass / mean) - 1);
-  const double freedom = count - 1 + noise_floor::weight_in_passes;
-  return {squares / freedom / count, freedom};
+/// How many times noisier than their floors the gated, or the ungated, results are as a whole. Real
+/// changes are not mistaken for noise if most go one way, or if a quarter of the results are quiet.
+double floor_scale(const std::vector<trial>& trials, bool gated) {
+  std::vector<double> scores;
+  std::size_t count = 0;
+  for (const trial& t : trials) {
+    if (t.gated() != gated) continue;
+    add_noise_scores(scores, t);
+    ++count;
+  }
+  if (count < enough_to_scale_floors) return 1;
+  // Each quartile is read a standard error or so further out, as too low a scale is the worse
+  // fault.
+  const double slack = 0.5 / std::sqrt(static_cast<double>(count));
+  const auto quantile = [&](double share) {
+    return scores[static_cast<std::size_t>(share * static_cast<double>(scores.size()))];
+  };
+  std::sort(scores.begin(), scores.end());
+  const double both_ways =
+      std::min(quantile(0.75 + slack), -quantile(0.25 - slack)) / noise_quantile(0.75);
+  for (double& score : scores) score = std::abs(score);
+  std::sort(scores.begin(), scores.end());
+  const double quietest = quantile(0.25 + slack) / noise_quantile(0.625);
+  return std::clamp(std::min(both_ways, 2 * quietest), 1.0, largest_floor_scale);
 }
 
-/// Welch's interval, with Bonferroni's allowance for the number of pairs.
-double half_width(const uncertainty& a, const uncertainty& b, std::size_t pair_count) {
-  const double variance = a.variance + b.variance;
-  if (!std::isfinite(variance)) return std::numeric_limits<double>::infinity();
-  const double freedom = 1 / ((square(a.variance / variance) / a.degrees_of_freedom) +
-                              (square(b.variance / variance) / b.degrees_of_freedom));
-  const double tail = false_alarm_chance / 2 / static_cast<double>(pair_count);
-  return student_quantile(1 - tail, freedom) * std::sqrt(variance);
+/// The variance of one side's value. Passes can show more noise than the floor, but never less.
+double variance_of(const evidence& e, double scale) {
+  return (square(std::max(scale * e.floor, e.deviation)) / count_of_passes(e)) +
+         square(e.own_error);
+}
+
+/// Turns standard errors into margins that allow for the number of pairs.
+class margins {
+ public:
+  explicit margins(std::size_t pair_count)
+      : confidence_{1 - tail_chance(pair_count)},
+        heavy_{noise_quantile(confidence_)},
+        normal_{student_quantile(confidence_, std::numeric_limits<double>::infinity())} {}
+
+  [[nodiscard]] double between(const evidence& a, const evidence& b, double scale) const {
+    const double variance_a = variance_of(a, scale);
+    const double variance_b = variance_of(b, scale);
+    const double variance = variance_a + variance_b;
+    if (!std::isfinite(variance)) return std::numeric_limits<double>::infinity();
+    double multiple = heavy_;
+    if (a.passes.size() > 1 && b.passes.size() > 1) {
+      // With enough passes Welch's test needs no assumption about the tails, and is narrower.
+      const double freedom = 1 / ((square(variance_a / variance) / (count_of_passes(a) - 1)) +
+                                  (square(variance_b / variance) / (count_of_passes(b) - 1)));
+      multiple = std::min(multiple, student_quantile(confidence_, freedom));
+    }
+    return std::hypot(multiple * std::sqrt(variance), std::max(a.mode_gap, b.mode_gap),
+                      normal_ * std::hypot(a.slow_call_error, b.slow_call_error));
+  }
+
+  /// The margin that one pass from each side would have as single runs.
+  [[nodiscard]] double between_passes(const evidence& a, const evidence& b, double scale) const {
+    return std::hypot(heavy_ * scale * std::hypot(a.floor, b.floor),
+                      heavy_ * std::hypot(a.own_error, b.own_error),
+                      std::max(a.mode_gap, b.mode_gap));
+  }
+
+ private:
+  double confidence_;
+  double heavy_;
+  double normal_;
+};
+
+struct bounds {
+  double low;
+  double high;
+};
+
+bounds range_of(const evidence& e) {
+  const auto [least, most] = std::minmax_element(e.passes.begin(), e.passes.end());
+  return {std::min(*least, e.value), std::max(*most, e.value)};
+}
+
+bounds bounds_of(const trial& t, const margins& margin, double scale) {
+  const double change = t.after.value - t.before.value;
+  const double reach = margin.between(t.before, t.after, scale);
+  const bounds usual{change - reach, change + reach};
+  const bool two_passes = t.pair->before->passes_ns.size() == 2 ||  //
+                          t.pair->after->passes_ns.size() == 2;
+  if (!two_passes || t.pair->figure != figure::estimate) return usual;
+  // Two passes that disagree do not show which was disturbed. A change that holds whichever of
+  // them is believed still stands, as it would have after one pass.
+  const bounds before = range_of(t.before);
+  const bounds after = range_of(t.after);
+  const double single = margin.between_passes(t.before, t.after, scale);
+  return {std::max(usual.low, after.low - before.high - single),
+          std::min(usual.high, after.high - before.low + single)};
+}
+
+bool is_noisy(const trial& t, double scale) {
+  double seen = 0;
+  double usual = 0;
+  for (const evidence* e : {&t.before, &t.after}) {
+    seen += variance_of(*e, scale) + square(e->slow_call_error);
+    usual += square(e->floor) + square(e->mode_gap / 2);
+  }
+  return !(seen <= square(noisy_multiple) * usual);
+}
+
+void conclude(const trial& t, const margins& margin, double scale, double threshold_percent) {
+  compared_pair& pair = *t.pair;
+  const double change = t.after.value - t.before.value;
+  const auto [low, high] = bounds_of(t, margin, scale);
+  pair.before_ns = t.before.ns;
+  pair.after_ns = t.after.ns;
+  pair.ratio = interval{t.after.ns / t.before.ns, std::exp(low), std::exp(high)};
+  pair.disturbed = t.before.disturbed + t.after.disturbed;
+
+  const double threshold = std::log1p(threshold_percent / 100);
+  const bool noisy = is_noisy(t, scale);
+  if (change > threshold && low > 0) {
+    pair.verdict = verdict::slower;
+  } else if (change < -threshold && high < 0) {
+    pair.verdict = verdict::faster;
+  } else if (std::abs(change) <= threshold && (!noisy || std::max(high, -low) <= threshold)) {
+    pair.verdict = verdict::same;
+  } else {
+    pair.verdict = verdict::unclear;
+    pair.suspect = (noisy ? high : change) > large_change(threshold_percent);
+  }
 }
 
 }  // namespace
 
-void judge(compared_pair& pair, std::size_t pair_count, double threshold_percent) {
-  const result& before = *pair.before;
-  const result& after = *pair.after;
-  const uncertainty a = uncertainty_of(before);
-  const uncertainty b = uncertainty_of(after);
-  const double ratio = after.time_ns->estimate / before.time_ns->estimate;
-  const double margin = half_width(a, b, pair_count);
-  pair.ratio = interval{ratio, ratio * std::exp(-margin), ratio * std::exp(margin)};
+double large_change(double threshold_percent) {
+  return std::log1p(std::max(threshold_percent, large_change_percent) / 100);
+}
 
-  const double change = std::abs(std::log(ratio));
-  const double threshold = std::log1p(threshold_percent / 100);
-  if (change > threshold) {
-    const verdict direction = ratio > 1 ? verdict::slower : verdict::faster;
-    pair.verdict = change > margin ? direction : verdict::unclear;
-    return;
+std::vector<warning> judge(std::vector<compared_pair>& pairs, double threshold_percent) {
+  std::vector<trial> trials;
+  for (compared_pair& pair : pairs) {
+    if (!has_time(pair.before) || !has_time(pair.after)) continue;
+    pair.figure = figure_for(*pair.before, *pair.after);
+    trials.push_back({&pair, {*pair.before, pair.figure}, {*pair.after, pair.figure}});
   }
-  const double floors = floor_variance(before) + floor_variance(after);
-  const bool steady = a.variance + b.variance <= square(noise_floor::noisy_multiple) * floors;
-  pair.verdict = steady || change + margin <= threshold ? verdict::same : verdict::unclear;
+  if (trials.empty()) return {};
+
+  const margins margin{trials.size()};
+  const double gated_scale = floor_scale(trials, true);
+  const double ungated_scale = floor_scale(trials, false);
+  for (const trial& t : trials) {
+    conclude(t, margin, t.gated() ? gated_scale : ungated_scale, threshold_percent);
+  }
+  const double scale = std::max(gated_scale, ungated_scale);
+  if (scale <= noisy_multiple) return {};
+  return {{"noise", format("the results vary about {:.0f} times as much as on a quiet machine, so "
+                           "the intervals were widened",
+                           scale)}};
 }
 
 }  // namespace bench::detail

@@ -2,11 +2,15 @@
 
 #include "benchctl/compare.hpp"
 
-#include <cstddef>
+#include <vector>
 
 namespace bench::detail {
 
-/// Sets the ratio and the verdict of a pair with a time on both sides, one of `pair_count` such.
-void judge(compared_pair& pair, std::size_t pair_count, double threshold_percent);
+/// Judges every pair that has a time on both sides. Returns a warning if the results as a whole are
+/// much noisier than their noise floors.
+std::vector<warning> judge(std::vector<compared_pair>& pairs, double threshold_percent);
+
+/// The logarithm of the ratio from which an unclear change counts as large.
+double large_change(double threshold_percent);
 
 }  // namespace bench::detail

@@ -1,3 +1,4 @@
+#include "benchctl/ab/command.hpp"
 #include "benchctl/commands.hpp"
 #include "benchctl/history/command.hpp"
 #include "benchctl/report/report.hpp"
@@ -50,20 +51,45 @@ void add_threshold(CLI::App& parser, double& percent) {
       ->capture_default_str();
 }
 
+void add_gate_options(CLI::App& parser, gate_command& command) {
+  add_threshold(parser, command.options.threshold_percent);
+  parser.add_flag("--fail-on-unclear", command.options.fail_on_unclear,
+                  "Exit 1 too if an unclear result may be much slower");
+  parser.add_flag("--allow-subset", command.options.allow_subset,
+                  "Let the second side leave out results of the first");
+  parser.add_option("--md", command.markdown, "Write Markdown; - is standard output")
+      ->type_name("FILE");
+  parser.add_option("--json", command.json, "Write JSON; - is standard output")->type_name("FILE");
+}
+
+void add_ab(CLI::App& app, int& status) {
+  const auto [parser, command] = add_command<ab_command>(
+      app, status, "ab", "Run two benchmark programs in turn; exit 1 on a regression");
+  parser->add_option("old", command->before, "The baseline's program, or a script that runs it")
+      ->type_name("PROGRAM")
+      ->required();
+  parser->add_option("new", command->after, "The program to judge")
+      ->type_name("PROGRAM")
+      ->required();
+  parser->add_option("args", command->arguments, "After --, arguments for both programs")
+      ->type_name("");
+  add_gate_options(*parser, *command);
+  parser
+      ->add_option("--budget", command->budget_s,
+                   "The time to spend at most; by default 14 s, or 12 rounds of a slow suite")
+      ->type_name("SECONDS");
+  parser->add_option("--keep", command->keep, "Save the results as old.json and new.json here")
+      ->type_name("FOLDER");
+}
+
 void add_compare(CLI::App& app, int& status) {
   const auto [parser, command] = add_command<compare_command>(
-      app, status, "compare", "Say what got faster or slower; exit 1 on a regression");
+      app, status, "compare", "Say what got faster or slower in two files; exit 1 on a regression");
   parser->add_option("before", command->before, "The baseline, from libbench or nvbench")
       ->type_name("FILE")
       ->required();
   parser->add_option("after", command->after, "The run to judge")->type_name("FILE")->required();
-  add_threshold(*parser, command->options.threshold_percent);
-  parser->add_flag("--allow-subset", command->options.allow_subset,
-                   "Let the second file leave out results of the first");
-  parser->add_option("--md", command->markdown, "Write Markdown; - is standard output")
-      ->type_name("FILE");
-  parser->add_option("--json", command->json, "Write JSON; - is standard output")
-      ->type_name("FILE");
+  add_gate_options(*parser, *command);
 }
 
 void add_history(CLI::App& app, int& status) {
@@ -115,6 +141,7 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", "benchctl " BENCH_VERSION);
   app.require_subcommand(0, 1);  // with none required, a misspelt one is named in the error
   int status = exit_bad_input;
+  add_ab(app, status);
   add_compare(app, status);
   add_history(app, status);
   add_report(app, status);

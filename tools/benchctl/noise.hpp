@@ -1,6 +1,13 @@
 #pragma once
 
-// What `benchctl compare` assumes. docs/comparing.md states these figures.
+#include <bench/result.hpp>
+
+#include <cstddef>
+#include <vector>
+
+// How much a result differs from one process to the next although its code is the same. Spreads
+// are fractions of the time, which makes them spreads of its logarithm too. docs/comparing.md
+// states the figures.
 
 namespace bench::detail {
 
@@ -9,33 +16,35 @@ inline constexpr double default_threshold_percent = 2;
 /// The chance that a whole comparison of unchanged code holds a false verdict, at most.
 inline constexpr double false_alarm_chance = 0.01;
 
-/// The standard deviation of one result's estimate from process to process, which a single run
-/// cannot show. The parts that apply add in quadrature.
-namespace noise_floor {
-
-/// Every GPU result.
-inline constexpr double gpu_fraction = 0.003;
-
-/// Launch latency and the placement of memory: a fraction of the time, kept between two bounds.
-/// The bounds are for each operation of a call, since all of them move together.
-inline constexpr double short_fraction = 0.015;
-inline constexpr double short_least_ns = 50;
-inline constexpr double short_most_ns = 200;
-/// The upper bound for a whole call whose operations were not counted.
-inline constexpr double short_most_uncounted_ns = 1200;
-
-/// The gaps between the operations of one call, under `cupti`.
-inline constexpr double traced_gaps_fraction = 0.02;
-
-/// A `cpu` result has this part alone.
-inline constexpr double cpu_fraction = 0.03;
-
-/// Under `--repeat` the floor is pooled with the measured spread, as if it came from this many more
-/// passes: a few passes may agree by luck.
-inline constexpr double weight_in_passes = 2;
-
-/// A pair whose standard error is more than this many floors is too noisy to be called the same.
+/// A result is called noisy when it varies this many times more than is usual for its kind.
 inline constexpr double noisy_multiple = 2;
 
-}  // namespace noise_floor
+/// An unclear result that may be this much slower keeps the headline from saying "No regression".
+inline constexpr double large_change_percent = 5;
+
+/// The standard deviation that is assumed between processes, since a few cannot show it.
+double noise_floor(const result& r);
+
+/// The distance between two speeds that a process may settle at, by where its data lies or by the
+/// phase of its launches. A few processes may all settle at one, and then look steady. The gap is
+/// zero once there are too many `processes` for that to be likely.
+double mode_gap(const result& r, std::size_t processes);
+
+/// The chance of a false verdict in one direction that each of `pair_count` pairs is allowed, by
+/// Bonferroni's rule.
+double tail_chance(std::size_t pair_count);
+
+/// Describes values that come from one process each. There must be at least one.
+struct spread {
+  explicit spread(const std::vector<double>& values);
+
+  double count;
+  double mean;
+  double deviation = 0;  ///< the standard deviation, or zero for a single value
+};
+
+/// Leaves out the values of disturbed processes: of three or more, up to one in five (or one) that
+/// lie far outside the spread of the rest, and more than `least_distance` from their mean.
+std::vector<double> without_disturbed(std::vector<double> values, double least_distance);
+
 }  // namespace bench::detail

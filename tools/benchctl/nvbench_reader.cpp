@@ -140,6 +140,7 @@ void read_state(const json_node& state, const std::string& benchmark,
     r.backend = backend;
     r.status = outcome;
     if (backend == "cpu") r.device.reset();
+    r.gated = r.device.has_value();  // by nvbench's blocking kernel
     r.id = result_id(r);
     return r;
   };

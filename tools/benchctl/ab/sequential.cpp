@@ -1,0 +1,101 @@
+// docs/comparing.md explains the method, and test/benchctl/error_rates.cpp counts its mistakes.
+
+#include "benchctl/ab/sequential.hpp"
+
+#include "benchctl/judge.hpp"
+#include "stats/distributions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace bench::detail {
+namespace {
+
+/// A round that lies within this many noise floors of the others is never called disturbed.
+constexpr double undisturbed_floors = 3;
+
+/// `same` rules out a change of this many thresholds.
+constexpr double ruled_out_thresholds = 2;
+
+/// A change counts as detectable if the whole budget would find it this often. A result is given up
+/// when such a change is ruled out with the same confidence.
+constexpr double power = 0.9;
+
+/// Rounds that agree prove little while they are few. If each process settles at one of two speeds,
+/// NEW is slow and OLD quick in all of n rounds with a chance of 1 in 4^n, however steady each
+/// speed is. This is the first n at which that takes under half of a result's allowance.
+double first_look(double tail) { return std::ceil(std::log(2 / tail) / std::log(4.0)); }
+
+/// The standard errors that a change must exceed after this many rounds. The chances that are spent
+/// on the looks, from the first without end, add up to `tail`. Stopping at any of them is therefore
+/// as safe as a single test.
+double critical_value(double rounds, double tail) {
+  const double spent = tail * first_look(tail) / (rounds * (rounds + 1));
+  return -student_quantile(spent, rounds - 1);
+}
+
+double ways_to_choose(std::size_t count, std::size_t chosen) {
+  double ways = 1;
+  for (std::size_t i = 0; i < chosen; ++i) {
+    ways *= static_cast<double>(count - i) / static_cast<double>(i + 1);
+  }
+  return ways;
+}
+
+/// The smallest change that would probably be found if the rest of the budget were spent.
+double detectable_change(const spread& seen, const test_design& design) {
+  const double tail = tail_chance(design.pair_count);
+  const double rounds =
+      std::max(seen.count + static_cast<double>(design.rounds_left), first_look(tail));
+  return (critical_value(rounds, tail) + student_quantile(power, rounds - 1)) * seen.deviation /
+         std::sqrt(rounds);
+}
+
+}  // namespace
+
+finding examine(const std::vector<double>& rounds, const test_design& design) {
+  const auto kept = without_disturbed(rounds, undisturbed_floors * design.noise_floor);
+  const spread seen{kept};
+  const double error = seen.deviation / std::sqrt(seen.count);
+  const auto margin = [&](double confidence) {
+    return kept.size() < 2 ? std::numeric_limits<double>::infinity()
+                           : student_quantile(confidence, seen.count - 1) * error;
+  };
+  finding f;
+  f.change = seen.mean;
+  f.half_width = margin(0.975);
+  f.disturbed = rounds.size() - kept.size();
+
+  const double size = std::abs(f.change);
+  const double threshold = std::log1p(design.threshold_percent / 100);
+  // Leaving rounds out makes it easier for the others to agree by luck, so the allowance is shared
+  // among all the sets of rounds that might have been left out.
+  const double tail = tail_chance(design.pair_count) / ways_to_choose(rounds.size(), f.disturbed);
+  f.change_tested = seen.count >= first_look(tail);
+  if (f.change_tested && size > threshold && size > critical_value(seen.count, tail) * error) {
+    f.verdict = f.change > 0 ? verdict::slower : verdict::faster;
+    f.settled = true;
+    return f;
+  }
+
+  const bool enough = kept.size() >= least_rounds;
+  if (enough && size <= threshold && size + f.half_width <= ruled_out_thresholds * threshold) {
+    f.verdict = verdict::same;
+    f.settled = true;
+    return f;
+  }
+
+  const bool noisy =
+      seen.deviation > noisy_multiple * std::hypot(design.noise_floor, design.mode_gap / 2);
+  f.suspect = f.change + (noisy ? f.half_width : 0) > large_change(design.threshold_percent);
+  if (enough && !f.suspect) {
+    // Some results are too noisy for the threshold, such as a 1 µs kernel for 0.5%. They must not
+    // use up the budget once it is plain that they hold no change that it could find.
+    const double detectable = detectable_change(seen, design);
+    f.settled = detectable > ruled_out_thresholds * threshold && size + margin(power) < detectable;
+  }
+  return f;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,100 @@
+#include "benchctl/noise.hpp"
+
+#include "model/rates.hpp"
+#include "stats/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace bench::detail {
+namespace {
+
+/// A time that was taken without the gate includes the host, and so whatever else the host runs.
+constexpr double ungated_fraction = 0.03;
+
+/// One operation: the clock's wander, and the calibration of the timer.
+constexpr double single_fraction = 0.003;
+constexpr double single_ns = 50;
+
+/// Several operations: each CUDA context also has its own gap between launches.
+constexpr double several_fraction = 0.008;
+constexpr double launch_gaps_fraction = 0.025;
+constexpr double launch_gap_ns = 200;  ///< the least for a call, and the most for each operation
+
+/// Where its buffers lie can move a short kernel by this much.
+constexpr double placement_ns = 400;
+
+/// libbench 1.0 often timed a call of several operations at one phase of a launch cost that repeats
+/// every eight launches. Its results are those that do not count their operations.
+constexpr double phase_ns = 1500;
+constexpr double uncounted_gaps_fraction = 0.08;
+constexpr double uncounted_gaps_most_ns = 8000;
+
+/// No result has been seen to move by more than this share of its time.
+constexpr double widest_mode_gap = 0.35;
+
+/// With this many processes on each side, the chance that one side is all quick and the other all
+/// slow is 1 in 500, and 1 in 8,000. Many short results have two modes, and few long ones do.
+constexpr std::size_t enough_for_long_calls = 5;
+constexpr std::size_t enough_for_short_calls = 7;
+
+constexpr double disturbed_deviations = 6;
+
+/// Zero if the result does not say.
+double operations_of(const result& r) {
+  if (r.operations) return static_cast<double>(*r.operations);
+  return r.breakdown ? operation_count(*r.breakdown) : 0;
+}
+
+double mode_gap_ns(const result& r, std::size_t processes) {
+  if (!r.device || processes >= enough_for_short_calls) return 0;
+  if (r.operations || operations_of(r) == 1) return placement_ns;
+  if (processes >= enough_for_long_calls) return phase_ns;
+  return std::clamp(uncounted_gaps_fraction * r.time_ns->estimate, phase_ns,
+                    uncounted_gaps_most_ns);
+}
+
+}  // namespace
+
+double noise_floor(const result& r) {
+  if (!r.gated) return ungated_fraction;
+  const double ns = r.time_ns->estimate;
+  const double operations = operations_of(r);
+  if (operations < 2) return std::hypot(single_fraction, single_ns / ns);
+  const double gaps_ns =
+      std::clamp(launch_gaps_fraction * ns, launch_gap_ns, operations * launch_gap_ns);
+  return std::hypot(several_fraction, gaps_ns / ns);
+}
+
+double mode_gap(const result& r, std::size_t processes) {
+  return std::min(mode_gap_ns(r, processes) / r.time_ns->estimate, widest_mode_gap);
+}
+
+double tail_chance(std::size_t pair_count) {
+  return false_alarm_chance / 2 / static_cast<double>(pair_count);
+}
+
+spread::spread(const std::vector<double>& values)
+    : count{static_cast<double>(values.size())},
+      mean{std::accumulate(values.begin(), values.end(), 0.0) / count} {
+  double squares = 0;
+  for (const double v : values) squares += (v - mean) * (v - mean);
+  if (count > 1) deviation = std::sqrt(squares / (count - 1));
+}
+
+std::vector<double> without_disturbed(std::vector<double> values, double least_distance) {
+  if (values.size() < 3) return values;
+  std::vector<double> central = values;
+  std::sort(central.begin(), central.end(), [middle = median(values)](double a, double b) {
+    return std::abs(a - middle) < std::abs(b - middle);
+  });
+  central.resize(values.size() - std::max<std::size_t>(1, values.size() / 5));
+  const spread rest{central};
+  const double limit = std::max(least_distance, disturbed_deviations * rest.deviation);
+  const auto disturbed = [&](double v) { return std::abs(v - rest.mean) > limit; };
+  values.erase(std::remove_if(values.begin(), values.end(), disturbed), values.end());
+  return values;
+}
+
+}  // namespace bench::detail
