@@ -2,16 +2,17 @@
 
 #include "schedule/machine.hpp"
 
-#include <chrono>
-#include <thread>
-
 namespace bench::detail {
 
 /// The part of a real machine that needs no CUDA.
 class host_machine : public machine {
  public:
-  seconds now() final { return std::chrono::steady_clock::now().time_since_epoch(); }
-  void sleep(seconds time) final { std::this_thread::sleep_for(time); }
+  std::vector<builtin_backend> backends() final;
+  seconds now() final;
+  void sleep(seconds time) final;
 };
+
+/// Throws the error of a libbench that was built without CUDA.
+[[noreturn]] void refuse_without_cuda();
 
 }  // namespace bench::detail

@@ -1,30 +1,9 @@
-#include "builtin.hpp"
-#include "common/cuda_device.hpp"
-#include "common/event_timer.hpp"
+#include <bench/event_sampler.hpp>
 
-namespace bench::detail {
+namespace bench::backends {
 namespace {
 
-/// Flush L2, shut the gate, event, call, event, open.
-class cold_sampler final : public sampler {
- public:
-  explicit cold_sampler(workload& work) : work_{work} {}
-
-  nanoseconds sample(std::size_t calls) override {
-    event_timer events{gpu_.events(), work_.stream(), [&] { work_.flush(); }};
-    work_.run(events, calls);
-    return events.wait();
-  }
-
-  std::optional<timer_overhead> overhead(std::size_t /*calls*/) override {
-    return gpu_.overheads().of_one_call(work_.settings().flush);
-  }
-
- private:
-  workload& work_;
-  cuda_device& gpu_ = cuda_device::current();
-};
-
+/// Times one call between two events, after flushing L2.
 class cold final : public backend {
  public:
   [[nodiscard]] std::string name() const override { return "cold"; }
@@ -34,15 +13,12 @@ class cold final : public backend {
     return t;
   }
   std::unique_ptr<sampler> open(workload& work) override {
-    return std::make_unique<cold_sampler>(work);
+    return std::make_unique<event_sampler>(work, traits());
   }
 };
 
 }  // namespace
 
-backend& cold_backend() {
-  static cold only;
-  return only;
-}
+std::unique_ptr<backend> make_cold() { return std::make_unique<cold>(); }
 
-}  // namespace bench::detail
+}  // namespace bench::backends

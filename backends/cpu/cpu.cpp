@@ -1,10 +1,10 @@
-#include "builtin.hpp"
-#include "stats/estimate.hpp"
+#include <bench/backend.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <vector>
 
-namespace bench::detail {
+namespace bench::backends {
 namespace {
 
 /// A steady clock around the calls. For a GPU body that includes waiting for the device: the time
@@ -27,8 +27,10 @@ class cpu_sampler final : public sampler, private timer {
       stop();
       ns = elapsed_.count();
     }
-    const estimate cost = locate(empty_regions);
-    return timer_overhead{nanoseconds{cost.value}, nanoseconds{cost.half_width.value_or(0)}};
+    // The median of 200 values has a 95% interval of 14 ranks to either side.
+    std::sort(empty_regions.begin(), empty_regions.end());
+    return timer_overhead{nanoseconds{empty_regions[100]},
+                          nanoseconds{(empty_regions[114] - empty_regions[86]) / 2}};
   }
 
  private:
@@ -60,9 +62,6 @@ class cpu final : public backend {
 
 }  // namespace
 
-backend& cpu_backend() {
-  static cpu only;
-  return only;
-}
+std::unique_ptr<backend> make_cpu() { return std::make_unique<cpu>(); }
 
-}  // namespace bench::detail
+}  // namespace bench::backends

@@ -7,7 +7,7 @@
 // The header came with the second update of 12.6.
 #if CUDA_VERSION >= 12060 && __has_include(<cupti_range_profiler.h>)
 
-#include "common/cuda.hpp"
+#include "cuda/runtime/cuda.hpp"
 
 #include <cupti_profiler_host.h>
 #include <cupti_range_profiler.h>
@@ -147,7 +147,7 @@ class range_profiler final : private timer {
  public:
   range_profiler(const cupti_library& cupti, workload& work) : cupti_{cupti}, work_{work} {
     BENCH_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
-    enable.ctx = current_context();
+    BENCH_DRIVER(cuCtxGetCurrent)(&enable.ctx);
     BENCH_CUPTI(cupti_, cuptiRangeProfilerEnable, &enable);
     profiler_ = enable.pRangeProfilerObject;
   }

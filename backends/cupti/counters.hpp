@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/tracing/cupti_library.hpp"
+#include "cuda/tracing/cupti_library.hpp"
 
 #include <bench/backend.hpp>
 

@@ -1,20 +1,23 @@
-#include "builtin.hpp"
-#include "common/cuda_device.hpp"
-#include "common/tracing/breakdown.hpp"
-#include "common/tracing/tracer.hpp"
+#include "cuda/tracing/breakdown.hpp"
+#include "cuda/tracing/tracer.hpp"
 #include "cupti/counters.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <deque>
 
-namespace bench::detail {
+namespace bench::backends {
 namespace {
 
-/// Flush L2, shut the gate, call, open; then the first start to the last end of what CUPTI saw.
+using namespace detail;
+
+/// Makes one call behind the gate after flushing L2, and reads its span from the GPU's timestamps.
 class cupti_sampler final : public sampler {
  public:
-  cupti_sampler(workload& work, tracer& tracing) : work_{work}, tracing_{tracing} {}
+  explicit cupti_sampler(workload& work) : work_{work} {
+    if (tracing_.trouble()) tracing_.start_afresh();
+    tracing_.begin_call();
+  }
 
   nanoseconds sample(std::size_t calls) override {
     tracing_.begin_call();
@@ -29,7 +32,8 @@ class cupti_sampler final : public sampler {
   }
 
   void annotate(result& finished) override {
-    // One real call rather than an average, so that its parts add up and it can be drawn.
+    // The breakdown is of one real call rather than an average, so that its parts add up and it can
+    // be drawn.
     const auto distance = [&](const auto& call) {
       return std::abs(span(call).count() - finished.time_ns->estimate);
     };
@@ -68,8 +72,8 @@ class cupti_sampler final : public sampler {
   };
 
   workload& work_;
-  tracer& tracing_;
-  tracing_scope scope_{tracing_};
+  tracer& tracing_ = tracer::instance();
+  tracing_scope scope_;
   std::deque<std::vector<operation>> recent_;
 };
 
@@ -82,17 +86,12 @@ class cupti final : public backend {
     return t;
   }
   std::unique_ptr<sampler> open(workload& work) override {
-    const maybe<tracer>& tracing = cuda_device::current().tracing();
-    if (!tracing.value) throw error{tracing.cause};
-    return std::make_unique<cupti_sampler>(work, *tracing.value);
+    return std::make_unique<cupti_sampler>(work);
   }
 };
 
 }  // namespace
 
-backend& cupti_backend() {
-  static cupti only;
-  return only;
-}
+std::unique_ptr<backend> make_cupti() { return std::make_unique<cupti>(); }
 
-}  // namespace bench::detail
+}  // namespace bench::backends

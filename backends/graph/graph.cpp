@@ -1,16 +1,17 @@
-#include "builtin.hpp"
-#include "common/capture.hpp"
-#include "common/cuda_device.hpp"
-#include "common/event_timer.hpp"
-#include "common/tracing/breakdown.hpp"
-#include "common/tracing/tracer.hpp"
-#include "hot/hot_sampler.hpp"
+#include "cuda/runtime/capture.hpp"
+#include "cuda/tracing/breakdown.hpp"
+#include "cuda/tracing/tracer.hpp"
+#include "schedule/thresholds.hpp"
 #include "schedule/warnings.hpp"
+
+#include <bench/event_sampler.hpp>
 
 #include <functional>
 
-namespace bench::detail {
+namespace bench::backends {
 namespace {
+
+using namespace detail;
 
 /// Tracing the capture and replay of 3,000 nodes takes nearly 2 s.
 constexpr std::size_t most_traced_nodes = 1000;
@@ -58,11 +59,12 @@ class capturing_timer final : public timer {
   std::size_t nodes_ = 0;
 };
 
-/// Captures a batch once, then: shut the gate, event, replay, event, open. An isolated body is
-/// captured afresh for each sample, so that each replay follows the preparation made for it.
-class graph_sampler final : public sampler {
+/// Captures a batch once, and times its replays between events. An isolated body is captured afresh
+/// for each sample, so that each replay follows the preparation made for it.
+class graph_sampler final : public event_sampler {
  public:
-  explicit graph_sampler(workload& work) : work_{work} {}
+  graph_sampler(workload& work, const backend_traits& traits)
+      : event_sampler{work, traits}, work_{work} {}
 
   nanoseconds sample(std::size_t calls) override {
     if (graph_ && calls == calls_ && !work_.isolated()) return replay(graph_);
@@ -75,31 +77,35 @@ class graph_sampler final : public sampler {
     }
   }
 
-  std::optional<timer_overhead> overhead(std::size_t calls) override {
-    return gpu_.overheads().of_replayed_batch(calls);
+  void annotate(result& finished) override {
+    const nanoseconds call{finished.time_ns->estimate};
+    const bool affordable = nodes_per_call_ <= most_traced_nodes &&
+                            call < thresholds::budget_share * work_.settings().timeout;
+    tracer& tracing = tracer::instance();
+    try {
+      if (affordable && !tracing.trouble()) add_breakdown(tracing, finished);
+    } catch (const cupti_error& e) {
+      tracing.note_trouble(e.what());
+    }
   }
 
+ private:
   /// Traces one more capture and replay. NVTX ranges fire during the capture only, so the tracer
   /// notes the range in which each node is made, and charges the node's replayed time to it.
-  void annotate(result& finished) override {
-    tracer* const tracing = gpu_.tracing().value.get();
-    const bool affordable = nodes_per_call_ <= most_traced_nodes &&
-                            nanoseconds{finished.time_ns->estimate} < work_.settings().timeout / 10;
-    if (!tracing || !affordable) return;
-
-    const tracing_scope scope{*tracing};
-    tracing->begin_call();
+  void add_breakdown(tracer& tracing, result& finished) {
+    const tracing_scope scope;
+    tracing.begin_call();
     const auto begin_region = [&] {
-      if (work_.isolated()) tracing->discard();
-      tracing->begin_region();
+      if (work_.isolated()) tracing.discard();
+      tracing.begin_region();
     };
-    // A graph's last node runs long. In a batch that is one node in many, so here it is a spare.
+    // A graph's last node is traced as longer than it is, so a spare kernel takes that place.
     const auto append_spare = [&] { (void)kernels::probe(work_.stream()); };
     const auto replay_traced = [&](const graph_exec& graph) {
-      tracing->end_region();
+      tracing.end_region();
       replay(graph);
       work_.synchronize();
-      auto operations = tracing->collect().body;
+      auto operations = tracing.collect().body;
       for (const operation& op : operations) {
         if (op.graph_node != 0) continue;
         throw unsupported{"only partly captured: " + describe(op) +
@@ -112,7 +118,6 @@ class graph_sampler final : public sampler {
     capturing_timer{work_.stream(), {replay_traced, begin_region, append_spare}}.run(work_, 1);
   }
 
- private:
   nanoseconds capture_and_replay(std::size_t calls) {
     nanoseconds elapsed{};
     const auto keep_and_replay = [&](graph_exec graph) {
@@ -126,24 +131,19 @@ class graph_sampler final : public sampler {
   }
 
   nanoseconds replay(const graph_exec& graph) {
-    event_timer events{gpu_.events(), work_.stream()};
-    events.start();
-    launch(graph, work_.stream());
-    events.stop();
-    return events.wait();
+    return time([&] { launch(graph, work_.stream()); });
   }
 
   workload& work_;
-  cuda_device& gpu_ = cuda_device::current();
   graph_exec graph_;
   std::size_t calls_ = 0;
   std::size_t nodes_per_call_ = 0;
 };
 
 /// A body that launches a graph is a replay already, so its own launches are timed.
-class own_graph_sampler final : public hot_sampler {
+class own_graph_sampler final : public event_sampler {
  public:
-  using hot_sampler::hot_sampler;
+  using event_sampler::event_sampler;
   void annotate(result& finished) override { finished.warnings.push_back(warnings::own_graph()); }
 };
 
@@ -156,16 +156,15 @@ class graph final : public backend {
     return t;
   }
   std::unique_ptr<sampler> open(workload& work) override {
-    if (work.launches_graph()) return std::make_unique<own_graph_sampler>(work);
-    return std::make_unique<graph_sampler>(work);
+    if (!work.launches_graph()) return std::make_unique<graph_sampler>(work, traits());
+    backend_traits uncaptured = traits();
+    uncaptured.captured = false;
+    return std::make_unique<own_graph_sampler>(work, uncaptured);
   }
 };
 
 }  // namespace
 
-backend& graph_backend() {
-  static graph only;
-  return only;
-}
+std::unique_ptr<backend> make_graph() { return std::make_unique<graph>(); }
 
-}  // namespace bench::detail
+}  // namespace bench::backends

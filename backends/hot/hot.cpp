@@ -1,23 +1,9 @@
-#include "builtin.hpp"
-#include "common/event_timer.hpp"
-#include "hot/hot_sampler.hpp"
+#include <bench/event_sampler.hpp>
 
-namespace bench::detail {
-
-nanoseconds hot_sampler::sample(std::size_t calls) {
-  event_timer events{gpu_.events(), work_.stream()};
-  work_.run(events, calls);
-  return events.wait();
-}
-
-std::optional<timer_overhead> hot_sampler::overhead(std::size_t calls) {
-  // A call by itself has no neighbour, and so no gap between launches to be charged with.
-  return work_.isolated() ? gpu_.overheads().of_one_call(flush_mode::none)
-                          : gpu_.overheads().of_queued_batch(calls);
-}
-
+namespace bench::backends {
 namespace {
 
+/// Times a batch of back-to-back calls between two events.
 class hot final : public backend {
  public:
   [[nodiscard]] std::string name() const override { return "hot"; }
@@ -27,15 +13,12 @@ class hot final : public backend {
     return t;
   }
   std::unique_ptr<sampler> open(workload& work) override {
-    return std::make_unique<hot_sampler>(work);
+    return std::make_unique<event_sampler>(work, traits());
   }
 };
 
 }  // namespace
 
-backend& hot_backend() {
-  static hot only;
-  return only;
-}
+std::unique_ptr<backend> make_hot() { return std::make_unique<hot>(); }
 
-}  // namespace bench::detail
+}  // namespace bench::backends

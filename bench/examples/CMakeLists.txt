@@ -9,3 +9,6 @@ if(TARGET CUDA::cublas)
   target_sources(example_features PRIVATE gemm.cpp)
   target_link_libraries(example_features PRIVATE CUDA::cublas)
 endif()
+
+# The example backends with the reference workloads.
+bench_add_program(example_backend SOURCES backend.cpp ../suite.cpp LINK bench::main bench_workloads)

@@ -1,53 +1,40 @@
-// A backend of your own: one call with whatever the last one left in L2. Try: --backend warm
+// Two backends of your own. Choose them with --backend warm,best3.
 
-#include <bench/backend.hpp>
+#include <bench/event_sampler.hpp>
 
-#include <cuda_runtime_api.h>
+#include <algorithm>
 
 namespace {
 
-class warm_sampler final : public bench::sampler, bench::timer {
- public:
-  explicit warm_sampler(bench::workload& work) : work_{work} {
-    cudaEventCreate(&begin_);
-    cudaEventCreate(&end_);
-  }
-  ~warm_sampler() override {
-    gate_.reset();  // still shut if the body threw
-    cudaEventDestroy(begin_);
-    cudaEventDestroy(end_);
-  }
-
-  bench::nanoseconds sample(std::size_t calls) override {
-    work_.run(*this, calls);
-    work_.synchronize();  // throws if any CUDA call has failed
-    float ms = 0;
-    cudaEventElapsedTime(&ms, begin_, end_);
-    return bench::nanoseconds{ms * 1e6};
-  }
-
- private:
-  void start() override {
-    gate_.emplace(work_.stream());
-    cudaEventRecord(begin_, work_.stream());
-  }
-  void stop() override {
-    cudaEventRecord(end_, work_.stream());
-    gate_.reset();
-  }
-
-  bench::workload& work_;
-  cudaEvent_t begin_{};
-  cudaEvent_t end_{};
-  std::optional<bench::stream_gate> gate_;
-};
-
+/// One call, which finds in L2 whatever the last one left there.
 struct warm final : bench::backend {
   [[nodiscard]] std::string name() const override { return "warm"; }
   std::unique_ptr<bench::sampler> open(bench::workload& work) override {
-    return std::make_unique<warm_sampler>(work);
+    return std::make_unique<bench::event_sampler>(work, traits());
   }
 };
 BENCH_BACKEND(warm);
+
+/// Each sample is the quickest of three cold calls.
+struct best_of_three final : bench::event_sampler {
+  using event_sampler::event_sampler;
+  bench::nanoseconds sample(std::size_t calls) override {
+    return std::min({event_sampler::sample(calls), event_sampler::sample(calls),
+                     event_sampler::sample(calls)});
+  }
+};
+
+struct best3 final : bench::backend {
+  [[nodiscard]] std::string name() const override { return "best3"; }
+  [[nodiscard]] bench::backend_traits traits() const override {
+    bench::backend_traits t;
+    t.flushed = true;
+    return t;
+  }
+  std::unique_ptr<bench::sampler> open(bench::workload& work) override {
+    return std::make_unique<best_of_three>(work, traits());
+  }
+};
+BENCH_BACKEND(best3);
 
 }  // namespace

@@ -85,19 +85,19 @@ int worker_link::kill_and_reap() {
 std::optional<worker_death> worker_link::listen(std::optional<seconds> limit,
                                                 const std::function<void(const message&)>& hear) {
   using clock = std::chrono::steady_clock;
-  if (!process_) limit.reset();
+  const seconds allowed = process_ && limit ? *limit : seconds::max();
   for (seconds waited{};;) {
     while (const auto next = channel_.take()) {
       hear(*next);
       if (next->topic == topic::done) return std::nullopt;
     }
     idle_();
-    if (limit && waited >= *limit) {
+    if (waited >= allowed) {
       kill_and_reap();
-      return worker_death{format("did not finish within {:g} s", limit->count()), true};
+      return worker_death{format("did not finish within {:g} s", allowed.count()), true};
     }
 
-    const seconds wait = limit ? std::min(idle_period, *limit - waited) : idle_period;
+    const seconds wait = std::min(idle_period, allowed - waited);
     std::array<pollfd, 2> watched{{{channel_.socket(), POLLIN, 0}, {signals_->event(), POLLIN, 0}}};
     const auto before = clock::now();
     ::poll(watched.data(), watched.size(), static_cast<int>(std::ceil(wait.count() * 1000)));

@@ -110,8 +110,8 @@ void ledger::add_later_pass(const slot& s, const std::vector<result>& results) {
     if (latest != nullptr && latest->status == status::ok) {
       add_pass(total, *latest);
     } else {
-      const auto cause = latest != nullptr ? latest->cause : std::nullopt;
-      reject(total, failed(cause.value_or(failure_cause::benchmark), why_no_time(total, latest)));
+      const auto cause = latest && latest->cause ? *latest->cause : failure_cause::benchmark;
+      reject(total, failed(cause, why_no_time(total, latest)));
     }
   }
   for (const std::size_t i : indices) {

@@ -15,13 +15,6 @@ void append(std::vector<warning>& to, const std::vector<warning>& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
-/// The exception being handled, as a result that has only a status and a message.
-result current_failure() {
-  result r;
-  record_exception(r);
-  return r;
-}
-
 }  // namespace
 
 result rejected_result(const job& j, const std::string& backend, rejection why) {
@@ -46,8 +39,10 @@ void case_run::execute(const std::function<void()>& function) {
   const scoped_range range{machine_, case_name(job_.benchmark, job_.axes)};
   try {
     if (job_.device) {
+      const auto flushes = [](const backend* b) { return b->traits().flushed; };
       gpu_ = &machine_.open(*job_.device);
-      resources_ = gpu_->begin_case();
+      resources_ =
+          gpu_->begin_case({std::any_of(job_.backends.begin(), job_.backends.end(), flushes)});
       fixture_.resources = resources_.get();
       fixture_.stream = resources_->stream();
     }
@@ -55,7 +50,7 @@ void case_run::execute(const std::function<void()>& function) {
     if (device_lost_) return;
 
     if (skipped_) {
-      conclude(status::skipped, *skipped_);
+      conclude({status::skipped, {}, *skipped_});
     } else if (measure_calls_ != 1) {
       throw error{measure_calls_ == 0 ? "the benchmark never calls s.measure() or s.skip()"
                                       : "the benchmark calls s.measure() twice; use s.variant() or "
@@ -63,13 +58,13 @@ void case_run::execute(const std::function<void()>& function) {
     } else {
       if (gpu_) gpu_->synchronize();
       if (described_late_) {
-        for (const finding& f : findings_) report(f);
+        for (const measured_result& m : results_) report(m);
       }
     }
   } catch (...) {
-    if (device_lost_) return;  // the first cause has been reported; this is its echo
-    const result failure = current_failure();
-    conclude(status::failed, failure.message.value_or(""));
+    if (device_lost_) return;  // The fault that caused this has been reported.
+    const rejection why = diagnose(make_context());
+    conclude(failed(why.cause.value_or(failure_cause::benchmark), why.message));
   }
   release_callables();
   leave_if_device_lost();
@@ -96,7 +91,7 @@ fixture& case_run::arrange(const char* what) {
 }
 
 description& case_run::describe() {
-  described_late_ = !findings_.empty();
+  described_late_ = !results_.empty();
   return description_;
 }
 
@@ -120,7 +115,7 @@ void case_run::measure(std::optional<body> timed) {
   release_callables();
 }
 
-/// While the benchmark's locals, which they may refer to, still live.
+/// This must happen while the benchmark's locals, which the callables may refer to, still live.
 void case_run::release_callables() {
   for (variant& v : variants_) v.timed = {};
   fixture_.reset = {};
@@ -129,69 +124,59 @@ void case_run::release_callables() {
 
 void case_run::measure_all() {
   seconds since = machine_.now();
-  const context where{machine_, gpu_, job_.settings};
-  std::deque<subject> subjects;
+  const context ctx = make_context();
+  std::deque<case_workload> workloads;
   for (const variant& v : variants_) {
     if (!gpu_ && v.timed.takes_stream)
       throw error{"the body of a .cpu() benchmark takes no stream"};
-    subjects.emplace_back(where, v.timed, fixture_);
+    workloads.emplace_back(ctx, v.timed, fixture_);
   }
 
   // From here on failures are recorded, not thrown: unwinding through the benchmark's destructors
   // on a faulted device would abort before the cause was out.
-  std::vector<std::optional<result>> rejections(subjects.size());
   try {
     if (gpu_) gpu_->synchronize();
-  } catch (const error& e) {
-    conclude(status::failed, std::string{"in the benchmark's set-up: "} + e.what());
+  } catch (const error&) {
+    rejection why = diagnose(ctx);
+    why.message.insert(0, "in the benchmark's set-up: ");
+    conclude(why);
     return leave_if_device_lost();
   }
-  if (job_.settings.profile) return profile_once(subjects);
+  if (job_.settings.profile) return profile_once(workloads);
 
-  for (std::size_t i = 0; i < subjects.size(); ++i) {
+  for (case_workload& work : workloads) {
     try {
       const scoped_range range{machine_, "rehearsal"};
-      rehearse(where, subjects[i]);
+      rehearse(ctx, work);
     } catch (...) {
-      rejections[i] = current_failure();
-      if (gpu_ && !gpu_->recover()) {
-        conclude(status::failed, rejections[i]->message.value_or(""));
-        return leave_if_device_lost();
-      }
+      work.rejected() = diagnose(ctx);
+      if (!ends_case(*work.rejected())) continue;
+      conclude(*work.rejected());
+      return leave_if_device_lost();
     }
   }
   for (backend* chosen : job_.backends) {
-    measure_with(*chosen, subjects, rejections, since);
+    measure_with(*chosen, workloads, since);
     leave_if_device_lost();
     since = machine_.now();
   }
 }
 
-void case_run::profile_once(std::deque<subject>& subjects) {
+void case_run::profile_once(std::deque<case_workload>& workloads) {
   try {
-    for (subject& work : subjects) gpu_ ? gpu_->profile(work) : work.run_untimed(1);
-    conclude(status::skipped, "run once for a profiler, and not timed");
+    for (case_workload& work : workloads) gpu_ ? gpu_->profile(work) : work.run_untimed(1);
+    conclude({status::skipped, {}, "run once for a profiler, and not timed"});
   } catch (...) {
-    conclude(status::failed, current_failure().message.value_or(""));
+    conclude(diagnose(make_context()));
   }
   leave_if_device_lost();
 }
 
-void case_run::measure_with(backend& chosen, std::deque<subject>& subjects,
-                            const std::vector<std::optional<result>>& rejections, seconds since) {
+void case_run::measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since) {
   observer_.on_backend(chosen);
   std::vector<result> results;
-  results.reserve(subjects.size());  // the entrants point into it
-  std::vector<entrant> entrants;
-  for (std::size_t i = 0; i < subjects.size(); ++i) {
-    result& r = results.emplace_back(blank(chosen, &variants_[i]));
-    if (const auto& rejection = rejections[i]) {
-      withdraw(r, rejection->status, rejection->message.value_or(""));
-    } else {
-      entrants.push_back({&subjects[i], &r});
-    }
-  }
-  measure_together({machine_, gpu_, job_.settings}, chosen, entrants, &subjects.front());
+  for (const variant& v : variants_) results.push_back(blank(chosen, &v));
+  measure_together(make_context(), chosen, workloads, results);
 
   const seconds each = (machine_.now() - since) / static_cast<double>(results.size());
   const bool flushed = chosen.traits().flushed && job_.settings.flush != flush_mode::none;
@@ -199,12 +184,12 @@ void case_run::measure_with(backend& chosen, std::deque<subject>& subjects,
     result& r = results[i];
     r.wall_s = each.count();
     if (gpu_ && r.status == status::ok) {
-      append(r.warnings, review_build(job_.build, subjects[i].profile(), gpu_->info()));
+      append(r.warnings, review_build(job_.build, workloads[i].profile(), gpu_->info()));
     }
     if (i != 0 && r.status == status::ok && fixture_.check && !fixture_.reset) {
       r.warnings.push_back(warnings::weak_check());
     }
-    report(findings_.emplace_back(finding{std::move(r), flushed}));
+    report(results_.emplace_back(measured_result{std::move(r), flushed}));
   }
 }
 
@@ -217,37 +202,37 @@ result case_run::blank(const backend& chosen, const variant* of) const {
   return r;
 }
 
-void case_run::report(const finding& f) {
-  result r = f.measured;
+void case_run::report(const measured_result& m) {
+  result r = m.measured;
   if (r.status == status::ok) {
     r.work = description_.work;
     r.metrics.insert(r.metrics.begin(), description_.metrics.begin(), description_.metrics.end());
     append(r.warnings, description_.warnings);
-    if (gpu_ && f.inputs_from_dram && exceeds_peak(r, gpu_->info())) {
+    if (gpu_ && m.inputs_from_dram && exceeds_peak(r, gpu_->info())) {
       r.warnings.push_back(warnings::above_peak());
     }
   }
   observer_.on_result(r);
 }
 
-/// Ends every result of the job in the same way, but for those that have failed already.
-void case_run::conclude(status why, const std::string& message) {
-  if (findings_.empty()) {
+/// Ends every result of the job in the same way, except those that have failed already.
+void case_run::conclude(const rejection& why) {
+  if (results_.empty()) {
     for (const backend* chosen : job_.backends) {
-      if (variants_.empty()) findings_.push_back({blank(*chosen, nullptr)});
-      for (const variant& v : variants_) findings_.push_back({blank(*chosen, &v)});
+      if (variants_.empty()) results_.push_back({blank(*chosen, nullptr)});
+      for (const variant& v : variants_) results_.push_back({blank(*chosen, &v)});
     }
-    for (finding& f : findings_) f.measured.status = status::ok;
+    for (measured_result& m : results_) m.measured.status = status::ok;
   }
-  for (finding& f : findings_) {
-    if (f.measured.status == status::failed) continue;
-    withdraw(f.measured, why, message);
-    report(f);
+  for (measured_result& m : results_) {
+    if (m.measured.status == status::failed) continue;
+    reject(m.measured, why);
+    report(m);
   }
 }
 
 void case_run::leave_if_device_lost() {
-  if (!gpu_ || device_lost_ || gpu_->recover()) return;
+  if (!gpu_ || device_lost_ || gpu_->recover() != device_health::lost) return;
   device_lost_ = true;
   observer_.on_device_lost();
 }

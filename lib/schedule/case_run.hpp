@@ -1,7 +1,7 @@
 #pragma once
 
+#include "schedule/case_workload.hpp"
 #include "schedule/job.hpp"
-#include "schedule/subject.hpp"
 
 #include <deque>
 #include <functional>
@@ -48,19 +48,21 @@ class case_run {
     body timed;
   };
   /// A result as measured, before the benchmark's description is added.
-  struct finding {
+  struct measured_result {
     result measured;
     bool inputs_from_dram = false;
   };
 
+  [[nodiscard]] context make_context() const {
+    return {machine_, gpu_, job_.settings, job_.cancel};
+  }
   void release_callables();
   void measure_all();
-  void profile_once(std::deque<subject>& subjects);
-  void measure_with(backend& chosen, std::deque<subject>& subjects,
-                    const std::vector<std::optional<result>>& rejections, seconds since);
+  void profile_once(std::deque<case_workload>& workloads);
+  void measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since);
   [[nodiscard]] result blank(const backend& chosen, const variant* of) const;
-  void report(const finding& f);
-  void conclude(status why, const std::string& message);
+  void report(const measured_result& m);
+  void conclude(const rejection& why);
   void leave_if_device_lost();
 
   machine& machine_;
@@ -73,7 +75,7 @@ class case_run {
   std::vector<variant> variants_;
   description description_;
   std::optional<std::string> skipped_;
-  std::vector<finding> findings_;
+  std::vector<measured_result> results_;
   int measure_calls_ = 0;
   bool described_late_ = false;
   bool device_lost_ = false;

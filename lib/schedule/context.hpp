@@ -1,5 +1,6 @@
 #pragma once
 
+#include "schedule/cancellation.hpp"
 #include "schedule/device.hpp"
 #include "schedule/machine.hpp"
 
@@ -13,8 +14,22 @@ namespace bench::detail {
 struct context {
   machine& host;
   device* gpu;  ///< null for a `.cpu()` benchmark
-  const settings& how;
+  const settings& config;
+  const cancellation* cancel;  ///< may be null
+
+  void throw_if_cancelled() const {
+    if (cancel) cancel->throw_if_requested();
+  }
 };
+
+/// Describes the exception that is being handled, and makes the device usable again if it can. What
+/// the device has to say decides the cause, since a benchmark may throw anything for a CUDA error.
+rejection diagnose(const context& ctx);
+
+/// Whether nothing more can be measured in this case.
+inline bool ends_case(const rejection& why) {
+  return why.cause == failure_cause::device_lost || why.cause == failure_cause::cancelled;
+}
 
 /// A range in the library's NVTX domain. Never open one inside a stream capture.
 class scoped_range {

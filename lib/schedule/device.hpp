@@ -2,6 +2,7 @@
 
 #include "model/document.hpp"
 #include "schedule/clock_watch.hpp"
+#include "schedule/profile.hpp"
 
 #include <bench/backend.hpp>
 #include <bench/state.hpp>
@@ -17,25 +18,12 @@ namespace bench::detail {
 /// How long the gate may hold the stream. Without a time-out it does not hold it at all.
 using gate_timeout = std::optional<seconds>;
 
-/// No gate is shut for longer: a GPU that drives a display kills kernels at about two seconds.
-inline constexpr seconds longest_gate{1.5};
-
-/// A sample shorter than this held no work: with nothing between them, two events are closer than
-/// the overhead that they add to a kernel.
-inline nanoseconds emptiness_bound(const timer_overhead& overhead) { return 0.75 * overhead.time; }
-
 /// What happened around one sample.
 struct sample_conditions {
   bool gated = false;
   bool gate_expired = false;
   bool work_left = false;  ///< the device was still busy when the sampler had finished waiting
   std::optional<double> sm_clock_mhz;
-};
-
-/// Work that a timer on the stream would miss.
-struct stray_work {
-  std::string description;    ///< names the kernel, where tracing can
-  bool starts_early = false;  ///< while the gate is shut, rather than ending after the timer
 };
 
 /// What one watched call of a body did. Without tracing only the first five are known.
@@ -63,6 +51,16 @@ struct telemetry {
   std::optional<std::vector<std::string>> throttle_reasons;
   bool slowed = false;  ///< one of the reasons is power or heat
   bool shared = false;  ///< another process has a context on this GPU
+};
+
+struct case_needs {
+  bool flush = false;
+};
+
+enum class device_health {
+  good,
+  out_of_memory,  ///< usable, but the last CUDA call that failed ran out of memory
+  lost,           ///< the context is poisoned for good
 };
 
 /// What one case borrows from a device. Nothing that a benchmark does to these reaches the next.
@@ -94,15 +92,15 @@ class device {
   /// Other streams to put the timer on, best first, for a body that uses a default stream.
   [[nodiscard]] virtual std::vector<cudaStream_t> default_streams() const = 0;
 
-  virtual std::unique_ptr<case_resources> begin_case() = 0;
+  virtual std::unique_ptr<case_resources> begin_case(const case_needs& needs) = 0;
   /// Waits for all work, and throws the error that a launch or a kernel left, if any.
   virtual void synchronize() = 0;
-  /// Forgets a pending error. False if the context is poisoned for good.
-  virtual bool recover() noexcept = 0;
+  /// Opens the gate, waits for all work, and forgets a pending error.
+  virtual device_health recover() noexcept = 0;
 
-  virtual void flush(cudaStream_t stream, const settings& how) = 0;
-  /// Makes one call of the body and reports what it did.
-  virtual observed_call observe(workload& work, gate_timeout gate) = 0;
+  virtual void flush(cudaStream_t stream, const settings& config) = 0;
+  /// Makes some calls of the body, usually one, and reports what they did together.
+  virtual observed_call observe(workload& work, gate_timeout gate, std::size_t calls) = 0;
   /// These two surround every sample.
   virtual void begin_sample(gate_timeout gate) = 0;
   virtual sample_conditions end_sample() = 0;
@@ -113,7 +111,7 @@ class device {
 
   virtual std::optional<double> sm_clock_mhz() = 0;
   [[nodiscard]] virtual std::optional<double> max_sm_clock_mhz() const = 0;
-  /// At most a tenth of a second old.
+  /// The reading is at most a tenth of a second old.
   virtual telemetry read_telemetry() = 0;
   /// Watches the board's energy counter, without holding up the caller, until it next advances:
   /// every 20 to 100 ms, and only then is it current. None if it cannot be read.

@@ -1,193 +1,227 @@
-#include "schedule/series.hpp"
+#include "schedule/policies.hpp"
+#include "schedule/warm_up.hpp"
 #include "schedule/warnings.hpp"
 #include "stats/estimate.hpp"
 #include "stats/stopping.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <deque>
 
 namespace bench::detail {
 namespace {
 
-// Shares of the time budget.
-constexpr double warm_up_share = 0.25;
-constexpr double rest_share = 0.75;
-/// Host jitter is in every ungated sample, so more of them buy little.
-constexpr double ungated_share = 0.25;
+using namespace thresholds;
 
-constexpr std::size_t first_window = 10;
-/// A speed-up is worth having only if it is sharper than the times themselves.
-constexpr double speedup_precision_share = 0.4;
-
-/// Whether the two halves of a series agree, to within the precision asked for or their own noise.
-bool is_steady(const std::vector<double>& ns, const settings& how) {
-  const auto middle = ns.begin() + static_cast<std::ptrdiff_t>(ns.size() / 2);
-  const double early = median({ns.begin(), middle});
-  const double late = median({middle, ns.end()});
-
-  // Steps between neighbours measure the noise without the drift.
-  std::vector<double> steps;
-  for (std::size_t i = 1; i < ns.size(); ++i) steps.push_back(std::abs(ns[i] - ns[i - 1]));
-  const double noise = 8 * median(steps) / std::sqrt(static_cast<double>(ns.size()));
-  return std::abs(early - late) <=
-         std::max({late * how.precision_percent / 100, how.precision_floor.count(), noise});
-}
-
-class rested_run {
+/// One candidate on its way to a result. It has its own time budget, which only its own samples and
+/// the rests that they call for use up.
+class progress {
  public:
-  rested_run(const context& where, std::vector<sample_source>& sources)
-      : host_{where.host}, gpu_{where.gpu}, how_{where.how}, sources_{sources} {
-    out_.kept.resize(sources.size());
+  progress(const context& ctx, candidate& sampled)
+      : context_{ctx}, config_{ctx.config}, candidate_{sampled} {}
+
+  [[nodiscard]] candidate& get() const { return candidate_; }
+  [[nodiscard]] bool active() const { return !candidate_.rejected && !candidate_.stop; }
+  [[nodiscard]] bool warming_up() const { return active() && !warm_; }
+  /// Whether its own time is known well enough. It may go on for the sake of a speed-up.
+  [[nodiscard]] std::optional<stop_reason> goal() const { return goal_; }
+  [[nodiscard]] nanoseconds precision_floor() const { return config_.precision_floor; }
+
+  void tune() {
+    charge([&] {
+      if (context_.gpu) rest();
+      candidate_.source.tune();
+      start_afresh();
+    });
+    warm_up_ends_ = spent_ + budget_share * config_.timeout;
   }
 
-  sampling_outcome run() && {
-    {
-      const scoped_range range{host_, "warm-up"};
-      if (gpu_) gpu_->clocks().rest(host_, *gpu_, after(rest_share));
-      for (auto& source : sources_) {
-        source.tune();
-        start_afresh(source);
-      }
-      warm_up();
-    }
-    const scoped_range range{host_, "sampling"};
-    while (true) {
-      if (const auto reason = should_stop()) {
-        out_.stop = *reason;
-        break;
-      }
-      if (out_of_time()) {
-        out_.warnings.push_back(warnings::imprecise());
-        break;
-      }
-      take_round();
-    }
-    if (kept_throttled_) out_.warnings.push_back(warnings::throttled());
-    return std::move(out_);
+  void take_sample(std::size_t round, bool interleaved) {
+    charge([&] {
+      if (interleaved) candidate_.source.rewarm();
+      const auto taken = candidate_.source.take();
+      if (candidate_.source.method_changed()) start_afresh();
+      if (!taken || !accept_clock(*taken)) return;
+      candidate_.kept.add(*taken, round);
+      review();
+    });
+    if (active() && out_of_time()) finish();
+  }
+
+  void finish() {
+    if (!warm_) end_warm_up();
+    candidate_.stop = goal_.value_or(stop_reason::timeout);
+    if (!goal_) candidate_.warnings.push_back(warnings::imprecise());
+    if (kept_throttled_) candidate_.warnings.push_back(warnings::throttled());
   }
 
  private:
-  [[nodiscard]] seconds after(double share) const { return start_ + share * how_.timeout; }
-  [[nodiscard]] std::size_t count() const { return out_.kept.front().ns.size(); }
+  template <class Step>
+  void charge(Step step) {
+    step_began_ = context_.host.now();
+    candidate_.attempt(context_, step);
+    spent_ = spent();
+    step_began_.reset();
+  }
+  [[nodiscard]] seconds spent() const {
+    return spent_ + (step_began_ ? context_.host.now() - *step_began_ : seconds{});
+  }
+
+  void start_afresh() {
+    candidate_.kept.keep_last(0);
+    config_.precision_floor = candidate_.source.precision_floor();
+    rule_.emplace(config_, candidate_.source.systematic_ns());
+    goal_.reset();
+  }
+
+  void review() {
+    if (!warm_ && (warm_up_.is_over(candidate_.kept, config_) || spent() >= warm_up_ends_)) {
+      end_warm_up();
+    } else if (warm_ && !goal_) {
+      goal_ = rule_->check(candidate_.kept.ns, spent());
+    }
+  }
+
+  void end_warm_up() {
+    warm_ = true;
+    if (warm_up_.drifting()) candidate_.warnings.push_back(warnings::unsteady());
+    if (config_.samples || config_.stop_when) {
+      candidate_.kept.keep_last(
+          config_.samples.value_or(std::max<std::size_t>(config_.min_samples, 1)));
+    }
+    goal_ = rule_->check(candidate_.kept.ns, spent());
+  }
+
+  [[nodiscard]] bool has_minimum() const {
+    return candidate_.kept.size() >= std::max<std::size_t>(config_.min_samples, 1);
+  }
 
   [[nodiscard]] bool out_of_time() const {
-    if (count() == 0) return false;
-    const bool brief = !how_.samples && !how_.stop_when && count() >= how_.min_samples &&
-                       std::any_of(sources_.begin(), sources_.end(),
-                                   [](const auto& source) { return source.ungated(); });
-    nanoseconds next_round{};
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      next_round += nanoseconds{out_.kept[i].ns.back() * static_cast<double>(sources_[i].batch())};
-    }
-    return cannot_rest_ || host_.now() + next_round >= after(brief ? ungated_share : 1);
+    if (candidate_.kept.size() == 0) return false;
+    // Host jitter is in every ungated sample, so more of them buy little.
+    const bool brief =
+        candidate_.source.ungated() && !config_.samples && !config_.stop_when && has_minimum();
+    const nanoseconds next{candidate_.kept.ns.back() *
+                           static_cast<double>(candidate_.source.batch())};
+    return cannot_rest_ || spent_ + next >= (brief ? budget_share : 1) * config_.timeout;
   }
 
-  void keep_last(std::size_t samples) {
-    for (auto& kept : out_.kept) kept.keep_last(samples);
-    rules_.clear();
+  /// Waits for the clock to recover, and leaves a share of the budget for sampling.
+  bool rest() {
+    const seconds left = (1 - budget_share) * config_.timeout - spent();
+    return left > seconds{} && context_.gpu->clocks().rest(context_, context_.host.now() + left);
   }
 
-  /// Follows a source's choice of method.
-  void start_afresh(const sample_source& changed) {
-    keep_last(0);
-    how_.precision_floor = std::min(how_.precision_floor, changed.precision_floor());
-  }
-
-  /// Samples a window. If its halves disagree the first was warm-up, and a longer window follows;
-  /// if they agree it is all data, so a steady kernel pays nothing for the check.
-  void warm_up() {
-    const std::size_t wanted = how_.samples.value_or(how_.min_samples);
-    const seconds cap = host_.now() + warm_up_share * how_.timeout;
-    bool drifting = false;
-    for (std::size_t window = first_window;; window += window / 2) {
-      while (count() < window && host_.now() < cap && !out_of_time()) take_round();
-      if (count() < window) break;
-      drifting = !std::all_of(out_.kept.begin(), out_.kept.end(),
-                              [&](const series& s) { return is_steady(s.ns, how_); });
-      if (!drifting) break;
-      keep_last(window / 2);
-    }
-    if (drifting) out_.warnings.push_back(warnings::unsteady());
-    if (how_.samples || how_.stop_when) keep_last(wanted);
-  }
-
-  /// One sample from each source, starting from a different one each time.
-  void take_round() {
-    std::vector<reading> round(sources_.size());
-    bool throttled = false;
-    for (std::size_t turn = 0; turn < sources_.size(); ++turn) {
-      const std::size_t i = (turn + count()) % sources_.size();
-      if (sources_.size() > 1) sources_[i].rewarm();
-      const auto taken = sources_[i].take();
-      if (sources_[i].method_changed()) start_afresh(sources_[i]);
-      if (!taken) return;
-      round[i] = *taken;
-      if (taken->sm_clock_mhz) throttled |= gpu_->clocks().unrested(*gpu_, *taken->sm_clock_mhz);
-    }
-    if (throttled && discard_throttled()) return;
-    for (std::size_t i = 0; i < round.size(); ++i) out_.kept[i].add(round[i]);
-  }
-
-  /// Rests if there is time. If not, the samples in hand will do; failing that, throttled ones
-  /// must.
-  bool discard_throttled() {
-    const bool rested =
-        host_.now() < after(rest_share) && gpu_->clocks().rest(host_, *gpu_, after(rest_share));
-    if (!rested) {
-      cannot_rest_ = !kept_throttled_ && count() >= std::max<std::size_t>(how_.min_samples, 1);
+  /// A sample taken off the rested clock is dropped, and the GPU is rested. When there is no time
+  /// for that, the samples in hand are the result; if those are too few, throttled ones are kept.
+  bool accept_clock(const reading& taken) {
+    device* const gpu = context_.gpu;
+    if (!taken.sm_clock_mhz || !gpu->clocks().unrested(*gpu, *taken.sm_clock_mhz)) return true;
+    if (!rest()) {
+      cannot_rest_ = !kept_throttled_ && has_minimum();
       kept_throttled_ = !cannot_rest_;
-      if (kept_throttled_) return false;
+      if (kept_throttled_) return true;
     }
-    for (auto& source : sources_) source.count_discarded();
-    return true;
+    candidate_.source.count_discarded();
+    return false;
   }
 
-  std::optional<stop_reason> should_stop() {
-    if (count() == 0) return std::nullopt;
-    if (rules_.empty()) {
-      for (const auto& source : sources_) rules_.emplace_back(how_, source.systematic_ns());
-      satisfied_.assign(sources_.size(), std::nullopt);
-    }
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      if (!satisfied_[i]) satisfied_[i] = rules_[i].check(out_.kept[i].ns, host_.now() - start_);
-    }
-    if (std::count(satisfied_.begin(), satisfied_.end(), std::nullopt) != 0) return std::nullopt;
-    if (satisfied_.front() == stop_reason::precision && !speedups_are_sharp()) return std::nullopt;
-    return satisfied_.front();
-  }
-
-  bool speedups_are_sharp() {
-    if (sources_.size() == 1) return true;
-    if (count() < next_speedup_look_) return false;
-    next_speedup_look_ = count() + count() / 4;
-    const auto& baseline = out_.kept.front().ns;
-    const double share =
-        std::max(how_.precision_percent / 100, how_.precision_floor.count() / median(baseline));
-    return std::all_of(out_.kept.begin() + 1, out_.kept.end(), [&](const series& other) {
-      const interval ratio = paired_ratio(baseline, other.ns);
-      return ratio.ci_high &&
-             *ratio.ci_high / ratio.estimate - 1 <= speedup_precision_share * share;
-    });
-  }
-
-  machine& host_;
-  device* gpu_;
-  settings how_;
-  std::vector<sample_source>& sources_;
-  seconds start_ = host_.now();
-
-  sampling_outcome out_;
-  std::vector<stopping> rules_;
-  std::vector<std::optional<stop_reason>> satisfied_;
-  std::size_t next_speedup_look_ = 0;
+  const context& context_;
+  settings config_;
+  candidate& candidate_;
+  seconds spent_{};
+  std::optional<seconds> step_began_;
+  seconds warm_up_ends_{};
+  warm_up warm_up_;
+  std::optional<stopping> rule_;
+  std::optional<stop_reason> goal_;
+  bool warm_ = false;
   bool kept_throttled_ = false;
   bool cannot_rest_ = false;
 };
 
+class rested_run {
+ public:
+  rested_run(const context& ctx, const candidates& all, const candidate* baseline) : context_{ctx} {
+    for (candidate* c : all) {
+      progress& added = all_.emplace_back(ctx, *c);
+      if (c == baseline) baseline_ = &added;
+    }
+  }
+
+  void run() {
+    {
+      const scoped_range range{context_.host, "warm-up"};
+      for (progress& p : all_) p.tune();
+      while (any([](const progress& p) { return p.warming_up(); })) take_round();
+    }
+    const scoped_range range{context_.host, "sampling"};
+    while (any([](const progress& p) { return p.active(); })) take_round();
+  }
+
+ private:
+  template <class Predicate>
+  [[nodiscard]] bool any(Predicate holds) const {
+    return std::any_of(all_.begin(), all_.end(), holds);
+  }
+
+  /// Takes one sample from each candidate that needs it, starting from a different one each time.
+  void take_round() {
+    for (std::size_t turn = 0; turn < all_.size(); ++turn) {
+      progress& p = all_[(turn + round_) % all_.size()];
+      if (p.active()) p.take_sample(round_, all_.size() > 1);
+    }
+    ++round_;
+    finish_those_done();
+  }
+
+  void finish_those_done() {
+    const bool late = context_.host.now() >= deadline_;
+    const bool look = round_ >= next_speedup_look_;
+    bool baseline_needed = false;
+    for (progress& p : all_) {
+      if (!p.active() || &p == baseline_) continue;
+      const bool done = p.goal() && (!wants_speedup(p) || (look && speedup_is_sharp(p)));
+      if (done || (late && p.get().kept.size() != 0)) p.finish();
+      baseline_needed |= p.active() && wants_speedup(p);
+    }
+    if (look && round_ >= first_window) next_speedup_look_ = round_ + round_ / 4;
+    if (baseline_ && baseline_->active() &&
+        ((baseline_->goal() && !baseline_needed) || (late && baseline_->get().kept.size() != 0))) {
+      baseline_->finish();
+    }
+  }
+
+  /// A fixed count and a user's rule are obeyed to the sample, whatever the speed-up's interval.
+  [[nodiscard]] bool wants_speedup(const progress& p) const {
+    const settings& config = context_.config;
+    return baseline_ && &p != baseline_ && baseline_->active() && !config.samples &&
+           !config.stop_when;
+  }
+
+  [[nodiscard]] bool speedup_is_sharp(const progress& p) const {
+    const series& ours = p.get().kept;
+    const series& theirs = baseline_->get().kept;
+    const auto ratio = speedup_of(ours, theirs);
+    if (!ratio || !ratio->ci_high || baseline_->warming_up()) return false;
+    // The quicker of the two is known no better than the floor allows.
+    const double precision = std::max({context_.config.precision_percent / 100,
+                                       p.precision_floor().count() / median(ours.ns),
+                                       baseline_->precision_floor().count() / median(theirs.ns)});
+    return *ratio->ci_high / ratio->estimate - 1 <= speedup_precision_share * precision;
+  }
+
+  const context& context_;
+  std::deque<progress> all_;
+  progress* baseline_ = nullptr;
+  seconds deadline_ = context_.host.now() + time_outs_per_case * context_.config.timeout;
+  std::size_t round_ = 0;
+  std::size_t next_speedup_look_ = 0;
+};
+
 }  // namespace
 
-sampling_outcome sample_rested(const context& where, std::vector<sample_source>& sources) {
-  return rested_run{where, sources}.run();
+void sample_rested(const context& ctx, const candidates& all, const candidate* baseline) {
+  rested_run{ctx, all, baseline}.run();
 }
 
 }  // namespace bench::detail

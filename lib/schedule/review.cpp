@@ -42,6 +42,15 @@ std::vector<warning> review_build(const build_flags& build, const body_profile& 
   return found;
 }
 
+void add_surroundings(result& r, device& gpu) {
+  telemetry now = gpu.read_telemetry();
+  r.conditions.power_w = now.power_w;
+  r.conditions.temperature_c = now.temperature_c;
+  r.conditions.throttle_reasons = std::move(now.throttle_reasons);
+  if (now.shared) r.warnings.push_back(warnings::gpu_shared());
+  for (auto& lost : gpu.lost_checks()) r.warnings.push_back(std::move(lost));
+}
+
 bool exceeds_peak(const result& r, const device_info& gpu) {
   if (!r.time_ns || !gpu.peak_bytes_per_s) return false;
   const auto bytes = r.work.bytes_read.value_or(0) + r.work.bytes_written.value_or(0);

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "schedule/subject.hpp"
-
-#include <bench/backend.hpp>
+#include "schedule/batch_tuner.hpp"
+#include "schedule/case_workload.hpp"
+#include "schedule/sample_guard.hpp"
 
 #include <memory>
 #include <optional>
 #include <utility>
-#include <vector>
 
 namespace bench::detail {
 
@@ -17,33 +16,31 @@ struct reading {
   std::optional<double> sm_clock_mhz;
 };
 
-/// One body under one backend. Decides how it is sampled (gate, batch, overhead), drops samples
-/// that went wrong, and changes method when too many do.
+/// Gives the readings of one body under one backend. Every policy takes its samples from here.
 class sample_source {
  public:
   /// Throws if the backend would give a wrong time for this body.
-  sample_source(const context& where, subject& work, backend& chosen);
+  sample_source(const context& ctx, case_workload& work, backend& chosen);
 
   /// Chooses the batch size from pilot samples.
   void tune();
+  /// Returns none if the sample had to be dropped.
+  std::optional<reading> take();
+  /// True, once, after the batch or the gate has changed. Earlier readings are then not comparable.
+  bool method_changed() { return std::exchange(changed_, false); }
+  void count_discarded() { ++discarded_; }
+
   /// Makes calls that nothing times, and waits for them.
   void load(std::size_t calls);
   /// Gives the body back the caches that another body has used, unless it is to find them cold.
   void rewarm();
-  /// None if the sample had to be dropped.
-  std::optional<reading> take();
-  /// True, once, after a change of method: earlier readings are no longer comparable.
-  bool method_changed() { return std::exchange(changed_, false); }
-  void count_discarded() { ++discarded_; }
 
-  /// Whether an exception that ended the sampling came from this source.
-  [[nodiscard]] bool threw() const { return busy_; }
+  [[nodiscard]] case_workload& work() const { return *work_; }
+  [[nodiscard]] std::size_t batch() const { return batch_.size(); }
+  /// A GPU backend that has to do without the gate.
+  [[nodiscard]] bool ungated() const { return !method_.host_timed && !method_.gated; }
   /// Half-widths below this are not worth sampling for.
   [[nodiscard]] nanoseconds precision_floor() const;
-  [[nodiscard]] subject& work() const { return *work_; }
-  [[nodiscard]] std::size_t batch() const { return batch_; }
-  /// A GPU backend that has to do without the gate.
-  [[nodiscard]] bool ungated() const { return !traits_.host_timed && !use_gate_; }
   /// The calibration's share of the interval, per call.
   [[nodiscard]] double systematic_ns() const;
 
@@ -51,42 +48,26 @@ class sample_source {
   void describe(result& r);
 
  private:
-  void admit();
-  void set_batch(std::size_t calls);
   [[nodiscard]] gate_timeout gate() const;
-  [[nodiscard]] bool replayed() const { return traits_.captured && !work_->launches_graph(); }
-  [[nodiscard]] std::size_t batch_for(nanoseconds call) const;
-  bool outgrows_batch(nanoseconds call);
-  void cover_rotation();
   std::optional<reading> sample();
-  void on_gate_expired();
-  void on_work_left();
+  void act_on(sample_guard::verdict verdict);
+  void look_for_stray_work();
+  void recalibrate();
 
   context context_;
-  subject* work_;
-  backend_traits traits_;
+  case_workload* work_;
+  bool flushed_;
+  method method_;
+  batch_tuner batch_;
+  sample_guard guard_;
   std::unique_ptr<sampler> sampler_;
-  std::vector<warning> warnings_;
 
-  bool use_gate_ = false;
-  bool check_drained_ = false;
-  std::size_t batch_ = 1;
-  std::size_t smallest_batch_ = 1;
-  nanoseconds pilot_time_{};
-  nanoseconds habitual_time_{};  ///< zero until several samples have suited the batch
-  std::size_t suited_ = 0;
-  std::optional<reading> spare_;  ///< a pilot too dear to throw away
   std::optional<timer_overhead> overhead_;
-  bool changed_ = false;
-  bool busy_ = false;
-  bool last_was_gated_ = false;
-
-  std::size_t attempts_ = 0;
+  std::optional<reading> kept_pilot_;
   std::size_t discarded_ = 0;
-  std::size_t undrained_ = 0;
-  std::size_t expired_ = 0;
-  std::size_t expired_in_a_row_ = 0;
-  seconds lost_to_gate_{};
+  std::size_t rewarmings_ = 0;
+  bool changed_ = false;
+  bool last_was_gated_ = false;
 };
 
 }  // namespace bench::detail

@@ -2,32 +2,77 @@
 
 #include "model/format.hpp"
 
-namespace bench::detail::warnings {
+namespace bench::detail {
 namespace {
 
 constexpr std::string_view ungated = "it was timed without the gate, so host time is included";
 
+std::string describe_wait(const body_profile& body) {
+  return body.blocking_call ? "the body waits for the GPU in " + *body.blocking_call
+                            : "the body waits for the GPU, or overfills the launch queue";
+}
+
+std::string describe(const stray_work& stray) {
+  if (stray.how == stray_work::kind::stream_is_empty) {
+    return "the body queues no GPU work on its stream";
+  }
+  return stray.what +
+         (stray.how == stray_work::kind::starts_early
+              ? " starts before the timer, on a stream that was not forked from the body's"
+              : " ends after the timer, on a stream that is not joined to the body's");
+}
+
 }  // namespace
 
-warning host_sync(const std::optional<std::string>& call) {
-  const std::string cause = call ? "the body waits for the GPU in " + *call
-                                 : "the body waits for the GPU, or overfills the launch queue";
-  const bool frees = call && (*call == "cudaFree" || *call == "cuMemFree");
-  return {"host-sync",
-          format("{}; {}{}", cause, ungated,
-                 frees ? ". Take temporaries from s.memory_resource(), or for Thrust use "
-                         "bench::thrust_policy"
-                       : "")};
+failure stray_work_failure(const stray_work& stray) {
+  return {failure_cause::stray_work,
+          describe(stray) +
+              ". Fork other streams from the body's and join them to it with events, or hand yours "
+              "to s.stream()"};
 }
 
-warning queue_full(std::size_t operations) {
-  return {"queue-full",
-          format("the body's {} operations overfill the launch queue; {}", operations, ungated)};
+void refuse(reason why, const body_profile& body, bool captured) {
+  if (why == reason::host_sync) throw unsupported{"cannot be captured: " + describe_wait(body)};
+  if (why == reason::default_stream) {
+    throw unsupported{"cannot be captured: the body launches on a stream other than its own"};
+  }
+  if (!captured) throw stray_work_failure(body.stray.value());
+  throw unsupported{format("only partly captured: {}", stray_work_failure(*body.stray).what())};
 }
 
-warning slow_host() {
-  return {"slow-host",
-          format("the body takes longer on the host than the gate may stay shut; {}", ungated)};
+namespace warnings {
+
+warning explain(reason caveat, const body_profile& body) {
+  switch (caveat) {
+    case reason::serialised:
+      return {
+          "serialised",
+          format("{} serialises launches, so nothing was gated; these times are unfit to compare",
+                 body.serialised_by.value())};
+    case reason::host_sync: {
+      const bool frees = body.blocking_call == "cudaFree" || body.blocking_call == "cuMemFree";
+      return {"host-sync", format("{}; {}{}", describe_wait(body), ungated,
+                                  frees ? ". Take temporaries from s.memory_resource(), or for "
+                                          "Thrust use bench::thrust_policy"
+                                        : "")};
+    }
+    case reason::queue_full:
+      return {"queue-full", format("the body's {} operations overfill the launch queue; {}",
+                                   body.operations.value_or(0), ungated)};
+    case reason::slow_host:
+      return {"slow-host",
+              format("the body takes longer on the host than the gate may stay shut; {}", ungated)};
+    case reason::stray_work:
+      return {"stray-work", describe(body.stray.value()) +
+                                "; it was timed without the gate, so gaps between launches count"};
+    case reason::hidden_work:
+      return {"hidden-work",
+              "the body also queues work that tracing does not record, such as a prefetch or a "
+              "host function, and this time leaves it out; cold includes it"};
+    case reason::default_stream:
+      break;
+  }
+  throw std::logic_error{"a refusal was taken for a caveat"};
 }
 
 warning gate_expired(bool gave_up) {
@@ -37,22 +82,22 @@ warning gate_expired(bool gave_up) {
           format("{}; {}", cause, gave_up ? ungated : "those samples were dropped")};
 }
 
-warning stray_work(std::string_view what) { return {"stray-work", std::string{what}}; }
-
-warning hidden_work() {
-  return {"hidden-work",
-          "the body also queues work that tracing does not record, such as a prefetch or a host "
-          "function, and this time leaves it out; cold includes it"};
+warning occasional_stray_work() {
+  return {"stray-work",
+          "some calls left work running on another stream; those samples were dropped"};
 }
 
-warning serialised(std::string_view tool) {
-  return {"serialised",
-          format("{} serialises launches, so nothing was gated; these times are unfit to compare",
-                 tool)};
+warning no_tracing(std::string_view cause) {
+  return {"checks-lost",
+          format("{}; lost: the checks for brief or early work on other streams and for unreported "
+                 "launch errors, and the names of calls and kernels in messages",
+                 cause)};
 }
 
-warning checks_lost(std::string_view cause, std::string_view checks) {
-  return {"checks-lost", format("{}; lost: {}", cause, checks)};
+warning no_sensors(std::string_view cause) {
+  return {"checks-lost",
+          format("{}; lost: throttle reasons, power, temperature and the check for other processes",
+                 cause)};
 }
 
 warning throttled() {
@@ -132,4 +177,5 @@ warning no_counters(std::string_view cause) {
   return {"no-counters", format("counters are missing: {}", cause)};
 }
 
-}  // namespace bench::detail::warnings
+}  // namespace warnings
+}  // namespace bench::detail

@@ -1,24 +1,30 @@
 #pragma once
 
-#include <bench/result.hpp>
+#include "model/failure.hpp"
+#include "schedule/method.hpp"
 
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 
+namespace bench::detail {
+
+/// Throws what a method's refusal means: `unsupported` if only capturing the body is at fault.
+[[noreturn]] void refuse(reason why, const body_profile& body, bool captured);
+failure stray_work_failure(const stray_work& stray);
+
+}  // namespace bench::detail
+
 /// Every warning that the library gives. The codes are stable, and docs/troubleshooting.md has a
 /// row for each. Messages leave out figures that vary, so that a table can print each of them once.
 namespace bench::detail::warnings {
 
-warning host_sync(const std::optional<std::string>& call);
-warning queue_full(std::size_t operations);
-warning slow_host();
+warning explain(reason caveat, const body_profile& body);
 warning gate_expired(bool gave_up);
-warning stray_work(std::string_view what);
-warning hidden_work();
-warning serialised(std::string_view tool);
-warning checks_lost(std::string_view cause, std::string_view checks);
+warning occasional_stray_work();
+warning no_tracing(std::string_view cause);
+warning no_sensors(std::string_view cause);
 
 warning throttled();
 warning light_load();

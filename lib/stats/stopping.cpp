@@ -15,18 +15,18 @@ constexpr std::size_t min_identical_samples = 32;
 std::optional<stop_reason> stopping::check(const std::vector<double>& samples_ns, seconds elapsed) {
   const std::size_t count = samples_ns.size();
   if (count == 0) return std::nullopt;
-  if (how_->samples) {
-    if (count >= *how_->samples) return stop_reason::samples;
+  if (config_->samples) {
+    if (count >= *config_->samples) return stop_reason::samples;
     return std::nullopt;
   }
-  if (count < how_->min_samples) return std::nullopt;
+  if (count < config_->min_samples) return std::nullopt;
 
-  if (how_->stop_when) {
+  if (config_->stop_when) {
     look(samples_ns, 64);
     const double random = latest_.half_width.value_or(std::numeric_limits<double>::infinity());
     const sampling_progress progress{samples_ns.data(), count, nanoseconds{latest_.value},
                                      nanoseconds{std::hypot(random, systematic_ns_)}, elapsed};
-    if (how_->stop_when(progress)) return stop_reason::rule;
+    if (config_->stop_when(progress)) return stop_reason::rule;
     return std::nullopt;
   }
   if (look(samples_ns, 8) && precise()) return stop_reason::precision;
@@ -47,7 +47,7 @@ bool stopping::precise() const {
   const double total = std::hypot(random, systematic_ns_);
   if (total == 0) return looked_at_ >= min_identical_samples;
   const double target =
-      std::max(how_->precision_percent / 100 * latest_.value, how_->precision_floor.count());
+      std::max(config_->precision_percent / 100 * latest_.value, config_->precision_floor.count());
   // Once the systematic part is twice the random one, more samples could gain only a tenth.
   return total <= target || random <= systematic_ns_ / 2;
 }

@@ -15,8 +15,9 @@ namespace bench::detail {
 /// precision of the estimate. The time budget is the scheduler's business.
 class stopping {
  public:
-  /// `systematic_ns` is as for `summarize`. `how` must outlive this.
-  stopping(const settings& how, double systematic_ns) : how_{&how}, systematic_ns_{systematic_ns} {}
+  /// `systematic_ns` is as for `summarize`. `config` must outlive this.
+  stopping(const settings& config, double systematic_ns)
+      : config_{&config}, systematic_ns_{systematic_ns} {}
 
   /// Call after each new sample. Cheap: the estimate is recomputed only as the series grows by a
   /// fraction of its length.
@@ -27,7 +28,7 @@ class stopping {
   bool look(const std::vector<double>& samples_ns, std::size_t parts);
   [[nodiscard]] bool precise() const;
 
-  const settings* how_;
+  const settings* config_;
   double systematic_ns_;
   std::size_t looked_at_ = 0;  ///< the number of samples behind `latest_`
   estimate latest_;

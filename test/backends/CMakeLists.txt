@@ -5,7 +5,7 @@ endif()
 # Logic that needs no GPU.
 add_library(fake_nvml MODULE fake_nvml.cpp)
 target_link_libraries(fake_nvml PRIVATE bench_warnings)
-bench_add_test(backends SOURCES breakdown.cpp nvml.cpp)
+bench_add_test(backends SOURCES nvml.cpp)
 target_include_directories(test_backends PRIVATE ${PROJECT_SOURCE_DIR}/backends)
 target_compile_definitions(test_backends PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(test_backends fake_nvml)
@@ -13,17 +13,24 @@ add_dependencies(test_backends fake_nvml)
 add_library(test_kernels STATIC kernels.cu)
 target_link_libraries(test_kernels PUBLIC CUDA::cudart_static PRIVATE bench_warnings)
 
-bench_add_test(gpu GPU SOURCES contract.cpp features.cpp gate.cpp harness.cpp)
-target_link_libraries(test_gpu PRIVATE test_kernels)
+bench_add_test(gpu GPU SOURCES contract.cpp features.cpp gate.cpp guest.cpp harness.cpp)
+target_include_directories(test_gpu SYSTEM PRIVATE ${BENCH_CUPTI_INCLUDE_DIR})
+target_link_libraries(test_gpu PRIVATE test_kernels ${BENCH_CUPTI_LIBRARY})
+# These run by themselves, so that a GPU which lacks what one needs reports it as skipped.
+foreach(tag IN ITEMS counters full-memory persisting-l2)
+  add_test(NAME gpu.${tag} COMMAND test_gpu [${tag}])
+  set_tests_properties(gpu.${tag} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+endforeach()
 
 # Benchmarks that misbehave, and the test that runs them as a user would.
 add_library(misbuilt OBJECT misbuilt.cu)
 set_target_properties(misbuilt PROPERTIES CUDA_ARCHITECTURES 75-virtual)
 target_compile_options(misbuilt PRIVATE -G)
 target_link_libraries(misbuilt PRIVATE bench::bench)
-add_executable(awkward awkward.cpp)
+add_executable(awkward awkward.cpp record_backend.cpp)
+target_include_directories(awkward PRIVATE ${PROJECT_SOURCE_DIR}/backends ${PROJECT_SOURCE_DIR}/test)
 target_link_libraries(awkward PRIVATE
-  bench_warnings bench::main misbuilt test_kernels ${CMAKE_DL_LIBS})
+  bench_internal bench::main misbuilt test_kernels ${CMAKE_DL_LIBS})
 
 function(add_gpu_script name)
   add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)

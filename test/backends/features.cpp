@@ -51,12 +51,10 @@ TEST_CASE("a clean flush makes data cold, and a dirty one adds write-backs") {
   CHECK(dirty > 1.05 * clean);
 }
 
-TEST_CASE("persisting lines are flushed too, unless they are to be kept") {
+TEST_CASE("persisting lines are flushed too, unless they are to be kept", "[.][persisting-l2]") {
   const auto bytes = quarter_of_l2();
   if (cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 2 * bytes) != cudaSuccess) {
-    cudaGetLastError();
-    WARN("this GPU has no persisting L2");
-    return;
+    skip_test("this GPU has no persisting L2");
   }
   const auto persisting_read = [&](bench::state& s) {
     const auto data = device_memory(bytes);
@@ -137,7 +135,7 @@ TEST_CASE("the memory resource reuses blocks behind the gate and in a graph") {
   CHECK(r.memory->peak_bytes == (1 << 20) + 100);
 }
 
-TEST_CASE("counters see cold data come from DRAM, and leave later times alone") {
+TEST_CASE("counters see cold data come from DRAM, and leave later times alone", "[.][counters]") {
   const double before = us(measured("cupti", read_quarter));
   bench::settings how;
   how.counters = {"default", "no__such_metric.sum"};
@@ -147,9 +145,8 @@ TEST_CASE("counters see cold data come from DRAM, and leave later times alone") 
 
   REQUIRE(warns(r, "no-counters"));
   for (const char* excuse : {"forbidden", "CUDA 12.6.2"}) {
-    if (r.warnings.back().message.find(excuse) == std::string::npos) continue;
-    WARN(r.warnings.back().message);
-    return;
+    const std::string& message = r.warnings.back().message;
+    if (message.find(excuse) != std::string::npos) skip_test(message);
   }
   CHECK_THAT(r.warnings.back().message, ContainsSubstring("no__such_metric.sum"));
   CHECK(counter(r, "dram__bytes_read.sum") == Approx(quarter_of_l2()).epsilon(0.1));

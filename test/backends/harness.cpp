@@ -9,13 +9,16 @@
 
 using namespace bench::detail;
 
+void skip_test(const std::string& why) {
+  std::puts(why.c_str());
+  std::exit(77);
+}
+
 void require_gpu() {
   try {
-    this_machine().prepare({true, true, true});
     this_machine().devices();
   } catch (const bench::error& e) {
-    std::puts(e.what());
-    std::exit(77);
+    skip_test(e.what());
   }
 }
 

@@ -10,7 +10,9 @@
 #include <functional>
 #include <string>
 
-/// Without a GPU, exits with the status that CTest reports as skipped.
+/// Exits with the status that CTest reports as skipped.
+[[noreturn]] void skip_test(const std::string& why);
+/// Skips without a GPU.
 void require_gpu();
 
 /// Runs a benchmark function on the first GPU, and requires its one result to be `ok`.

@@ -26,7 +26,7 @@ class Examples(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.found = Run("example_features", "--backend", "all,warm")
+        cls.found = Run("example_features", "--backend", "all,warm,best3")
 
     def test_all_run(self):
         for r in self.found.results:
@@ -49,6 +49,10 @@ class Examples(unittest.TestCase):
                 reset = us(self.found("sort_reset", backend))
                 fresh = us(self.found("sort_fresh_copy", backend))
                 self.assertAlmostEqual(reset, fresh, delta=0.05 * fresh)
+
+    def test_the_example_backend_is_calibrated(self):
+        found = Run("example_backend", "-b", "spin_2", "--backend", "cold,warm")
+        self.assertAlmostEqual(us(found("spin_2", "warm")), us(found("spin_2")), delta=0.1)
 
     def test_cached_temporaries_beat_the_default(self):
         cached = self.found("pipeline/n=65536/variant=cached")

@@ -81,14 +81,18 @@ class idle_gpu final : public device {
   [[nodiscard]] std::vector<warning> lost_checks() const override { return {}; }
   [[nodiscard]] std::vector<cudaStream_t> default_streams() const override { return {}; }
 
-  std::unique_ptr<case_resources> begin_case() override { return std::make_unique<no_resources>(); }
+  std::unique_ptr<case_resources> begin_case(const case_needs& /*needs*/) override {
+    return std::make_unique<no_resources>();
+  }
   void synchronize() override {
     if (stand_in::now().faulted) throw error{"an illegal address"};
   }
-  bool recover() noexcept override { return !stand_in::now().faulted; }
+  device_health recover() noexcept override {
+    return stand_in::now().faulted ? device_health::lost : device_health::good;
+  }
 
   void flush(cudaStream_t /*stream*/, const settings& /*how*/) override {}
-  observed_call observe(workload& work, gate_timeout /*gate*/) override {
+  observed_call observe(workload& work, gate_timeout /*gate*/, std::size_t /*calls*/) override {
     call_once(work);
     return {};
   }

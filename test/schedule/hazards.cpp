@@ -62,7 +62,7 @@ TEST_CASE_METHOD(rig, "a body that strays on alternate calls is found") {
   on().on_observe = [&](observed_call& call, workload& work) {
     if (on().calls % 2 != straying && work.stream() == nullptr) return;
     call.on_stream = 0;
-    call.stray = {"the kernel k", true};
+    call.stray = kernel_k(true);
   };
   check_no_time(time(10us), status::failed, "the kernel k");
 }
@@ -129,7 +129,7 @@ TEST_CASE_METHOD(rig, "a batch that overfills the queue is halved") {
 
 TEST_CASE_METHOD(rig, "stray work gives the whole time or none") {
   const bool early = GENERATE(false, true);
-  on().on_observe = [&](observed_call& call, workload&) { call.stray = {"the kernel k", early}; };
+  on().on_observe = [&](observed_call& call, workload&) { call.stray = kernel_k(early); };
   check_no_time(time(10us), status::failed, "the kernel k");
   kind.captured = true;
   check_no_time(time(10us), status::unsupported, "the kernel k");
@@ -141,7 +141,7 @@ TEST_CASE_METHOD(rig, "stray work gives the whole time or none") {
 TEST_CASE_METHOD(rig, "work that strays only later is caught by the device not draining") {
   const bool confirmed = GENERATE(false, true);
   on().on_observe = [&](observed_call& call, workload&) {
-    if (confirmed && on().calls > 5) call.stray = {"the kernel k"};
+    if (confirmed && on().calls > 5) call.stray = kernel_k();
   };
   const result r = time([&](int n) {
     on().seen.work_left = n > 5;
@@ -152,7 +152,7 @@ TEST_CASE_METHOD(rig, "work that strays only later is caught by the device not d
 
 TEST_CASE_METHOD(rig, "the timer follows a body to a default stream") {
   on().on_observe = [](observed_call& call, workload& work) {
-    if (work.stream() != gpu::default_stream()) call.stray = {"the kernel k", true};
+    if (work.stream() != gpu::default_stream()) call.stray = kernel_k(true);
   };
   CHECK(time(10us).gated);
   kind.captured = true;
@@ -208,7 +208,7 @@ TEST_CASE_METHOD(rig, "work that strays now and then is found inside a batch") {
   const int period = GENERATE(16, 50, 64);
   const auto strays = [&] { return on().calls % period == 0; };
   on().on_observe = [&](observed_call& call, workload&) {
-    if (strays()) call.stray = {"the kernel k"};
+    if (on().seen.work_left) call.stray = kernel_k();
   };
   const result r = run([&](state& s) {
     s.measure([&] {

@@ -60,17 +60,23 @@ struct gpu final : device {
   }
   static cudaStream_t default_stream() { return reinterpret_cast<cudaStream_t>(2); }
 
-  std::unique_ptr<case_resources> begin_case() override { return std::make_unique<resources>(); }
+  std::unique_ptr<case_resources> begin_case(const case_needs& /*needs*/) override {
+    return std::make_unique<resources>();
+  }
   void synchronize() override {
     if (faulted) throw error{"the device faulted"};
   }
-  bool recover() noexcept override { return !faulted; }
+  device_health recover() noexcept override {
+    if (faulted) return device_health::lost;
+    return std::exchange(allocation_failed, false) ? device_health::out_of_memory : device_health::good;
+  }
   void flush(cudaStream_t, const settings&) override {}
-  observed_call observe(workload& work, gate_timeout timeout) override {
+  observed_call observe(workload& work, gate_timeout timeout, std::size_t count) override {
     gate = timeout;
+    seen = {};
     observed_call call;
     call.traced = true;
-    call.gpu_time = time(work, 1);
+    call.gpu_time = time(work, count);
     call.on_stream = call.operations = call.gpu_time > 0s ? 1 : 0;
     synchronize();
     if (on_observe) on_observe(call, work);
@@ -114,6 +120,7 @@ struct gpu final : device {
   gate_timeout gate;
   sample_conditions seen;
   bool faulted = false;
+  bool allocation_failed = false;
   seconds throttled_until{};
   seconds overshoots_until{};
   std::function<double()> read_clock;  ///< overrides those two
@@ -125,6 +132,10 @@ struct collector final : result_collector {
   void on_device_lost() override { ++devices_lost; }
   int devices_lost = 0;
 };
+
+inline stray_work kernel_k(bool early = false) {
+  return {early ? stray_work::kind::starts_early : stray_work::kind::ends_late, "the kernel k"};
+}
 
 inline constexpr nanoseconds timer_cost = 2us;
 
@@ -162,7 +173,7 @@ struct rig : machine, backend {
 
   std::vector<result> run_all(std::function<void(state&)> function) {
     seen = {};
-    run_job(*this, {"b", axes, std::move(function), how, build, device_id, {this}}, seen);
+    run_job(*this, {"b", axes, std::move(function), how, build, device_id, {this}, &cancel}, seen);
     return seen.results;
   }
   result run(std::function<void(state&)> function) {
@@ -186,6 +197,7 @@ struct rig : machine, backend {
   settings how;
   std::vector<axis_value> axes;
   build_flags build;
+  cancellation cancel;
   collector seen;
   std::vector<std::string> ranges;
   int open_ranges = 0;

@@ -1,0 +1,58 @@
+#include "cuda/memory/case_memory.hpp"
+
+#include "cuda/runtime/cuda.hpp"
+
+namespace bench::detail {
+namespace {
+
+struct out_of_device_memory final : std::bad_alloc {
+  [[nodiscard]] const char* what() const noexcept override {
+    return "s.memory_resource() is out of memory on the device";
+  }
+};
+
+/// CUDA's stream-ordered pool.
+class pool_source final : public block_source {
+ public:
+  explicit pool_source(cudaStream_t stream) : stream_{stream} {}
+
+  block allocate(std::size_t bytes) override {
+    cudaStreamCaptureStatus capture{};
+    check(cudaStreamIsCapturing(stream_, &capture), "allocating device memory");
+    void* address = nullptr;
+    const cudaError_t status = cudaMallocAsync(&address, bytes, stream_);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();  // The exception reports it.
+      throw out_of_device_memory{};
+    }
+    check(status, "allocating device memory");
+    return {address, bytes, capture != cudaStreamCaptureStatusNone};
+  }
+  void free(void* address) noexcept override { cudaFreeAsync(address, stream_); }
+
+ private:
+  cudaStream_t stream_;
+};
+
+}  // namespace
+
+case_memory::~case_memory() {
+  if (caches_.empty()) return;
+  cudaDeviceSynchronize();
+  pool_source pool{lasting_stream_};
+  for (auto& [stream, cache] : caches_) cache.release_all(pool);
+  cudaStreamSynchronize(
+      lasting_stream_);  // The pool gives memory back when a stream is waited for.
+}
+
+std::pmr::memory_resource* case_memory::resource(cudaStream_t ordered_on) {
+  const std::lock_guard lock{account_.mutex};
+  return &caches_.try_emplace(ordered_on, std::make_unique<pool_source>(ordered_on), account_)
+              .first->second;
+}
+
+std::optional<memory_use> case_memory::take_use() {
+  return caches_.empty() ? std::nullopt : std::optional{account_.take()};
+}
+
+}  // namespace bench::detail

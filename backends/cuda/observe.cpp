@@ -1,0 +1,120 @@
+#include "cuda/observe.hpp"
+
+#include "cuda/timing/device_timing.hpp"
+#include "cuda/tracing/tracer.hpp"
+#include "schedule/thresholds.hpp"
+
+#include <algorithm>
+
+namespace bench::detail {
+namespace {
+
+using clock = std::chrono::steady_clock;
+
+/// Work that the gate does not hold has started after this long.
+constexpr std::chrono::microseconds hold_time{100};
+
+class watched_region final : public timer {
+ public:
+  watched_region(device& gpu, workload& work, call_record& record)
+      : gpu_{gpu}, work_{work}, record_{record} {
+    with_tracing([&] { tracing_.begin_call(); });
+  }
+
+  void start() override {
+    if (work_.isolated()) with_tracing([&] { tracing_.discard(); });
+    gate_.emplace(work_.stream());
+    timing_.record_start(work_.stream());
+    tracing_.begin_region(&log_.emplace(timing_.shared_gate()));
+    started_ = clock::now();
+  }
+
+  void stop() override {
+    record_.host_time = clock::now() - started_;
+    tracing_.end_region();
+    timing_.record_stop(work_.stream());
+    with_tracing([&] {
+      check(kernels::probe(work_.stream()), "marking the end of the call");
+      for (const auto until = clock::now() + hold_time; record_.gated && clock::now() < until;) {
+      }
+    });
+    gate_.reset();
+    gpu_.drain(work_.stream());
+    record_.event_time = timing_.elapsed(work_.stream());
+    with_tracing([&] {
+      trace traced = tracing_.collect();
+      if (traced.own.empty()) throw cupti_error{"CUPTI lost the library's own kernels"};
+      traced.calls = log_->calls();
+      record_.traced = std::move(traced);
+    });
+  }
+
+  [[nodiscard]] const call_log& log() const { return log_.value(); }
+
+ private:
+  /// Trouble in CUPTI costs some checks, and never the measurement.
+  template <class Step>
+  void with_tracing(Step step) {
+    try {
+      if (!tracing_.trouble()) step();
+    } catch (const cupti_error& e) {
+      tracing_.note_trouble(e.what());
+    }
+  }
+
+  device& gpu_;
+  workload& work_;
+  call_record& record_;
+  device_timing& timing_ = device_timing::current();
+  tracer& tracing_ = tracer::instance();
+  std::optional<call_log> log_;
+  tracing_scope scope_;  ///< ends before the log does
+  std::optional<stream_gate> gate_;
+  clock::time_point started_;
+};
+
+/// The virtual architecture that a kernel was compiled for.
+std::optional<int> architecture_of(CUfunction launched, int ordinal) {
+  // A launch takes either kind of handle, and the runtime passes a CUkernel.
+  constexpr auto ptx = CU_FUNC_ATTRIBUTE_PTX_VERSION;
+  int version = 0;
+  const bool known =
+      BENCH_DRIVER(cuFuncGetAttribute)(&version, ptx, launched) == CUDA_SUCCESS ||
+      BENCH_DRIVER(cuKernelGetAttribute)(&version, ptx, reinterpret_cast<CUkernel>(launched),
+                                         ordinal) == CUDA_SUCCESS;
+  return known && version != 0 ? std::optional{version} : std::nullopt;
+}
+
+}  // namespace
+
+watched_call watch(device& gpu, workload& work, gate_timeout timeout, std::size_t calls) {
+  watched_call watched;
+  call_record& record = watched.record;
+  record.gated = timeout.has_value();
+  {
+    gpu.begin_sample(timeout);
+    watched_region region{gpu, work, record};
+    work.run(region, calls);
+    const sample_conditions seen = gpu.end_sample();
+    record.gate_expired = seen.gate_expired;
+    record.work_left = seen.work_left && !gpu.serialised_by();
+
+    for (const api_call& call : region.log().calls()) {
+      const auto status = static_cast<cudaError_t>(call.launch_error);
+      if (status != cudaSuccess) fail(status, call.name + " was rejected: " + describe(status));
+    }
+    for (CUfunction kernel : region.log().kernels()) {
+      if (const auto built = architecture_of(kernel, gpu.info().id)) {
+        watched.oldest_architecture =
+            std::min(*built, watched.oldest_architecture.value_or(*built));
+      }
+    }
+  }
+  if (record.gated && !record.traced) {
+    const auto plan = plan_calibration({}, true, flush_mode::none, 1);
+    record.empty_time = thresholds::empty_share * device_timing::current().overhead(plan).time;
+  }
+  return watched;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,63 @@
+#include "cuda/runtime/capture.hpp"
+
+#include <bench/error.hpp>
+
+namespace bench::detail {
+namespace {
+
+/// The body has run well uncaptured, so any error but a fault is the capture's.
+void throw_if_refused(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  check(cudaDeviceSynchronize(), "capturing the body");
+  throw unsupported{"cannot be captured: " + describe(status)};
+}
+
+}  // namespace
+
+stream_capture::stream_capture(cudaStream_t stream) : stream_{stream} {
+  throw_if_refused(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+}
+
+stream_capture::~stream_capture() {
+  if (active_) end();
+}
+
+stream_capture::ending stream_capture::end() noexcept {
+  active_ = false;
+  // The body's own error says why; the end of the capture only says that there was one.
+  const cudaError_t in_body = cudaGetLastError();
+  cudaGraph_t captured = nullptr;
+  const cudaError_t at_end = cudaStreamEndCapture(stream_, &captured);
+  cudaGetLastError();
+  return {graph{captured}, in_body != cudaSuccess ? in_body : at_end};
+}
+
+void stream_capture::throw_if_broken() {
+  if (active_) throw_if_refused(end().status);
+}
+
+graph_exec stream_capture::finish() {
+  const auto [captured, status] = end();
+  throw_if_refused(status);
+
+  check(cudaGraphGetNodes(captured.get(), nullptr, &nodes_), "reading the captured graph");
+  if (nodes_ == 0) throw unsupported{"cannot be captured: the body queues nothing on its stream"};
+
+  // Without the flag, memory that the body allocates and keeps would forbid a second launch.
+  cudaGraphExec_t instance = nullptr;
+  throw_if_refused(cudaGraphInstantiateWithFlags(&instance, captured.get(),
+                                                 cudaGraphInstantiateFlagAutoFreeOnLaunch));
+  return graph_exec{instance};
+}
+
+void upload(const graph_exec& graph, cudaStream_t stream) {
+  check(cudaGraphUpload(graph.get(), stream), "uploading the graph");
+  check(cudaStreamSynchronize(stream), "uploading the graph");
+}
+
+void launch(const graph_exec& graph, cudaStream_t stream) {
+  check(cudaGraphLaunch(graph.get(), stream), "replaying the graph");
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cuda/runtime/cuda.hpp"
+
+namespace bench::detail {
+
+using graph_exec = owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// A capture in progress. However it ends, the stream is usable afterwards and no error is pending.
+/// What CUDA refuses to capture is thrown as `unsupported`.
+class stream_capture {
+ public:
+  explicit stream_capture(cudaStream_t stream);
+  stream_capture(const stream_capture&) = delete;
+  stream_capture& operator=(const stream_capture&) = delete;
+  ~stream_capture();
+
+  /// The captured graph, instantiated.
+  graph_exec finish();
+  /// Ask after `finish`.
+  [[nodiscard]] std::size_t nodes() const { return nodes_; }
+  /// Ends the capture early, and throws if it had been refused something.
+  void throw_if_broken();
+
+ private:
+  using graph = owned<cudaGraph_t, cudaGraphDestroy>;
+  struct ending {
+    graph captured;
+    cudaError_t status;
+  };
+  ending end() noexcept;
+
+  cudaStream_t stream_;
+  bool active_ = true;
+  std::size_t nodes_ = 0;
+};
+
+/// Takes a first launch's extra work out of it. Never while tracing: with CUPTI 13.0, a graph with
+/// memsets that was uploaded then can fault the device.
+void upload(const graph_exec& graph, cudaStream_t stream);
+void launch(const graph_exec& graph, cudaStream_t stream);
+
+}  // namespace bench::detail

@@ -1,0 +1,57 @@
+#include "cuda/runtime/cuda.hpp"
+
+#include "model/failure.hpp"
+#include "model/format.hpp"
+
+namespace bench::detail {
+
+std::string describe(cudaError_t status) {
+  return format("{} ({})", cudaGetErrorName(status), cudaGetErrorString(status));
+}
+
+void fail(cudaError_t status, const std::string& message) {
+  cudaGetLastError();
+  const bool no_memory = status == cudaErrorMemoryAllocation;
+  throw failure{no_memory ? failure_cause::out_of_memory : failure_cause::cuda_error, message};
+}
+
+void check(cudaError_t status, std::string_view doing) {
+  if (status != cudaSuccess) fail(status, format("{} while {}", describe(status), doing));
+}
+
+int current_ordinal() {
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "finding the current device");
+  return ordinal;
+}
+
+int device_attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "reading the device's properties");
+  return value;
+}
+
+owned_stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreate(&stream), "creating a stream");
+  return owned_stream{stream};
+}
+
+owned_event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event), "creating an event");
+  return owned_event{event};
+}
+
+void* driver_function(const char* name) {
+  void* address = nullptr;
+#if CUDART_VERSION >= 13000  // which dropped the function without a version
+  cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint(name, &address, cudaEnableDefault);
+#endif
+  if (!address) fail(cudaErrorNotSupported, format("the CUDA driver lacks {}", name));
+  return address;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,110 @@
+#include "cuda/timing/device_timing.hpp"
+
+#include "cuda/runtime/tools.hpp"
+#include "schedule/thresholds.hpp"
+
+#include <mutex>
+
+namespace bench::detail {
+
+device_timing& device_timing::current() {
+  // These are never destroyed, because the CUDA runtime may have shut down by then.
+  static auto* const devices = new std::map<int, std::unique_ptr<device_timing>>;
+  static std::mutex mutex;
+  const int ordinal = current_ordinal();
+  const std::lock_guard lock{mutex};
+  auto& known = (*devices)[ordinal];
+  if (!known) known.reset(new device_timing{ordinal});
+  return *known;
+}
+
+device_timing::device_timing(int ordinal) : l2_{ordinal} {
+  check(kernels::load(), "loading the library's kernels");
+  serialised_by_ = find_serialiser();
+  if (serialised_by_) gate_.disable();
+  check(cudaStreamSynchronize(stream()), "trying the gate");
+}
+
+std::optional<std::string> device_timing::find_serialiser() {
+  if (const auto tool = find_attached_tool(); tool && tool->serialises) return tool->name;
+
+  // Where launches block, the gate's own launch returns only once it has timed out.
+  for (std::size_t attempt = 0; attempt < thresholds::repeatedly; ++attempt) {
+    gate_.arm(thresholds::shortest_gate);
+    gate_.shut(stream());
+    const bool blocked = gate_.expired();
+    gate_.open();
+    gate_.arm(thresholds::longest_gate);
+    if (!blocked) return std::nullopt;
+  }
+  return "CUDA_LAUNCH_BLOCKING=1 (or a debugger)";
+}
+
+void device_timing::record_start(cudaStream_t on) {
+  check(cudaEventRecord(start_.get(), on), "recording the start");
+}
+
+void device_timing::record_stop(cudaStream_t on) {
+  check(cudaEventRecord(stop_.get(), on), "recording the end");
+}
+
+nanoseconds device_timing::elapsed(cudaStream_t on) {
+  check(cudaStreamSynchronize(on), "running the body");
+  float ms = 0;
+  check(cudaEventElapsedTime(&ms, start_.get(), stop_.get()), "reading the events");
+  return std::chrono::duration<double, std::milli>{ms};
+}
+
+timer_overhead device_timing::overhead(const calibration_plan& plan) {
+  if (const auto known = overheads_.find(plan.key()); known != overheads_.end()) {
+    return known->second;
+  }
+  // The graphs are not kept, since an old one can run 170 ns a node slower than a new one.
+  std::map<std::size_t, graph_exec> graphs;
+  return overheads_[plan.key()] =
+             calibrate(plan, [&](const probe_chain& chain) { return time_probes(chain, graphs); });
+}
+
+double device_timing::time_probes(const probe_chain& chain,
+                                  std::map<std::size_t, graph_exec>& graphs) {
+  const auto queue_probes = [&] {
+    for (std::size_t i = 0; i < chain.length; ++i) {
+      check(kernels::probe(stream()), "calibrating the timer");
+    }
+  };
+  const bool replayed = chain.path == launch_path::graph;
+  graph_exec& graph = graphs[chain.length];
+  if (replayed && !graph) {
+    stream_capture capture{stream()};
+    queue_probes();
+    graph = capture.finish();
+    upload(graph, stream());
+  }
+
+  for (std::size_t attempt = 0; attempt < thresholds::repeatedly; ++attempt) {
+    l2_.sweep(stream(), chain.flush);
+    gate_.arm(thresholds::longest_gate);
+    {
+      const stream_gate shut{stream()};
+      record_start(stream());
+      replayed ? launch(graph, stream()) : queue_probes();
+      record_stop(stream());
+    }
+    const nanoseconds time = elapsed(stream());
+    if (!gate_.expired()) return time.count();
+  }
+  fail(cudaErrorTimeout, "the gate keeps timing out on the library's own kernels");
+}
+
+}  // namespace bench::detail
+
+namespace bench {
+
+stream_gate::stream_gate(cudaStream_t stream)
+    : gate_{detail::device_timing::current().shared_gate()}, ticket_{gate_.shut(stream)} {}
+
+void stream_gate::open() noexcept { gate_.open(ticket_); }
+
+bool stream_gate::expired() const noexcept { return gate_.expired(ticket_); }
+
+}  // namespace bench

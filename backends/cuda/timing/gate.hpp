@@ -1,0 +1,48 @@
+#pragma once
+
+#include "cuda/runtime/cuda.hpp"
+#include "cuda/timing/kernels.hpp"
+#include "schedule/device.hpp"
+#include "schedule/thresholds.hpp"
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+namespace bench::detail {
+
+/// One device's gate, of which `stream_gate` is a single shutting. Shuttings are numbered, so that
+/// no flag is ever reset while a kernel might read it.
+///
+/// docs/architecture.md lists the forward-progress guarantees that this relies on.
+class gate {
+ public:
+  using ticket = std::uint64_t;
+
+  gate();
+
+  /// Sets the time-out of the shuttings to come, and starts afresh what `conditions` reports.
+  void arm(gate_timeout timeout);
+  /// Makes every later shutting only drain the stream, for a tool that serialises launches.
+  void disable() { disabled_ = true; }
+
+  /// Armed without a time-out, this reads the clock and drains the stream instead.
+  ticket shut(cudaStream_t stream);
+  void open(ticket t) noexcept;
+  void open() noexcept { open(latest_); }
+  [[nodiscard]] bool expired(ticket t) const noexcept;
+
+  /// These cover the shuttings since `arm`, and are final once the stream has been synchronised.
+  [[nodiscard]] bool expired() const noexcept;
+  [[nodiscard]] sample_conditions conditions() const noexcept;
+
+ private:
+  owned<kernels::gate_signals*, cudaFreeHost> signals_;
+  gate_timeout timeout_ = thresholds::longest_gate;
+  ticket latest_ = 0;
+  ticket armed_at_ = 0;
+  std::chrono::steady_clock::time_point clock_read_at_;
+  bool disabled_ = false;
+};
+
+}  // namespace bench::detail

@@ -1,0 +1,96 @@
+#include "cuda/timing/kernels.hpp"
+
+#include <cuda/atomic>
+
+namespace bench::detail::kernels {
+namespace {
+
+using system_word = cuda::atomic_ref<std::uint64_t, cuda::thread_scope_system>;
+
+__device__ std::uint64_t global_ns() {
+  std::uint64_t now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+/// Counts cycles from one tick of the global timer to another: it steps by 32 ns on an H100, and by
+/// a microsecond on many GPUs. The same instructions find both ticks, so their latency cancels.
+__device__ std::uint64_t sm_clock_khz() {
+  constexpr std::uint64_t window_ns = 8000;
+  std::uint64_t ns = global_ns(), last_ns = 0;
+  long long cycles = 0, last_cycles = 0;
+#pragma unroll 1
+  for (int tick = 0; tick < 3; ++tick) {  // the first only warms the instruction cache
+    last_ns = ns;
+    last_cycles = cycles;
+    const auto until = tick == 2 ? ns + window_ns : global_ns() + 64;
+    do {
+      ns = global_ns();
+      cycles = clock64();
+    } while (ns < until);
+  }
+  return (cycles - last_cycles) * 1'000'000 / (ns - last_ns);
+}
+
+__global__ void gate_kernel(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
+                            bool read_clock) {
+  const auto deadline = global_ns() + timeout_ns;
+  if (read_clock) {
+    system_word{signals->sm_clock_khz}.store(sm_clock_khz(), cuda::memory_order_relaxed);
+  }
+  while (system_word{signals->opened}.load(cuda::memory_order_acquire) < ticket) {
+    if (global_ns() >= deadline) {
+      system_word{signals->expired}.store(ticket, cuda::memory_order_release);
+      return;
+    }
+  }
+}
+
+__global__ void read_sweep_kernel(uint4* zeros, std::size_t count) {
+  unsigned seen = 0;
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
+       i += gridDim.x * blockDim.x) {
+    const uint4 v = __ldcg(zeros + i);
+    seen |= v.x | v.y | v.z | v.w;
+  }
+  if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
+}
+
+__global__ void probe_kernel() {
+  const auto end = clock64() + 1024;
+  while (clock64() < end) {
+  }
+}
+
+template <class... Params, class... Args>
+cudaError_t launch(void (*kernel)(Params...), int blocks, int threads, cudaStream_t stream,
+                   Args... args) {
+  const cudaLaunchConfig_t config{dim3(blocks), dim3(threads), 0, stream, nullptr, 0};
+  return cudaLaunchKernelEx(&config, kernel, args...);
+}
+
+}  // namespace
+
+cudaError_t load() {
+  const auto load_one = [](auto* kernel) {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, kernel);
+  };
+  load_one(read_sweep_kernel);
+  load_one(probe_kernel);
+  return load_one(gate_kernel);
+}
+
+cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
+                 bool read_clock, cudaStream_t stream) {
+  return launch(gate_kernel, 1, 1, stream, signals, ticket, timeout_ns, read_clock);
+}
+
+cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream) {
+  return launch(read_sweep_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
+                bytes / sizeof(uint4));
+}
+
+cudaError_t probe(cudaStream_t stream) { return launch(probe_kernel, 1, 1, stream); }
+
+}  // namespace bench::detail::kernels

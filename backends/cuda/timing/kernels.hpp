@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+
+// Each launch returns its own status, and leaves an earlier error of the body's pending.
+namespace bench::detail::kernels {
+
+/// Host-mapped words. Each has one writer, and is only loaded and stored, with system scope: PCIe
+/// offers no atomic read-modify-write.
+struct gate_signals {
+  std::uint64_t opened;        ///< host: every ticket up to this one may pass
+  std::uint64_t expired;       ///< device: the last ticket that gave up waiting
+  std::uint64_t sm_clock_khz;  ///< device: the clock as last read
+};
+
+/// Loads the kernels below. Loading one later, behind a shut gate, would wait for the gate.
+cudaError_t load();
+
+/// One thread waits until `ticket` is opened or the time is up. Reading the clock first takes 8 µs.
+cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
+                 bool read_clock, cudaStream_t stream);
+
+/// Reads zeroed memory through L2, and writes nothing.
+cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream);
+
+/// One thread stays busy for about half a microsecond.
+cudaError_t probe(cudaStream_t stream);
+
+}  // namespace bench::detail::kernels

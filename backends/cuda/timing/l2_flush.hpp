@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cuda/runtime/cuda.hpp"
+
+#include <bench/sampling.hpp>
+
+namespace bench::detail {
+
+/// Empties one device's L2 cache by sweeping a buffer.
+class l2_flush {
+ public:
+  explicit l2_flush(int ordinal);
+
+  /// Allocates the buffer, if there is room, before a benchmark can take the memory.
+  cudaError_t reserve(cudaStream_t stream);
+  /// Never call this behind a shut gate, since it may have to allocate.
+  void sweep(cudaStream_t stream, flush_mode mode);
+  /// Persisting lines outlive a sweep.
+  void reset_persisting_lines() const;
+
+ private:
+  std::size_t bytes_;
+  int sm_count_;
+  bool can_persist_;
+  device_buffer buffer_;
+};
+
+}  // namespace bench::detail

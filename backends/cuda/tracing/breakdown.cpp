@@ -1,0 +1,116 @@
+#include "cuda/tracing/breakdown.hpp"
+
+#include <bench/types.hpp>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace bench::detail {
+namespace {
+
+std::string readable_name(const operation& op) {
+  // An extern "C" kernel called `f` would be demangled into `float`.
+  return op.name.rfind("_Z", 0) == 0 ? demangle(op.name.c_str()) : op.name;
+}
+
+double duration_ns(const operation& op) { return static_cast<double>(op.end - op.start); }
+
+/// The time for which at least one of some operations ran. They are added in order of their start.
+class coverage {
+ public:
+  void add(const operation& op) {
+    if (op.end <= reached_) return;
+    covered_ += op.end - std::max(op.start, reached_);
+    reached_ = op.end;
+  }
+  [[nodiscard]] double ns() const { return static_cast<double>(covered_); }
+
+ private:
+  std::uint64_t covered_ = 0;
+  std::uint64_t reached_ = 0;
+};
+
+/// The names of `op`'s ranges in full, outermost first: "a", "a/b".
+std::vector<std::string> full_range_names(const operation& op) {
+  std::vector<std::string> names;
+  for (const std::string& name : op.ranges) {
+    names.push_back(names.empty() ? name : names.back() + '/' + name);
+  }
+  return names;
+}
+
+std::vector<operation_total> total_operations(const std::vector<operation>& call) {
+  std::vector<operation_total> totals;
+  std::map<std::tuple<std::string, std::array<int, 3>, std::array<int, 3>, int>, std::size_t> index;
+  double all_ns = 0;
+  for (const operation& op : call) {
+    const launch_shape s = op.shape.value_or(launch_shape{});
+    const auto [at, is_new] =
+        index.try_emplace({op.name, s.grid, s.block, s.shared_bytes}, totals.size());
+    if (is_new) totals.push_back({readable_name(op), op.kind, 0, 0, 0, op.shape});
+    ++totals[at->second].count;
+    totals[at->second].time_ns += duration_ns(op);
+    all_ns += duration_ns(op);
+  }
+  for (operation_total& total : totals) total.share = all_ns > 0 ? total.time_ns / all_ns : 0;
+  return totals;
+}
+
+std::vector<range_total> total_ranges(const std::vector<operation>& call) {
+  std::vector<range_total> totals;
+  std::map<std::string, std::pair<std::size_t, coverage>> index;
+  for (const operation& op : call) {
+    for (const std::string& name : full_range_names(op)) {
+      const auto [at, is_new] = index.try_emplace(name, totals.size(), coverage{});
+      if (is_new) totals.push_back({name});
+      auto& [position, covered] = at->second;
+      covered.add(op);
+      ++totals[position].count;
+      totals[position].time_ns = covered.ns();
+    }
+  }
+  return totals;
+}
+
+}  // namespace
+
+std::string describe(const operation& op) {
+  return (op.kind == operation_kind::kernel ? "the kernel " : "a ") + readable_name(op);
+}
+
+nanoseconds span(const std::vector<operation>& call) {
+  if (call.empty()) return {};
+  std::uint64_t first = call.front().start;
+  std::uint64_t last = first;
+  for (const operation& op : call) {
+    first = std::min(first, op.start);
+    last = std::max(last, op.end);
+  }
+  return nanoseconds{static_cast<double>(last - first)};
+}
+
+nanoseconds busy_time(const std::vector<operation>& call) {
+  coverage busy;
+  for (const operation& op : call) busy.add(op);
+  return nanoseconds{busy.ns()};
+}
+
+call_breakdown break_down(const std::vector<operation>& call, bool with_timeline) {
+  call_breakdown parts;
+  parts.span_ns = span(call).count();
+  parts.busy_ns = busy_time(call).count();
+  parts.idle_ns = parts.span_ns - parts.busy_ns;
+  parts.operations = total_operations(call);
+  parts.ranges = total_ranges(call);
+  if (!with_timeline) return parts;
+
+  for (const operation& op : call) {
+    parts.timeline.push_back({readable_name(op), op.kind, op.stream,
+                              static_cast<double>(op.start - call.front().start), duration_ns(op),
+                              op.ranges.empty() ? "" : full_range_names(op).back()});
+  }
+  return parts;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cuda/tracing/trace.hpp"
+
+#include <bench/sampling.hpp>
+
+namespace bench::detail {
+
+/// "the kernel scale(float*)"
+std::string describe(const operation& op);
+
+/// First start to last end.
+nanoseconds span(const std::vector<operation>& call);
+
+/// The time for which anything ran. Here and below, operations are in order of their start.
+nanoseconds busy_time(const std::vector<operation>& call);
+
+call_breakdown break_down(const std::vector<operation>& call, bool with_timeline);
+
+}  // namespace bench::detail

@@ -1,0 +1,45 @@
+#include "cuda/tracing/cupti_library.hpp"
+
+#include "model/format.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+namespace bench::detail {
+namespace {
+
+/// The search path first, then where the toolkit was at build time, then where it usually is.
+std::vector<std::string> candidates() {
+  const std::string name = format("libcupti.so.{}", CUDA_VERSION / 1000);
+  return {name, BENCH_CUPTI_LIBRARY_DIR "/" + name, "/usr/local/cuda/lib64/" + name,
+          "/usr/local/cuda/extras/CUPTI/lib64/" + name};
+}
+
+}  // namespace
+
+cupti_library::cupti_library() : library_{"CUPTI", "BENCH_CUPTI_LIBRARY", candidates()} {}
+
+void cupti_library::check(CUptiResult status, const char* name) const {
+  if (status == CUPTI_SUCCESS) return;
+  if (status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw cupti_error{"CUPTI is taken by another profiler in this process"};
+  }
+  if (status == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
+    throw cupti_error{
+        "CUPTI is forbidden to this user: run as root (in a container, with CAP_SYS_ADMIN), or "
+        "load the driver with NVreg_RestrictProfilingToAdminUsers=0"};
+  }
+  const char* text = "this CUPTI lacks the function";
+  BENCH_TRY_CUPTI(*this, cuptiGetResultString, status, &text);
+  throw cupti_error{format("CUPTI failed in {} ({})", name, text)};
+}
+
+void cupti_library::load_profiler() const {
+  const auto folder = std::filesystem::path{path()}.parent_path();
+  for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) {
+    dlopen((folder / name).c_str(), RTLD_LAZY);
+  }
+}
+
+}  // namespace bench::detail

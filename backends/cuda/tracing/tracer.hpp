@@ -1,0 +1,82 @@
+#pragma once
+
+#include "cuda/tracing/activity.hpp"
+#include "cuda/tracing/attribution.hpp"
+#include "cuda/tracing/call_log.hpp"
+#include "cuda/tracing/nvtx_listener.hpp"
+
+#include <mutex>
+
+namespace bench::detail {
+
+/// The library's use of CUPTI, which has room for one subscriber in a process. Between `borrow` and
+/// `give_back` it can trace, and while it is stopped it costs other timings nothing.
+///
+/// A traced call goes: `begin_call`, `begin_region`, the body, `end_region`, synchronise,
+/// `collect`. When CUPTI lets it down, it throws a `failure` with the cause `tracing`.
+class tracer {
+ public:
+  static tracer& instance();
+
+  void borrow();
+  /// Has NVTX report to CUPTI. This works only before a module's first NVTX call.
+  void receive_nvtx();
+  void give_back() noexcept;
+
+  /// Why those who can do without tracing should, if so.
+  [[nodiscard]] const std::optional<std::string>& trouble() const {
+    return unavailable_ ? unavailable_ : trouble_;
+  }
+  void note_trouble(std::string cause) { trouble_ = std::move(cause); }
+  /// Forgets the trouble of earlier calls, and takes the activity buffers back from another user.
+  void start_afresh() noexcept;
+
+  /// Starts tracing, if it is stopped.
+  void begin_call();
+  /// Drops what has run so far, such as a reset. The device must be idle.
+  void discard() noexcept;
+  /// `log`, if there is one, hears of the CUDA calls in the region.
+  void begin_region(call_log* log = nullptr);
+  void end_region() noexcept;
+  trace collect();
+  void stop() noexcept;
+
+  [[nodiscard]] const cupti_library& library() const { return cupti_.value(); }
+
+ private:
+  tracer() = default;
+
+  static void CUPTIAPI dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                const void* data);
+  void on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& node);
+  CUptiResult set_callbacks(bool on) noexcept;
+
+  std::optional<cupti_library> cupti_;
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::optional<activity_recorder> activity_;
+  std::optional<std::string> unavailable_{"CUPTI was left to the profiler"};
+  std::optional<std::string> trouble_;
+  bool borrowed_ = false;
+  bool set_nvtx_path_ = false;
+  bool started_ = false;
+
+  std::recursive_mutex mutex_;  ///< callbacks come on whichever thread calls CUDA or NVTX
+  bool in_region_ = false;
+  bool uncollected_ = false;
+  call_log* log_ = nullptr;
+  nvtx_listener nvtx_;
+  open_ranges ranges_;
+  attribution attribution_;
+};
+
+/// Leaves the tracer stopped, however the scope ends.
+class tracing_scope {
+ public:
+  tracing_scope() = default;
+  tracing_scope(const tracing_scope&) = delete;
+  tracing_scope& operator=(const tracing_scope&) = delete;
+  ~tracing_scope() { tracer::instance().stop(); }
+};
+
+}  // namespace bench::detail

@@ -1,0 +1,92 @@
+#include "schedule/case_workload.hpp"
+
+namespace bench::detail {
+namespace {
+
+/// Stands between a body and a backend's timer, which can then rely on one start and one stop, and
+/// on an idle device at the start.
+class isolating_timer final : public timer {
+ public:
+  isolating_timer(timer& inner, case_workload& work, device* gpu)
+      : inner_{inner}, work_{work}, gpu_{gpu} {}
+
+  void start() override {
+    expect(0);
+    if (gpu_) {
+      // The reset, or the body's own preparation, may be on any stream. Neither its time nor its
+      // memory belongs to the call.
+      gpu_->synchronize();
+      work_.setup().resources->take_memory_use();
+    }
+    inner_.start();
+  }
+  void stop() override {
+    expect(1);
+    inner_.stop();
+    if (gpu_) gpu_->drain(work_.stream());  // before the body queues what follows its region
+  }
+  void finish() {
+    expect(2);
+    work_.synchronize();
+  }
+
+ private:
+  void expect(int step) {
+    if (steps_++ != step)
+      throw error{"the body must call timer.start() and then stop(), once each"};
+  }
+
+  timer& inner_;
+  case_workload& work_;
+  device* gpu_;
+  int steps_ = 0;
+};
+
+struct no_timer final : timer {
+  void start() override {}
+  void stop() override {}
+};
+
+}  // namespace
+
+case_workload::case_workload(const context& ctx, const body& timed, const fixture& setup)
+    : context_{ctx}, body_{timed}, fixture_{setup} {
+  profile_.isolated = timed.manual || setup.reset;
+  profile_.rotation = setup.rotation;
+  if (ctx.gpu) profile_.serialised_by = ctx.gpu->serialised_by();
+}
+
+void case_workload::run(timer& t, std::size_t calls) {
+  if (!isolated()) return body_.run(fixture_.stream, t, calls);
+
+  if (calls != 1) throw error{"a body with a reset or a manual region is timed one call at a time"};
+  if (fixture_.reset) {
+    fixture_.reset(fixture_.stream);
+    if (body_.manual) synchronize();
+  }
+  isolating_timer isolating{t, *this, context_.gpu};
+  body_.run(fixture_.stream, isolating, 1);
+  isolating.finish();
+}
+
+void case_workload::run_untimed(std::size_t calls) {
+  no_timer none;
+  if (!isolated()) return run(none, calls);
+  for (; calls != 0; --calls) run(none, 1);
+}
+
+void case_workload::check() const {
+  if (fixture_.check && !fixture_.check()) {
+    throw failure{failure_cause::check, "the check failed: the body's output is wrong"};
+  }
+}
+
+void case_workload::flush() {
+  if (context_.gpu) context_.gpu->flush(stream(), context_.config);
+}
+
+void case_workload::synchronize() {
+  if (context_.gpu) context_.gpu->synchronize();
+}
+
+}  // namespace bench::detail

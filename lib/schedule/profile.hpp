@@ -1,0 +1,47 @@
+#pragma once
+
+#include <bench/result.hpp>
+#include <bench/timer.hpp>
+
+#include <optional>
+#include <string>
+
+namespace bench::detail {
+
+/// Work that a timer on the stream would miss.
+struct stray_work {
+  enum class kind {
+    starts_early,     ///< it runs while the gate is still shut
+    ends_late,        ///< it is still running when the timer stops
+    stream_is_empty,  ///< nothing ran between the events, and there is no trace to say more
+  };
+  kind how;
+  std::string what;  ///< "the kernel k", where tracing can name it
+};
+
+/// Why a body cannot be queued behind the gate.
+enum class gate_obstacle { host_sync, queue_full, slow_host };
+
+/// What is known of a body before it is sampled. The rehearsal fills it in.
+struct body_profile {
+  bool isolated = false;     ///< it has a reset or a manual region
+  std::size_t rotation = 1;  ///< calls before its inputs repeat
+  std::optional<std::string> serialised_by;
+
+  seconds host_time{};  ///< to queue one call
+  std::optional<std::size_t> operations;
+  std::optional<gate_obstacle> obstacle;
+  std::optional<std::string>
+      blocking_call;  ///< the CUDA call that waits, where tracing can name it
+
+  std::optional<cudaStream_t>
+      default_stream;  ///< the one it uses in place of the stream it is given
+  std::optional<stray_work> stray;
+  bool hidden_work = false;
+  bool launches_graph = false;
+
+  std::optional<int> oldest_architecture;
+  std::optional<memory_use> memory;
+};
+
+}  // namespace bench::detail

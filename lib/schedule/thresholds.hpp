@@ -1,0 +1,87 @@
+#pragma once
+
+#include <bench/sampling.hpp>
+
+#include <cstddef>
+
+/// The numbers by which the scheduler decides, each with its reason. Those of the statistics are in
+/// stats/estimate.cpp, and those that describe a GPU stand beside the code that reads it.
+namespace bench::detail::thresholds {
+
+// In general.
+
+/// A mishap that happens fewer times than this is put down to the host being descheduled.
+inline constexpr std::size_t repeatedly = 3;
+/// No part of a measurement other than sampling may take more than this share of the time-out.
+inline constexpr double budget_share = 0.25;
+/// A call this long neither overlaps nor disturbs its neighbour noticeably, so it is timed alone.
+/// It is also worth keeping as a sample if it was made as a pilot.
+inline constexpr seconds long_call{500e-6};
+/// A call this slow is made as seldom as possible, and its caches no longer matter.
+inline constexpr seconds slow_call{0.05};
+
+// The gate.
+
+/// This is longer than the host is usually descheduled, and short enough to lose a few times.
+inline constexpr seconds shortest_gate{0.02};
+/// A GPU that drives a display kills kernels at about two seconds.
+inline constexpr seconds longest_gate{1.5};
+/// A result may lose this much time to an expiring gate before it does without the gate.
+inline constexpr seconds expiry_allowance{0.25};
+/// A sample below this share of the timer's overhead held no work. With nothing between them, two
+/// events are closer than the overhead that they add to a kernel.
+inline constexpr double empty_share = 0.75;
+
+// Work on other streams.
+
+/// Samples that leave work running are investigated once there is one in this many. Host jitter
+/// alone makes a device seem busy less often.
+inline constexpr std::size_t suspicious_one_in = 50;
+/// Stray work in one sample of this many is a habit of the body, which then gets no time. It is
+/// also how many occurrences an investigation waits for, which finds a real one 98% of the time.
+inline constexpr std::size_t habitual_one_in = 4;
+
+// Batches.
+
+/// A batch this long makes what remains of the timer's error a few parts in ten thousand.
+inline constexpr seconds batch_target{100e-6};
+/// A quarter of the launch queue, so that a call of a few kernels fits.
+inline constexpr std::size_t largest_gpu_batch = 256;
+/// A batch of this many host calls that is still too short has been optimised away.
+inline constexpr std::size_t largest_host_batch = std::size_t{1} << 26;
+/// The precision floor suits a GPU's timers. A batch on the host resolves a call of a nanosecond,
+/// so there the floor is at most this share of the time.
+inline constexpr double widest_host_floor = 0.05;
+
+// Rested sampling.
+
+/// Warm-up is judged on this many samples at first, which is the default minimum of a result.
+inline constexpr std::size_t first_window = 10;
+/// A speed-up is worth having only if its interval is this much narrower than those of the times.
+inline constexpr double speedup_precision_share = 0.4;
+/// However many variants there are, a case ends after this many time-outs.
+inline constexpr double time_outs_per_case = 10;
+
+// Clocks.
+
+/// A reading is good to about 0.2%, and one step of an H100's clock is 0.76%.
+inline constexpr double rested_share = 0.992;
+/// An H100 runs two steps above its maximum just after heavy load, and may idle one step above it
+/// for many seconds. Only the first is worth waiting out.
+inline constexpr double overshoot_share = 1.011;
+/// The driver moves the clock at intervals of milliseconds.
+inline constexpr seconds clock_poll{0.002};
+/// A power-limited clock touches its top now and then long before it stays there, so it counts as
+/// recovered only after this many good readings in a row.
+inline constexpr std::size_t steady_readings = 10;
+/// A GPU recovers from heavy load in about 0.3 s. One that takes this long is not waited for again.
+inline constexpr seconds longest_recovery{1};
+
+// Sustained load.
+
+/// This much load between two samples keeps the GPU busy 98% of the time.
+inline constexpr seconds burst{0.005};
+/// A body that keeps the GPU busy for less of the time than this is not a continuous load.
+inline constexpr double least_busy = 0.8;
+
+}  // namespace bench::detail::thresholds
