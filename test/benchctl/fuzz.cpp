@@ -4,6 +4,7 @@
 
 #include "benchctl/compare_output.hpp"
 #include "benchctl/dashboards.hpp"
+#include "benchctl/history/changes.hpp"
 #include "benchctl/merge.hpp"
 #include "benchctl/nvbench.hpp"
 #include "io/json.hpp"
@@ -25,6 +26,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   const document& doc = file.content;
+  std::vector<series_point> series;  // the results' times, as if of one result over many runs
+  for (const bench::result& r : doc.results) {
+    if (r.time_ns) series.push_back({series.size(), r.time_ns->estimate});
+  }
+  find_changes(series);
   parse_document(render_json(doc));
   for (const auto render : {render_table, render_markdown, render_csv, render_trace, render_gbench,
                             render_bencher, render_nvbench}) {

@@ -47,8 +47,8 @@ class History(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def save(self, make, name="runs/{}.json".format, nights=range(NIGHTS)):
-        for night in nights:
+    def save(self, make, name="runs/{}.json".format, nights=NIGHTS):
+        for night in range(nights):
             path = self.folder / name(night)
             path.parent.mkdir(parents=True, exist_ok=True)
             text = json.dumps(make(night)).encode()
@@ -87,7 +87,7 @@ class History(unittest.TestCase):
 
     def test_folders_nest_mix_formats_and_are_ordered_by_date(self):
         def name(n):
-            return f"runs/{n % 3}/{(n * 7) % NIGHTS}.json" + ".gz" * (n % 2)
+            return f"runs/{n % 3}/{(n * 7) % NIGHTS}" + (".json.gz" if n % 2 else ".JSON")
 
         self.save(lambda n: run(n, [result("k", step(n, 20))]), name)
         (self.folder / "runs/notes.txt").write_text("not JSON")
@@ -98,6 +98,14 @@ class History(unittest.TestCase):
         self.assertIn("passed over, as not result files: runs/changes.json", again.stderr)
         self.assertEqual(self.changes(), [("k/cold", "step", 20)])
         self.assertEqual(len(self.analysis()["runs"]), NIGHTS)
+
+    def test_start_times_in_other_zones_are_ordered_as_instants(self):
+        times = ["2025-01-01T03:00:00+05:30", "2024-12-31 22:00:00Z", "2024-12-31T15:00:00-0800"]
+        self.save(
+            lambda n: {**run(n, []), "run": {"complete": True, "started": times[2 - n]}},
+            nights=3,
+        )
+        self.assertEqual([r["started"] for r in self.analysis()["runs"]], times)
 
     def test_undated_runs_go_by_the_numbers_in_their_names(self):
         self.save(lambda n: {**run(n, [result("k", step(n, 8))]), "run": {"complete": True}})
@@ -149,10 +157,12 @@ class History(unittest.TestCase):
 
     def test_models_that_take_turns_are_judged_apart(self):
         self.save(lambda n: run(n, [result("k", step(n, 20) if n % 2 else 9e3)], gpu=f"G{n % 2}"))
-        self.assertEqual([(c["device"], c["run"]) for c in self.analysis()["changes"]], [("G1", 21)])
+        self.assertEqual(
+            [(c["device"], c["run"]) for c in self.analysis()["changes"]], [("G1", 21)]
+        )
 
     def test_a_switch_from_nvbench_is_no_change(self):
-        self.save(lambda n: run(n, [result("k", step(n, 5) + 9e3 * (n < 15))]), nights=range(25))
+        self.save(lambda n: run(n, [result("k", step(n, 5) + 9e3 * (n < 15))]), nights=25)
         for n in range(15):
             self.benchctl(f"export runs/{n}.json --format nvbench -o old.json")
             (self.folder / "old.json").replace(self.folder / f"runs/{n}.json")
@@ -186,7 +196,7 @@ class History(unittest.TestCase):
                 self.assertEqual(written["regressed"], status == 1)
 
     def test_bad_usage_exits_2_with_the_cause(self):
-        self.save(lambda n: run(n, [result("k", 20e3)]), nights=range(3))
+        self.save(lambda n: run(n, [result("k", 20e3)]), nights=3)
         (self.folder / "empty").mkdir()
         (self.folder / "cut").mkdir()
         (self.folder / "cut/a.json").write_text('{"format": "libb')

@@ -1,10 +1,1 @@
-find_package(Python3 3.11 COMPONENTS Interpreter QUIET)
-if(Python3_FOUND)
-  add_test(NAME report COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_report.py
-    $<TARGET_FILE:benchctl>)
-  set_tests_properties(report PROPERTIES SKIP_RETURN_CODE 77)
-else()
-  message(STATUS "libbench: no Python 3.11 or later; the report's test will be skipped")
-  add_test(NAME report COMMAND ${CMAKE_COMMAND} -E echo "skipped: this test needs Python 3.11")
-  set_tests_properties(report PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
-endif()
+bench_add_python_test(report test_report.py $<TARGET_FILE:benchctl>)

@@ -185,7 +185,10 @@ class Report(unittest.TestCase):
             for day in range(1, 31)
         }
         self.write(**nights)
-        embedded = re.search(r'application/json">(.*?)</script>', self.page.read_text("utf-8"), re.S)
+        embedded = re.search(
+            r'application/json">(.*?)</script>', self.page.read_text("utf-8"), re.S
+        )
+        assert embedded
         runs = json.loads(embedded[1])
         histories = [history for run in runs for history in run["histories"]]
         self.assertEqual(sorted(len(h["points"]) for h in histories), [7, 10, 15, 30])

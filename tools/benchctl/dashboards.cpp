@@ -22,7 +22,7 @@ constexpr std::size_t longest_bencher_measure = 64;
 /// Cuts a long name at a whole character, and ends it with the CRC-32 of all of it. Names that
 /// differ only past the cut so stay apart, and each is the same in every export.
 std::string bencher_name(const std::string& text, std::size_t longest) {
-  const std::string name = valid_utf8(text);
+  std::string name = valid_utf8(text);
   if (!name.empty() && name.size() <= longest) return name;
   const std::string digest =
       format("~{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size()));

@@ -4,6 +4,7 @@
 #include "io/files.hpp"
 #include "io/json_reader.hpp"
 
+#include <fnmatch.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -64,6 +65,10 @@ std::optional<named_document> load_if_results(const std::string& path) {
   });
 }
 
+bool is_json_name(const fs::path& name) {
+  return fnmatch("*.json?(.gz)", name.c_str(), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 /// Numbers within names are ordered by value, so that run-9 comes before run-10.
 std::vector<std::string> json_files_in(const std::string& folder) {
   std::vector<std::string> files;
@@ -72,8 +77,7 @@ std::vector<std::string> json_files_in(const std::string& folder) {
       const fs::path name = entry->path().filename();
       if (name.native().front() == '.') {
         entry.disable_recursion_pending();
-      } else if ((name.extension() == ".gz" ? name.stem() : name).extension() == ".json" &&
-                 entry->is_regular_file()) {
+      } else if (is_json_name(name) && entry->is_regular_file()) {
         files.push_back(entry->path());
       }
     }

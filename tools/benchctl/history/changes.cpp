@@ -85,7 +85,7 @@ trend find_changes(const std::vector<series_point>& series, double threshold_per
     points.push_back({static_cast<double>(series[i].run), screened.values[i], 1 / variance});
   }
   if (points.empty()) return {};
-  const std::vector<segment> segments = fit_segments(points, screened.longest_odd_streak);
+  const std::vector<segment> segments = fit_segments(points, screened.shortest_level);
 
   const auto run_of = [&](std::size_t i) { return static_cast<std::size_t>(points[i].x); };
   const auto ns_of = [&](double log_ns) { return std::exp(origin + log_ns); };

@@ -50,7 +50,8 @@ std::vector<double> local_noise(const std::vector<double>& values) {
 
 screened_series filter(const std::vector<double>& values, const std::vector<double>& noise,
                        std::size_t reach) {
-  screened_series screened{values, noise, std::vector<bool>(values.size()), reach};
+  screened_series screened{values, noise, std::vector<bool>(values.size()),
+                           std::max(reach, least_reach + 1)};
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double median = quantile_near(values, i, reach, 0.5);
     const double band = limit_sigmas * noise[i];
@@ -76,8 +77,9 @@ std::size_t reach_for(std::size_t odd_runs, std::size_t runs) {
 
 /// The newest runs have no later ones to sway the median. If they are odd and agree with each
 /// other, they are believed a run sooner than a streak in the middle would be.
-void keep_newest_streak(screened_series& screened, const std::vector<double>& values) {
-  const std::size_t first = values.size() - screened.longest_odd_streak;
+void keep_newest_streak(screened_series& screened, const std::vector<double>& values,
+                        std::size_t reach) {
+  const std::size_t first = values.size() - reach;
   for (std::size_t i = first; i < values.size(); ++i) {
     const bool agrees = std::abs(values[i] - values.back()) < odd_sigmas * screened.noise[i];
     if (!screened.odd[i] || !agrees) return;
@@ -86,6 +88,7 @@ void keep_newest_streak(screened_series& screened, const std::vector<double>& va
     screened.values[i] = values[i];
     screened.odd[i] = false;
   }
+  screened.shortest_level = reach;
 }
 
 }  // namespace
@@ -96,7 +99,7 @@ screened_series screen_outliers(const std::vector<double>& values) {
   const auto odd_runs = std::count(screened.odd.begin(), screened.odd.end(), true);
   const std::size_t reach = reach_for(static_cast<std::size_t>(odd_runs), values.size());
   if (reach > least_reach) screened = filter(values, noise, reach);
-  keep_newest_streak(screened, values);
+  keep_newest_streak(screened, values, reach);
   return screened;
 }
 

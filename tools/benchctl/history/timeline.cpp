@@ -6,6 +6,8 @@
 #include "render/page.hpp"
 
 #include <algorithm>
+#include <array>
+#include <ctime>
 #include <map>
 #include <numeric>
 #include <unordered_map>
@@ -16,6 +18,19 @@ namespace {
 
 bool is_timed(const observation& o) { return o.time.has_value(); }
 
+/// Text that sorts in order of time. libbench writes UTC, but a tool that re-saves a file may not.
+std::string in_utc(const std::string& started) {
+  for (const char* pattern : {"%FT%T %z", "%F %T %z"}) {
+    std::tm time{};
+    if (strptime(started.c_str(), pattern, &time) == nullptr) continue;
+    time.tm_sec -= static_cast<int>(time.tm_gmtoff);
+    timegm(&time);  // carries the seconds into the other fields
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &time)};
+  }
+  return started;
+}
+
 /// Gathers runs in the order given. Their order in time is known only once all have been read.
 class collector {
  public:
@@ -23,6 +38,7 @@ class collector {
     const std::size_t run = runs_.size();
     std::vector<result> results = std::exchange(file.content.results, {});
     const document& doc = runs_.emplace_back(std::move(file)).content;
+    started_.push_back(in_utc(doc.run.started));
     auto& entries = entries_.emplace_back();
     entries.reserve(results.size());
     std::unordered_map<const slot*, std::size_t> repeats;
@@ -76,10 +92,6 @@ class collector {
     return seen;
   }
 
-  [[nodiscard]] const std::string& started(std::size_t run) const {
-    return runs_[run].content.run.started;
-  }
-
   /// The newest observation may turn out to be the last one given, or the last by its date.
   void release_older(slot& place, observation& added) {
     if (is_timed(added)) ++place.timed[runs_[added.run].source];
@@ -87,7 +99,7 @@ class collector {
     held.push_back(&added);
     const observation* last_by_date = *std::max_element(
         held.rbegin(), held.rend(),
-        [&](const auto* a, const auto* b) { return started(a->run) < started(b->run); });
+        [&](const auto* a, const auto* b) { return started_[a->run] < started_[b->run]; });
     for (observation* o : held) {
       const bool few = is_timed(*o) && place.timed[runs_[o->run].source] < least_runs_judged;
       if (few || o == &added || o == last_by_date) {
@@ -101,9 +113,9 @@ class collector {
   [[nodiscard]] std::vector<std::size_t> time_order() const {
     std::vector<std::size_t> order(runs_.size());
     std::iota(order.begin(), order.end(), 0);
-    if (std::none_of(order.begin(), order.end(), [&](auto i) { return started(i).empty(); })) {
+    if (std::none_of(order.begin(), order.end(), [&](auto i) { return started_[i].empty(); })) {
       std::stable_sort(order.begin(), order.end(),
-                       [&](auto a, auto b) { return started(a) < started(b); });
+                       [&](auto a, auto b) { return started_[a] < started_[b]; });
     }
     return order;
   }
@@ -135,6 +147,7 @@ class collector {
   }
 
   std::vector<named_document> runs_;
+  std::vector<std::string> started_;         ///< for each run
   std::vector<std::vector<entry>> entries_;  ///< for each run; slots point into these
   std::unordered_map<std::string, std::size_t> keys_;
   std::map<std::pair<std::size_t, std::optional<int>>, slot> slots_;
