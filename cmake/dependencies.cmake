@@ -62,6 +62,8 @@ bench_use_headers(Boost VERSION 1.74 HEADER boost/math/distributions.hpp
   NAMESPACE boost RENAMED bench_boost
   TARGETS Boost::headers Boost::boost
   GITHUB boostorg/math COMMIT 529f3a759d83aa9437613666ea6293c9336d4069) # Boost 1.88.0
+# Boost wraps its exceptions in classes that a shared library would always export.
+target_compile_definitions(bench_dependencies INTERFACE BOOST_EXCEPTION_DISABLE)
 if(NOT EXISTS "${Boost_headers}/boost/config.hpp")
   target_compile_definitions(bench_dependencies INTERFACE BOOST_MATH_STANDALONE)
 endif()

@@ -65,7 +65,8 @@ endif()
 # under the flags that it was made with, so all of them are position-independent.
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 add_library(bench_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-set_target_properties(bench_precompiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(bench_precompiled PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(bench_precompiled PRIVATE bench_internal)
 target_precompile_headers(bench_precompiled PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>")
@@ -85,7 +86,7 @@ function(bench_optimise_less target)
   endforeach()
 endfunction()
 
-# For a file that includes CLI11, which takes most of its time to optimise and then runs once.
+# For the current folder's files that include CLI11, which is slow to optimise and runs only once.
 function(bench_leave_unoptimised)
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 endfunction()

@@ -1,6 +1,7 @@
 add_library(bench_test_options INTERFACE)
 target_include_directories(bench_test_options INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(bench_test_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+target_compile_definitions(bench_test_options INTERFACE CATCH_CONFIG_FAST_COMPILE)
 target_link_libraries(bench_test_options INTERFACE Catch2::Catch2)
 
 add_library(bench_test_support STATIC support/main.cpp)

@@ -79,7 +79,7 @@ class backend {
 };
 
 /// Makes a backend available to `--backend` and `bench::measure`. Returns true.
-bool add_backend(std::unique_ptr<backend> added);
+BENCH_DETAIL_EXPORT bool add_backend(std::unique_ptr<backend> added);
 
 }  // namespace bench
 

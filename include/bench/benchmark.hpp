@@ -24,7 +24,7 @@ struct definition;
 /// A handle to a registered benchmark. Its cases are the product of its axes, the last varying
 /// fastest. These calls run before `main`, so they never throw: a mistake is reported when the
 /// program starts, with exit status 2.
-class benchmark {
+class BENCH_DETAIL_EXPORT benchmark {
  public:
   explicit benchmark(detail::definition& definition) noexcept : definition_{&definition} {}
 
@@ -68,17 +68,18 @@ class benchmark {
 };
 
 /// Registers a benchmark at run time, before `program::run` plans.
-benchmark add(std::string_view name, detail::function<void(state&)> function,
-              detail::build_flags build = BENCH_DETAIL_THIS_BUILD);
+BENCH_DETAIL_EXPORT benchmark add(std::string_view name, detail::function<void(state&)> function,
+                                  detail::build_flags build = BENCH_DETAIL_THIS_BUILD);
 
 /// Registers a hook that runs once for each device in each measuring process, with that device
 /// current, before its first case. Returns true.
-bool on_device_setup(detail::function<void(int device)> hook);
+BENCH_DETAIL_EXPORT bool on_device_setup(detail::function<void(int device)> hook);
 
 /// `first`, `first + step`, ... up to and including `last`.
-std::vector<std::int64_t> range(std::int64_t first, std::int64_t last, std::int64_t step = 1);
+BENCH_DETAIL_EXPORT std::vector<std::int64_t> range(std::int64_t first, std::int64_t last,
+                                                    std::int64_t step = 1);
 /// 2 to the power of each of `range(first, last, step)`.
-std::vector<std::int64_t> powers_of_two(int first, int last, int step = 1);
+BENCH_DETAIL_EXPORT std::vector<std::int64_t> powers_of_two(int first, int last, int step = 1);
 
 }  // namespace bench
 

@@ -11,7 +11,7 @@ namespace bench {
 ///
 /// The traits are those of the backend that opens it. With `flushed` it flushes L2 before each
 /// sample, and `batched` and `captured` choose the calibration that suits the samples.
-class event_sampler : public sampler {
+class BENCH_DETAIL_EXPORT event_sampler : public sampler {
  public:
   event_sampler(workload& work, const backend_traits& traits) : work_{work}, traits_{traits} {}
 

@@ -2,6 +2,7 @@
 
 #include <bench/detail/body.hpp>
 #include <bench/detail/build_flags.hpp>
+#include <bench/detail/macros.hpp>
 #include <bench/result.hpp>
 #include <bench/settings.hpp>
 #include <bench/state.hpp>
@@ -14,8 +15,8 @@
 
 namespace bench {
 namespace detail {
-result measure(body timed, std::string_view backend, const settings& config,
-               const build_flags& build);
+BENCH_DETAIL_EXPORT result measure(body timed, std::string_view backend, const settings& config,
+                                   const build_flags& build);
 }
 
 /// Times a body in this process, on the current device, and prints nothing. The body is any that
@@ -36,7 +37,7 @@ template <class F>
 /// The same for a whole benchmark function, which can have a stream, a reset, a check or variants,
 /// but no axes. There is a result for each variant, or else just one. Under "cpu" the function is
 /// as one registered with `.cpu()`.
-[[nodiscard]] std::vector<result> measure_case(
+[[nodiscard]] BENCH_DETAIL_EXPORT std::vector<result> measure_case(
     const std::function<void(state&)>& function, std::string_view backend = "cold",
     const settings& config = {}, const detail::build_flags& build = BENCH_DETAIL_THIS_BUILD);
 
@@ -44,6 +45,6 @@ template <class F>
 /// Each id is made afresh from the result's `benchmark`, `axes`, `backend` and `device`, so set the
 /// first two to tell results apart. Throws `usage_error` if two ids are the same, and `error` if
 /// the file cannot be written. Either way, a file that was there is kept.
-void write_results(const std::string& path, std::vector<result> results);
+BENCH_DETAIL_EXPORT void write_results(const std::string& path, std::vector<result> results);
 
 }  // namespace bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bench/detail/function.hpp>
+#include <bench/detail/macros.hpp>
 
 #include <string>
 #include <string_view>
@@ -15,7 +16,7 @@ struct program_hooks;
 /// Cases are measured in a worker, which is this executable started again with the same arguments.
 /// A custom `main` therefore runs at least twice, and must register the same benchmarks each time.
 /// Keep CUDA calls out of it: `on_device_setup` is the place for them.
-class program {
+class BENCH_DETAIL_EXPORT program {
  public:
   program();
   program(const program&) = delete;

@@ -2,6 +2,7 @@
 
 #include <bench/detail/body.hpp>
 #include <bench/detail/function.hpp>
+#include <bench/detail/macros.hpp>
 #include <bench/value.hpp>
 
 #include <cstddef>
@@ -29,7 +30,7 @@ class case_run;
 
 /// A benchmark's view of one case. The function sets up, describes the work, and calls `measure`
 /// once (or `skip`).
-class state {
+class BENCH_DETAIL_EXPORT state {
  public:
   explicit state(detail::case_run& run) noexcept : run_{run} {}
   state(const state&) = delete;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bench/detail/macros.hpp>
 #include <bench/timer.hpp>
 
 #include <cstdint>
@@ -15,7 +16,7 @@ class gate;
 /// A gate opens by itself after a time-out, so a body that waits for the GPU is delayed but never
 /// deadlocked. For a body that the scheduler knows cannot be gated, the gate only drains the
 /// stream.
-class stream_gate {
+class BENCH_DETAIL_EXPORT stream_gate {
  public:
   /// Shuts the gate.
   explicit stream_gate(cudaStream_t stream);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bench/benchmark.hpp>
+#include <bench/detail/macros.hpp>
 
 #include <string>
 #include <type_traits>
@@ -9,9 +10,9 @@
 namespace bench {
 namespace detail {
 
-std::string demangle(const char* symbol);
+BENCH_DETAIL_EXPORT std::string demangle(const char* symbol);
 /// The enumerator that a `signature<V>()` mentions, without its scope.
-std::string enumerator_name(const char* signature);
+BENCH_DETAIL_EXPORT std::string enumerator_name(const char* signature);
 
 template <auto V>
 const char* signature() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bench/detail/macros.hpp>
+
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -8,7 +10,7 @@
 namespace bench {
 
 /// One value of an axis: an integer, a floating-point number or text.
-class value {
+class BENCH_DETAIL_EXPORT value {
  public:
   enum class kind { integer, floating, text };
 
@@ -32,7 +34,7 @@ class value {
   [[nodiscard]] std::string text() const;
 
   /// Numbers compare by value, so that 1 equals 1.0.
-  friend bool operator==(const value& a, const value& b) noexcept;
+  friend BENCH_DETAIL_EXPORT bool operator==(const value& a, const value& b) noexcept;
   friend bool operator!=(const value& a, const value& b) noexcept { return !(a == b); }
 
  private:
@@ -42,6 +44,6 @@ class value {
   std::string text_;
 };
 
-bool operator==(const value& a, const value& b) noexcept;
+BENCH_DETAIL_EXPORT bool operator==(const value& a, const value& b) noexcept;
 
 }  // namespace bench

@@ -25,6 +25,9 @@ std::string header_members(const document& doc);
 std::string to_line(const result& r, const std::vector<device_info>& devices = {});
 std::string to_line(const std::vector<device_info>& devices);
 std::string to_line(const software_versions& versions);
+std::string json_string(const std::string& text);
+/// Null if the number is not finite.
+std::string json_number(double number);
 
 /// The reverse of `to_line`. These throw `usage_error`.
 result parse_result(std::string_view line);

@@ -115,6 +115,8 @@ std::string to_line(const result& r, const std::vector<device_info>& devices) {
 
 std::string to_line(const std::vector<device_info>& devices) { return dump(encoder{}(devices)); }
 std::string to_line(const software_versions& versions) { return dump(encoder{}(versions)); }
+std::string json_string(const std::string& text) { return dump(text); }
+std::string json_number(double number) { return dump(number); }
 
 std::string header_members(const document& doc) {
   return format("\"format\": \"{}\", \"format_version\": {},\n\"run\": {},\n\"devices\": {}",

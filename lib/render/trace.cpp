@@ -1,4 +1,4 @@
-#include "io/json_out.hpp"
+#include "io/json.hpp"
 #include "model/format.hpp"
 #include "model/names.hpp"
 #include "render/render.hpp"
@@ -70,13 +70,12 @@ std::string render_trace(const document& doc) {
   // Processes and threads share one space of ids, as on Linux.
   int last_id = 0;
   int process = 0;
-  const auto emit = [&](json_out event) {
-    event["pid"] = process;
-    event["tid"] = last_id;
-    events += (events.empty() ? "\n" : ",\n") + dump(event);
+  const auto emit = [&](const std::string& members) {
+    events += events.empty() ? "\n" : ",\n";
+    events += format(R"({{{},"pid":{},"tid":{}}})", members, process, last_id);
   };
   const auto label = [&](const char* what, const std::string& name) {
-    emit({{"ph", "M"}, {"name", what}, {"args", {{"name", name}}}});
+    emit(format(R"("ph":"M","name":"{}","args":{{"name":{}}})", what, json_string(name)));
   };
 
   for (const result& r : doc.results) {
@@ -88,11 +87,9 @@ std::string render_trace(const document& doc) {
         ++last_id;
         label("thread_name", format("stream {}", stream));
         for (const slice& s : t.slices()) {
-          emit({{"ph", "X"},
-                {"name", s.name},
-                {"cat", std::string{s.category}},
-                {"ts", s.start_ns / 1000},
-                {"dur", (s.end_ns - s.start_ns) / 1000}});
+          emit(format(R"("ph":"X","name":{},"cat":"{}","ts":{},"dur":{})", json_string(s.name),
+                      s.category, json_number(s.start_ns / 1000),
+                      json_number((s.end_ns - s.start_ns) / 1000)));
         }
       }
     }

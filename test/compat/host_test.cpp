@@ -98,33 +98,43 @@ TEST_CASE("types and benchmarks that share a name stay apart") {
 TEST_CASE("constants go by their number") {
   CHECK(nvbench::type_strings<nvbench::enum_type<unnamed::first>>::input_string() == "-2");
   CHECK(nvbench::type_strings<std::integral_constant<unsigned, 64>>::input_string() == "64");
+  CHECK(nvbench::type_strings<nvbench::enum_type<~0ULL>>::input_string() == "18446744073709551615");
+  CHECK(nvbench::type_strings<std::true_type>::input_string() == "1");
 }
 
-void counted(nvbench::state& state) {
-  state.add_element_count(10, "Keys");
-  state.add_element_count(5);
-  state.add_global_memory_reads<nvbench::int32_t>(10);
-  state.add_global_memory_reads(2);
-  state.add_global_memory_writes<double>(3, "Out");
-  auto& hits = state.add_summary("hits");
-  state.add_summary("secret").set_int64("value", 1);
+/// Describes a join of two tables, partly before its body runs and partly after.
+void join(nvbench::state& state) {
+  constexpr std::size_t orders = 700;
+  constexpr std::size_t customers = 30;
+  state.add_buffer_size(4096, "hash table");
+  auto& matched = state.add_summary("matched");
+  state.add_summary("debugging").set_int64("value", 1);
+  state.add_element_count(orders, "orders");
+  state.add_global_memory_reads<std::uint16_t>(orders);
+  state.add_element_count(customers);
+  state.add_global_memory_reads(customers);  // bytes, when no type is given
+
   idle(state);
-  hits.set_string("hint", "percentage");
-  hits.set_float64("value", 0.25);
-  state.get_summary("secret").set_string("hide", "");
-  state.get_summary("nv/cold/time/gpu/min").remove_value("hide");
-  state.add_buffer_size(64, "peak");
+
+  state.add_global_memory_writes<std::uint64_t>(orders / 2, "rows");
+  matched.set_float64("value", 0.5);
+  matched.set_string("hint", "percentage");
+  state.get_summary("debugging").set_string("hide", "");
+  auto& built_in = state.get_summary("nv/batch/walltime");  // may be edited, and is never a metric
+  built_in.remove_value("hide");
 }
-NVBENCH_BENCH(counted).set_is_cpu_only(true);
+NVBENCH_BENCH(join).set_is_cpu_only(true);
 
 TEST_CASE("counts add up, and summaries become metrics even after exec") {
-  const auto r = run({"-b", "counted"}).at(0);
-  CHECK(r.work.items == 15U);
-  CHECK(r.work.bytes_read == 42U);
-  CHECK(r.work.bytes_written == 24U);
+  const auto r = run({"-b", "join"}).at(0);
+  CHECK(r.work.items == 730U);
+  CHECK(r.work.bytes_read == 1430U);
+  CHECK(r.work.bytes_written == 2800U);
   std::map<std::string, double> metrics;
   for (const auto& m : r.metrics) metrics[m.name + ":" + m.unit] = m.value;
-  CHECK(metrics == decltype(metrics){{"Keys:", 10}, {"Out:B", 24}, {"hits:%", 25}, {"peak:B", 64}});
+  CHECK(metrics ==
+        decltype(metrics){
+            {"orders:", 700}, {"rows:B", 2800}, {"matched:%", 50}, {"hash table:B", 4096}});
 }
 
 void manual(nvbench::state& state) {

@@ -52,7 +52,8 @@ void act(const std::string& how) {
   }
   if (how == "abort" || how == "orphan") std::abort();
   if (how == "exit") std::exit(0);
-  if (how == "throw") throw std::runtime_error{"thrown on purpose"};
+  if (how == "throw") throw std::runtime_error{"thrown on purpose, not by an allocator"};
+  if (how == "exhaust") throw std::bad_alloc{};
   if (how == "hang" && variable("CURED").empty()) hang();
   if (how == "await_cancellation") {
     note("hanging");

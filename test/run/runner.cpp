@@ -1,4 +1,4 @@
-// The library as a guest in someone else's process. `tools/dev sanitize` runs this under TSan.
+// The library as a guest in someone else's process. `tools/dev threads` runs this under TSan.
 
 #include "io/files.hpp"
 #include "io/json.hpp"
@@ -121,12 +121,10 @@ TEST_CASE_METHOD(guest, "the registry can be cleared between runs, but not durin
   CHECK(run({}) == 0);
 }
 
-TEST_CASE_METHOD(guest, "a cancellation does not outlast its measurement") {
-  (void)measure([] { std::thread{[] { this_runner().cancel.request(); }}.join(); }, "cpu");
-  bool still_requested = true;
-  const result next = measure([&] { still_requested = this_runner().cancel.requested(); }, "cpu");
-  CHECK(next.status == status::ok);
-  CHECK_FALSE(still_requested);
+TEST_CASE_METHOD(guest, "another thread can cancel a measurement, and only that one") {
+  const auto cancel = [] { std::thread{[] { this_runner().cancel.request(); }}.join(); };
+  CHECK(measure(cancel, "cpu").cause == failure_cause::cancelled);
+  CHECK(on_host().status == status::ok);
 }
 
 TEST_CASE_METHOD(guest, "a worker's job has the seed that was sent, and can be cancelled") {

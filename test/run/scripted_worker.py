@@ -3,14 +3,13 @@
 Usage: scripted_worker.py DIGEST RESULTS [hang], where the file RESULTS holds one on each line.
 """
 
-import json
 import os
 import socket
 import sys
 import time
 from pathlib import Path
 
-HELLO, OPEN, BACKEND, RESULT, DONE = 1, 4, 6, 7, 10
+HELLO, BACKEND, RESULT, DONE = 1, 6, 7, 10
 
 supervisor = socket.socket(fileno=int(os.environ["LIBBENCH_WORKER_SOCKET"]))
 
@@ -27,13 +26,9 @@ def note(word):
 send(HELLO, sys.argv[1])
 send(DONE)
 while request := supervisor.recv(4096):
-    if request[0] == OPEN:
-        send(DONE)
-        continue
     note(request.decode().split()[2])
-    lines = Path(sys.argv[2]).read_text().splitlines()
-    send(BACKEND, json.loads(lines[0])["backend"])
-    for line in lines:
+    send(BACKEND, "cpu")
+    for line in Path(sys.argv[2]).read_text().splitlines():
         send(RESULT, line)
     if "hang" in sys.argv[3:]:
         note("hanging")

@@ -132,11 +132,8 @@ class LongRun(Case):
         self.assertEqual(self.said().count("setup0"), 2)
 
     def test_a_case_that_runs_out_of_memory_is_its_workers_last(self):
-        run = "-b gpu -a how=a,b"
-        for cause, message, workers in [("out-of-memory", "", 2), ("check", "bad alloc", 1)]:
-            result = self.measure(run)[0] | {"status": "failed", "cause": cause, "message": message}
-            self.run_with(run, 1, self.scripted_worker([result]))
-            self.assertEqual(len({pid for pid, _ in self.journal()}), workers)
+        self.measure("-b gpu -a how=throw,exhaust,none", 1)
+        self.assertEqual(self.said(), ["setup0", "throw", "exhaust", "setup0", "none"])
 
 
 class Shard(Case):

@@ -12,6 +12,7 @@ target_include_directories(benchctl_core PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(benchctl_core PUBLIC bench_internal PRIVATE bench_zlib)
 
 add_executable(benchctl main.cpp)
+bench_leave_unoptimised(main.cpp)
 set_target_properties(benchctl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 target_compile_definitions(benchctl PRIVATE BENCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(benchctl PRIVATE benchctl_core)

@@ -33,3 +33,6 @@ bench_use_precompiled_header(benchctl_report)
 target_include_directories(benchctl_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(benchctl_report PRIVATE benchctl_core)
 target_link_libraries(benchctl PRIVATE benchctl_report)
+
+# For clang-tidy, which needs no more of a build than this.
+add_custom_target(bench_generated_sources DEPENDS page.inc)

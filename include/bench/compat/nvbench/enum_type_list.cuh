@@ -8,34 +8,41 @@
 
 namespace nvbench {
 
-template <auto V, class T = decltype(V)>
-struct enum_type : std::integral_constant<T, V> {};
+/// A constant as a type, so that it can stand on a type axis.
+template <auto Constant, class Type = decltype(Constant)>
+struct enum_type : std::integral_constant<Type, Constant> {};
 
-template <auto... Vs>
-using enum_type_list = type_list<enum_type<Vs>...>;
+template <auto... Constants>
+using enum_type_list = type_list<enum_type<Constants>...>;
 
-/// A constant goes by its number unless it is given a name, so existing `--axis` options match.
-template <class T, T V>
-struct type_strings<enum_type<V, T>> {
+namespace detail {
+
+/// Labels a constant with its number, which is what existing `--axis` options give.
+template <auto Constant>
+struct labelled_by_number {
   static std::string input_string() {
-    if constexpr (std::is_enum_v<T>) {
-      return std::to_string(static_cast<std::underlying_type_t<T>>(V));
-    } else {
-      return std::to_string(V);
-    }
+    const auto bits = static_cast<unsigned long long>(Constant);
+    const bool negative = Constant < decltype(Constant){};
+    return negative ? '-' + std::to_string(0 - bits) : std::to_string(bits);
   }
   static std::string description() { return {}; }
 };
 
-template <class T, T V>
-struct type_strings<std::integral_constant<T, V>> : type_strings<enum_type<V, T>> {};
+}  // namespace detail
+
+template <class Type, Type Constant>
+struct type_strings<enum_type<Constant, Type>> : detail::labelled_by_number<Constant> {};
+
+template <class Type, Type Constant>
+struct type_strings<std::integral_constant<Type, Constant>> : detail::labelled_by_number<Constant> {
+};
 
 }  // namespace nvbench
 
-/// Both functions take an enumerator and return text.
+/// Labels an enumeration's constants with text. Both functions take an enumerator.
 #define NVBENCH_DECLARE_ENUM_TYPE_STRINGS(enumeration, label_of, long_label_of) \
-  template <enumeration V>                                                      \
-  struct nvbench::type_strings<nvbench::enum_type<V, enumeration>> {            \
-    static std::string input_string() { return label_of(V); }                   \
-    static std::string description() { return long_label_of(V); }               \
+  template <enumeration Enumerator>                                             \
+  struct nvbench::type_strings<nvbench::enum_type<Enumerator, enumeration>> {   \
+    static std::string input_string() { return label_of(Enumerator); }          \
+    static std::string description() { return long_label_of(Enumerator); }      \
   };
