@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -121,6 +123,24 @@ std::optional<value> own_value(const axis_definition& axis, const value& given) 
   return found == axis.values.end() ? std::nullopt : std::optional{*found};
 }
 
+/// A value that was registered as the float 0.1f is 0.10000000149011612, and people type 0.1.
+value_sequence with_own_floats(const axis_definition& axis, const value_sequence& given) {
+  std::map<double, double> own_by_typed;
+  for (const value& v : axis.values) {
+    const double own = v.floating();
+    if (std::abs(own) > std::numeric_limits<float>::max()) continue;
+    const auto narrow = static_cast<float>(own);
+    if (narrow == own) own_by_typed.emplace(parse_floating(format("{}", narrow)), own);
+  }
+  for (const value& v : axis.values) own_by_typed.erase(v.floating());
+  const auto shared = std::make_shared<decltype(own_by_typed)>(std::move(own_by_typed));
+  return {given.size, [shared, at = given.at](std::size_t i) {
+            const value typed = at(i);
+            const auto own = shared->find(typed.floating());
+            return own == shared->end() ? typed : value{own->second};
+          }};
+}
+
 value_sequence texts(const std::string& text, const axis_definition& axis) {
   // One of the axis's own values needs no quoting, whatever it holds.
   if (auto own = own_value(axis, text)) return listed({std::move(*own)});
@@ -176,6 +196,7 @@ value_sequence values_for(const axis_spec& spec, const axis_definition& axis) {
     given = powers(numbers(spec.values, true));
   } else {
     given = numbers(spec.values, kind == value::kind::integer);
+    if (kind == value::kind::floating) given = with_own_floats(axis, given);
   }
   return axis.fixed ? chosen_from(axis, given) : given;
 }

@@ -1,15 +1,15 @@
 #include "cli/listing.hpp"
 
+#include "io/json.hpp"
+#include "io/text.hpp"
 #include "model/format.hpp"
+
+#include <fmt/ranges.h>
 
 #include <unordered_map>
 
 namespace bench::detail {
 namespace {
-
-std::string counted_cases(std::size_t count) {
-  return format("{} case{}", count, count == 1 ? "" : "s");
-}
 
 std::string list_values(const value_sequence& values) {
   constexpr std::size_t most = 40;
@@ -50,9 +50,23 @@ std::string render_listing(const plan& selected, const registry& registered, boo
       if (by_case) body += "    " + selected.name(end) + '\n';
     }
     text += format("[{}] {}  ({}{})\n{}", index[e.benchmark], e.benchmark->name,
-                   e.benchmark->cpu ? "cpu, " : "", counted_cases(end - first), body);
+                   e.benchmark->cpu ? "cpu, " : "", count_of(end - first, "case"), body);
   }
-  return text + counted_cases(selected.size()) + " in all\n";
+  return text + count_of(selected.size(), "case") + " in all\n";
+}
+
+std::string render_json_listing(const plan& selected) {
+  std::string text = R"({"format": "libbench-list", "format_version": 1, "cases": [)";
+  for (std::size_t i = 0; i < selected.size(); ++i) {
+    std::vector<std::string> backends;
+    for (const backend* b : selected.entry(i).backends) backends.push_back(json_string(b->name()));
+    const job j = selected.make_job(i, std::nullopt, {});
+    text += i == 0 ? "\n" : ",\n";
+    text += format(R"({{"name":{},"benchmark":{},"axes":{},"backends":[{}]}})",
+                   json_string(selected.name(i)), json_string(j.benchmark), to_line(j.axes),
+                   fmt::join(backends, ","));
+  }
+  return text + "\n]}\n";
 }
 
 }  // namespace bench::detail

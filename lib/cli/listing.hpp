@@ -11,4 +11,7 @@ namespace bench::detail {
 /// of their combinations away, with its cases.
 std::string render_listing(const plan& selected, const registry& registered, bool by_case);
 
+/// What `--list --json -` prints, with one case on each line.
+std::string render_json_listing(const plan& selected);
+
 }  // namespace bench::detail

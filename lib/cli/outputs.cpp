@@ -29,14 +29,6 @@ void check_destinations(const run_options& o) {
   }
 }
 
-void deliver(const std::string& path, std::string_view text) {
-  if (path == "-") {
-    write_standard_output(text);
-  } else {
-    write_file(path, text);
-  }
-}
-
 /// Without a table, the failures still have to be named.
 void list_failures(const document& doc) {
   std::size_t room = 20;
@@ -51,7 +43,21 @@ void list_failures(const document& doc) {
 
 outputs::outputs(const run_options& options) : options_{&options} {
   check_destinations(options);
-  if (options.json && *options.json != "-") json_.emplace(*options.json);
+  const auto add = [&](const std::optional<std::string>& path, decltype(output::render) render) {
+    if (!path) return;
+    const output wanted{render, *path == "-" ? std::nullopt : std::optional{destination{*path}}};
+    if (!wanted.target || !wanted.target->replaceable()) return streams_.push_back(wanted);
+    locks_.emplace_back(wanted.target->path());
+    if (render == render_json) {
+      json_.emplace(*path);
+    } else {
+      files_.push_back(wanted);
+    }
+  };
+  add(options.json, render_json);
+  add(options.csv, render_csv);
+  add(options.markdown, render_markdown);
+  add(options.trace, render_trace);
 }
 
 void outputs::save(const document& doc, std::size_t first_change) {
@@ -77,18 +83,21 @@ bool outputs::finish(document doc) {
       all_written = false;
     }
   };
-  const auto emit = [&](const std::optional<std::string>& path, auto render) {
-    if (path) attempt([&] { deliver(*path, render(doc)); });
-  };
-  if (json_) {
-    attempt([&] { json_->finish(doc); });
-    json_.reset();
-  } else {
-    emit(o.json, render_json);
+  if (json_) attempt([&] { json_->finish(doc); });
+  json_.reset();
+  for (const output& file : files_) attempt([&] { file.target->write(file.render(doc)); });
+  locks_.clear();
+
+  for (const output& stream : streams_) {
+    attempt([&] {
+      const std::string text = stream.render(doc);
+      interrupts::obey_if_stalled(
+          [&] { stream.target ? stream.target->write(text) : write_standard_output(text); });
+    });
   }
-  emit(o.csv, render_csv);
-  emit(o.markdown, render_markdown);
-  emit(o.trace, render_trace);
+  const auto print = [](const std::string& text) {
+    interrupts::obey_if_stalled([&] { print_text(text); });
+  };
 
   // A device that cannot be used fails many results alike, so its message stands in for them.
   std::set<std::string> device_failures;
@@ -99,9 +108,9 @@ bool outputs::finish(document doc) {
   doc.results.erase(std::remove_if(doc.results.begin(), doc.results.end(), lacks_device),
                     doc.results.end());
   if (o.quiet) list_failures(doc);
-  if (!o.quiet && !doc.results.empty()) attempt([&] { print_text(render_table(doc)); });
+  if (!o.quiet && !doc.results.empty()) attempt([&] { print(render_table(doc)); });
   if (!o.best.empty() && !doc.results.empty()) {
-    attempt([&] { print_text((o.quiet ? "" : "\n") + render_best(doc, o.best)); });
+    attempt([&] { print((o.quiet ? "" : "\n") + render_best(doc, o.best)); });
   }
   for (const auto& message : device_failures) print_error(message);
   return all_written;

@@ -1,16 +1,22 @@
 #pragma once
 
+#include "io/destination.hpp"
 #include "io/live_file.hpp"
+#include "process/file_lock.hpp"
 #include "run/run.hpp"
 
+#include <list>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace bench::detail {
 
 /// The files and the table that a run was asked for.
 class outputs final : public result_sink {
  public:
-  /// Throws `usage_error` for a destination that cannot be written, and changes none.
+  /// Throws `usage_error` for a destination that cannot be written or that another run is writing,
+  /// and changes none.
   explicit outputs(const run_options& options);
 
   /// Saves the JSON file. A failure is reported once, and stops nothing.
@@ -19,8 +25,16 @@ class outputs final : public result_sink {
   bool finish(document doc) override;
 
  private:
+  struct output {
+    std::string (*render)(const document&);
+    std::optional<destination> target;  ///< none for standard output
+  };
+
   const run_options* options_;
+  std::list<file_lock> locks_;
   std::optional<live_file> json_;
+  std::vector<output> files_;    ///< but for the JSON file
+  std::vector<output> streams_;  ///< their readers may keep us waiting
   bool warned_ = false;
 };
 

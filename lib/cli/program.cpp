@@ -58,7 +58,11 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
   machine& m = this_machine();
   const plan selected = select(o, registered, m);
   if (o.list) {
-    write_standard_output(render_listing(selected, registered, o.filter || o.run.shard));
+    if (o.run.json == "-") {
+      write_standard_output(render_json_listing(selected));
+    } else {
+      print_text(render_listing(selected, registered, o.filter || o.run.shard));
+    }
     return 0;
   }
   if (const auto socket = this_launch().worker_socket) work_and_exit(*socket, selected, m);

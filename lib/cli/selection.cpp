@@ -1,5 +1,6 @@
 #include "cli/selection.hpp"
 
+#include "cli/filter.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "plan/backends.hpp"
@@ -8,7 +9,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <regex>
 #include <set>
 #include <unordered_set>
 
@@ -147,16 +147,6 @@ void check_shared_axes(const options& o, const std::vector<plan_entry>& entries)
   for (const auto& axis : o.run.best) check("--best", axis, axis);
 }
 
-plan::filter filter_for(const std::string& pattern) {
-  try {
-    return [regex = std::regex{pattern}](const std::string& benchmark, const std::string& name) {
-      return std::regex_search(benchmark, regex) || std::regex_search(name, regex);
-    };
-  } catch (const std::regex_error& e) {
-    throw usage_error{format("--filter '{}': bad regular expression: {}", pattern, e.what())};
-  }
-}
-
 }  // namespace
 
 plan select(const options& o, const registry& registered, machine& m) {
@@ -188,13 +178,8 @@ plan select(const options& o, const registry& registered, machine& m) {
   }
   check_shared_axes(o, entries);
 
-  plan selected{std::move(entries), o.filter ? filter_for(*o.filter) : nullptr,
-                o.run.shard.value_or(shard_info{})};
-  if (selected.unsharded_size() == 0) {
-    throw usage_error{
-        format("--filter '{}' matches no case; --list shows what there is", o.filter.value_or(""))};
-  }
-  return selected;
+  const shard_info shard = o.run.shard.value_or(shard_info{});
+  return o.filter ? filtered_plan(entries, *o.filter, shard) : plan{std::move(entries), {}, shard};
 }
 
 }  // namespace bench::detail

@@ -8,9 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
+#include <fstream>
+#include <iterator>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -135,7 +138,17 @@ void destination::draft::write(std::size_t offset, std::string_view text) const 
 void destination::draft::publish() const {
   struct stat old {};
   if (::stat(target_->path_.c_str(), &old) == 0) ::chmod(path_.c_str(), old.st_mode & ACCESSPERMS);
-  target_->require(std::rename(path_.c_str(), target_->path_.c_str()) == 0);
+  if (std::rename(path_.c_str(), target_->path_.c_str()) == 0) return;
+  // A file that is mounted on its own, as in a container, cannot be replaced but can be written.
+  target_->require(errno == EBUSY);
+  std::ifstream from{path_, std::ios::binary};
+  target_->require(from.is_open());
+  std::ofstream to{target_->path_, std::ios::binary};
+  const bool copied =
+      !std::copy(std::istreambuf_iterator<char>{from}, {}, std::ostreambuf_iterator<char>{to})
+           .failed();
+  to.close();
+  target_->require(copied && to.good());
 }
 
 }  // namespace bench::detail

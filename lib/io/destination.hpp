@@ -16,6 +16,8 @@ class destination {
 
   /// A regular file, or nothing yet, as opposed to a device, a FIFO or an open descriptor.
   [[nodiscard]] bool replaceable() const { return replaceable_; }
+  /// Absolute, so it stays the same when the working directory changes.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   /// Fails if `write` is bound to.
   void check() const;

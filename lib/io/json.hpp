@@ -25,6 +25,7 @@ std::string header_members(const document& doc);
 std::string to_line(const result& r, const std::vector<device_info>& devices = {});
 std::string to_line(const std::vector<device_info>& devices);
 std::string to_line(const software_versions& versions);
+std::string to_line(const std::vector<axis_value>& axes);
 std::string json_string(const std::string& text);
 /// Null if the number is not finite.
 std::string json_number(double number);

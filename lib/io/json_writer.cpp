@@ -115,6 +115,7 @@ std::string to_line(const result& r, const std::vector<device_info>& devices) {
 
 std::string to_line(const std::vector<device_info>& devices) { return dump(encoder{}(devices)); }
 std::string to_line(const software_versions& versions) { return dump(encoder{}(versions)); }
+std::string to_line(const std::vector<axis_value>& axes) { return dump(axes_json(axes)); }
 std::string json_string(const std::string& text) { return dump(text); }
 std::string json_number(double number) { return dump(number); }
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <future>
 
 namespace bench::detail {
 namespace {
@@ -64,6 +65,16 @@ void interrupts::obey() {
   (void)std::signal(signal, SIG_DFL);
   (void)std::raise(signal);
   std::_Exit(128 + signal);  // a container's first process is immune to its own signals
+}
+
+void interrupts::obey_if_stalled(const std::function<void()>& write) {
+  auto written = std::async(std::launch::async, write);
+  for (;;) {
+    const bool noted = noted_signal != 0;
+    if (written.wait_for(std::chrono::seconds{1}) == std::future_status::ready)
+      return written.get();
+    if (noted) obey();
+  }
 }
 
 }  // namespace bench::detail

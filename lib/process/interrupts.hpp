@@ -3,6 +3,7 @@
 #include "process/descriptor.hpp"
 
 #include <csignal>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -26,6 +27,9 @@ class interrupts {
   static void check();
   /// Ends the process by the noted signal, if any, as shells expect.
   static void obey();
+  /// Calls `write`, which may wait for ever on a pipe's reader. If a signal has been noted and it
+  /// is still waiting a second later, the process ends by that signal.
+  static void obey_if_stalled(const std::function<void()>& write);
 
  private:
   void handle(int signal, void (*handler)(int));

@@ -2,6 +2,7 @@
 
 #include "model/format.hpp"
 #include "process/console.hpp"
+#include "process/process_tree.hpp"
 
 #include <bench/error.hpp>
 
@@ -39,9 +40,7 @@ worker_link::worker_link(std::optional<descriptor> in_process, const process_com
       signals_{&signals},
       idle_{std::move(idle)} {}
 
-worker_link::~worker_link() {
-  if (process_) kill_and_reap();
-}
+worker_link::~worker_link() { abandon(); }
 
 descriptor worker_link::spawn(process_command command) {
   if (command.arguments.empty()) {
@@ -63,6 +62,8 @@ descriptor worker_link::spawn(process_command command) {
   if (process_ == 0) {
     // Only async-signal-safe calls from here: main may have started threads.
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // Orphans among its descendants become its children, where `kill_process_tree` finds them.
+    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (::getppid() != parent) ::_exit(1);
     ::fcntl(theirs.get(), F_SETFD, 0);
     // If the directory has gone, the present one will have to do.
@@ -71,6 +72,11 @@ descriptor worker_link::spawn(process_command command) {
     ::_exit(127);
   }
   return std::move(ours);
+}
+
+void worker_link::abandon() {
+  if (process_) kill_process_tree(*process_);
+  kill_and_reap();
 }
 
 int worker_link::kill_and_reap() {
@@ -93,7 +99,7 @@ std::optional<worker_death> worker_link::listen(std::optional<seconds> limit,
     }
     idle_();
     if (waited >= allowed) {
-      kill_and_reap();
+      abandon();
       return worker_death{format("did not finish within {:g} s", allowed.count()), true};
     }
 

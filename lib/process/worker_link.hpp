@@ -36,7 +36,7 @@ class worker_link {
   void send(topic about, std::string_view text) const { channel_.send(about, text); }
 
   /// Passes messages to `hear`, up to and including `done`. A worker process that takes longer than
-  /// `limit` is killed. Throws `interrupted`.
+  /// `limit` is killed, with all that it started. Throws `interrupted`.
   std::optional<worker_death> listen(std::optional<seconds> limit,
                                      const std::function<void(const message&)>& hear);
 
@@ -47,6 +47,8 @@ class worker_link {
 
  private:
   descriptor spawn(process_command command);
+  /// Ends a worker that is still at work, and all that it has started.
+  void abandon();
   /// The wait status. A process that is already on its way out keeps its own.
   int kill_and_reap();
 

@@ -33,6 +33,20 @@ void check_same_run(const run_info& earlier, const run_info& now) {
   if (earlier.repeat != now.repeat) {
     throw usage_error{format("it was run with --repeat {}", earlier.repeat)};
   }
+  for (const auto& [key, value] : now.tags) {
+    const auto old = earlier.tags.find(valid_utf8(key));
+    if (old == earlier.tags.end() || old->second == valid_utf8(value)) continue;
+    throw usage_error{
+        format("its results have the tag {0}={1}, not {0}={2}; for a new run, leave "
+               "--resume out or name another file",
+               key, old->second, value)};
+  }
+}
+
+/// Release 1.0.0 saved a case's variants one by one, so it may have stopped between two of them.
+bool may_lack_variants(const document& doc) {
+  return doc.run.library_version == "1.0.0" && !doc.run.complete && !doc.results.empty() &&
+         variant_of(doc.results.back()) && passes_of(doc.results.back()) == 1;
 }
 
 std::string why_no_time(const result& earlier, const result* latest) {
@@ -65,6 +79,7 @@ void ledger::resume(document earlier, const plan& selected) {
 
   std::map<slot, std::vector<result*>> found;
   for (result& r : earlier.results) found[slot_of(r)].push_back(&r);
+  if (may_lack_variants(earlier)) found.erase(slot_of(earlier.results.back()));
   for (const auto& [s, results] : found) {
     const auto failed = [](const result* r) { return r->status == status::failed; };
     if (std::any_of(results.begin(), results.end(), failed)) continue;
@@ -94,6 +109,19 @@ void ledger::put(const slot& s, result r) {
     doc_.results.emplace_back();
   }
   edit(*place) = std::move(r);
+}
+
+bool ledger::has_time(const slot& s) const {
+  const auto found = slots_.find(s);
+  return found != slots_.end() &&
+         std::any_of(found->second.begin(), found->second.end(),
+                     [&](std::size_t i) { return doc_.results[i].status == status::ok; });
+}
+
+void ledger::amend_timed(const slot& s, const std::function<void(result&)>& change) {
+  for (const std::size_t i : slots_.at(s)) {
+    if (doc_.results[i].status == status::ok) change(edit(i));
+  }
 }
 
 void ledger::add_later_pass(const slot& s, const std::vector<result>& results) {

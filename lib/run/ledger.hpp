@@ -4,6 +4,7 @@
 #include "plan/plan.hpp"
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -29,13 +30,16 @@ class ledger {
   explicit ledger(run_info run) { doc_.run = std::move(run); }
 
   /// Takes over an earlier run's results, except that what failed is left to be measured again.
-  /// Throws `usage_error` if that run had another plan.
+  /// Throws `usage_error` if that run had another plan, or another value for one of the tags.
   void resume(document earlier, const plan& selected);
 
   /// Passes count from 0. Only what has given a time so far is wanted again.
   [[nodiscard]] bool wants(const slot& s, std::size_t pass) const;
   /// Adds a result of the first pass, or replaces the one with its id.
   void put(const slot& s, result r);
+  [[nodiscard]] bool has_time(const slot& s) const;
+  /// Calls `change` on each of the slot's results that is `ok`.
+  void amend_timed(const slot& s, const std::function<void(result&)>& change);
   /// Folds in all that a later pass gave for the slot. No time then means no time at all.
   void add_later_pass(const slot& s, const std::vector<result>& results);
   /// Throws `usage_error` if resumed results came from another model under the same ordinal.

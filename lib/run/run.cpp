@@ -76,6 +76,10 @@ int supervise(const plan& selected, const run_options& options, const interrupts
   try {
     workers.start();
     measuring = true;
+    if (options.resume) {
+      print_error(format("--resume kept {} from '{}'",
+                         count_of(results.current().results.size(), "result"), *options.json));
+    }
     workers.measure();
     results.run().complete = true;
   } catch (const interrupted&) {

@@ -29,22 +29,6 @@ std::uint64_t random_seed() {
 
 }  // namespace
 
-/// One case on one device in one pass, across as many workers as it takes.
-struct supervisor::job_state {
-  std::size_t index;
-  std::optional<int> device;
-  std::size_t pass;
-  std::map<std::size_t, std::vector<result>> results;  ///< for each wanted backend's position
-
-  [[nodiscard]] std::vector<std::size_t> unfinished() const {
-    std::vector<std::size_t> backends;
-    for (const auto& [backend, found] : results) {
-      if (found.empty()) backends.push_back(backend);
-    }
-    return backends;
-  }
-};
-
 supervisor::supervisor(const plan& selected, const run_options& options, const interrupts& signals,
                        ledger& results, result_sink& sink, std::optional<descriptor> in_process)
     : plan_{selected},
@@ -189,110 +173,110 @@ void supervisor::measure() {
 
 void supervisor::measure_job(std::size_t index, std::optional<int> device, std::size_t pass) {
   interrupts::check();
-  job_state j{index, device, pass, {}};
-  for (std::size_t backend = 0; backend < plan_.entry(index).backends.size(); ++backend) {
-    if (ledger_.wants({index, device, backend}, pass)) j.results[backend];
-  }
-  if (!j.results.empty()) progress_.start_job(plan_.name(index));
+  job_results j{plan_, ledger_, index, device, pass};
+  const bool wanted = !j.unfinished().empty();
+  if (wanted) progress_.start_job(plan_.name(index));
   // Without a worker process, a crash ends the whole run.
   if (options_.in_process) save();
 
   while (!j.unfinished().empty()) {
     if (const auto obstacle = ready_worker(device)) {
-      for (const std::size_t backend : j.unfinished())
-        fail(j, backend, failed(failure_cause::no_device, *obstacle));
+      for (const std::size_t backend : j.unfinished()) {
+        j.fail(backend, failed(failure_cause::no_device, *obstacle));
+      }
     } else {
       attempt(j);
     }
+    j.commit();
   }
-  if (pass != 0) {
-    for (const auto& [backend, results] : j.results) {
-      ledger_.add_later_pass({index, device, backend}, results);
-    }
+  if (const auto backend = j.backend_for_description()) learn_description(j, *backend);
+  j.finish();
+  progress_.finish_job(wanted);
+}
+
+/// Has the worker call the benchmark function once.
+std::optional<worker_death> supervisor::call_benchmark(
+    job_results& j, const std::vector<std::size_t>& backends,
+    const std::function<void(const message&)>& hear) {
+  needs_replacing_ |= ++jobs_given_ >= gpu_jobs_per_worker;
+  busy_ = true;
+  j.begin_call();
+  worker_link& worker = worker_.value();
+  worker.send(topic::run,
+              format("{} {} {} {}", j.index(), j.device().value_or(-1),
+                     options_.repeat > 1 ? random_seed() : 0, fmt::join(backends, " ")));
+  auto death = worker.listen(time_limit(plan_.entry(j.index())), hear);
+  busy_ = false;
+  if (death) {
+    worker_.reset();
+  } else {
+    j.end_call();
   }
-  progress_.finish_job(!j.results.empty());
+  return death;
 }
 
 /// Gives the unfinished backends to the worker. At least one of them is finished afterwards.
-void supervisor::attempt(job_state& j) {
-  const plan_entry& entry = plan_.entry(j.index);
+void supervisor::attempt(job_results& j) {
   const std::vector<std::size_t> asked = j.unfinished();
   const auto position_of = [&](const std::string& name) {
+    const auto& backends = plan_.entry(j.index()).backends;
     for (const std::size_t backend : asked) {
-      if (valid_utf8(entry.backends[backend]->name()) == valid_utf8(name)) return backend;
+      if (valid_utf8(backends[backend]->name()) == valid_utf8(name)) return backend;
     }
     throw error{format("the worker reported on '{}', which it was not asked for", name)};
   };
 
   std::optional<std::size_t> running;
   bool device_lost = false;
-  needs_replacing_ |= ++jobs_given_ >= gpu_jobs_per_worker;
-  busy_ = true;
-  worker_link& worker = worker_.value();
-  worker.send(topic::run, format("{} {} {} {}", j.index, j.device.value_or(-1),
-                                 options_.repeat > 1 ? random_seed() : 0, fmt::join(asked, " ")));
-  const auto death = worker.listen(time_limit(entry), [&](const message& m) {
-    if (m.topic == topic::backend) running = position_of(m.text);
+  const auto death = call_benchmark(j, asked, [&](const message& m) {
+    if (m.topic == topic::backend) {
+      j.commit();
+      running = position_of(m.text);
+    }
     if (m.topic == topic::device_lost) device_lost = true;
     if (m.topic != topic::result) return;
     result r = parse_result(m.text);
     // A case that ran out of memory has seldom freed what it did get.
-    needs_replacing_ |= j.device && r.cause == failure_cause::out_of_memory;
+    needs_replacing_ |= j.device() && r.cause == failure_cause::out_of_memory;
+    // Only the JSON and later passes use the samples, which are most of a result.
+    if (!options_.json && options_.repeat == 1) {
+      r.samples_ns = std::vector<double>{};
+      r.samples_sm_clock_mhz = std::vector<double>{};
+    }
     const std::size_t backend = position_of(r.backend);
-    record(j, backend, std::move(r));
+    j.record(backend, std::move(r));
   });
-  busy_ = false;
 
   std::vector<std::size_t> blamed = j.unfinished();
   std::string cause = "the benchmark gave no result";
   if (death) {
-    worker_.reset();
     if (device_lost && blamed.size() < asked.size()) return;  // its results say what happened
     cause = death->timed_out ? format("the case {} (--case-timeout)", death->cause)
                              : "the benchmark's process " + death->cause;
     if (blamed.empty()) {
       blamed = asked;
       cause += ", after measuring";
-    } else if (running && !death->timed_out) {
-      blamed.assign(1, *running);
+    } else if (running) {
+      // After a crash, another worker takes the remaining backends. After a time-out, none does.
+      if (!death->timed_out) blamed.clear();
+      blamed.push_back(*running);
     }
-  } else if (device_lost && j.device) {
-    unusable_[*j.device] = format(
+  } else if (device_lost && j.device()) {
+    unusable_[*j.device()] = format(
         "device {} was lost to a fault in {}, and without a worker process it cannot be regained",
-        *j.device, plan_.name(j.index));
+        *j.device(), plan_.name(j.index()));
   }
   const auto kind = death && death->timed_out ? failure_cause::timeout : failure_cause::crash;
-  for (const std::size_t backend : blamed) fail(j, backend, failed(kind, cause));
+  for (const std::size_t backend : blamed) j.fail(backend, failed(kind, cause));
 }
 
-void supervisor::record(job_state& j, std::size_t backend, result r) {
-  if (j.pass == 0) {
-    result kept = r;
-    // Only the JSON and later passes use the samples, which are most of a result.
-    if (!options_.json && options_.repeat == 1) {
-      kept.samples_ns = std::vector<double>{};
-      kept.samples_sm_clock_mhz = std::vector<double>{};
-    }
-    ledger_.put({j.index, j.device, backend}, std::move(kept));
-  }
-  auto& results = j.results[backend];
-  auto place = std::find_if(results.begin(), results.end(),
-                            [&](const result& other) { return other.id == r.id; });
-  if (place == results.end()) place = results.emplace(place);
-  *place = std::move(r);
-}
-
-/// Fails each of the backend's results that has not failed already, or makes one.
-void supervisor::fail(job_state& j, std::size_t backend, const rejection& why) {
-  const std::vector<result> earlier = j.results[backend];
-  for (result r : earlier) {
-    if (r.status == status::failed) continue;
-    reject(r, why);
-    record(j, backend, std::move(r));
-  }
-  if (!earlier.empty()) return;
-  const job described = plan_.make_job(j.index, j.device, {backend});
-  record(j, backend, rejected_result(described, described.backends.front()->name(), why));
+/// Lets the benchmark function run to its end, to hear what it says after `measure`. The times
+/// from this call are not kept, and nothing fails if it does.
+void supervisor::learn_description(job_results& j, std::size_t backend) {
+  if (ready_worker(j.device())) return;
+  call_benchmark(j, {backend}, [&](const message& m) {
+    if (m.topic == topic::result) j.note_description(parse_result(m.text));
+  });
 }
 
 void supervisor::retire_worker() {

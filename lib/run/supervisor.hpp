@@ -4,7 +4,7 @@
 #include "process/console.hpp"
 #include "process/interrupts.hpp"
 #include "process/worker_link.hpp"
-#include "run/ledger.hpp"
+#include "run/job_results.hpp"
 #include "run/run.hpp"
 
 #include <chrono>
@@ -33,8 +33,6 @@ class supervisor {
   void join();
 
  private:
-  struct job_state;
-
   void save();
   void start_worker();
   void retire_worker();
@@ -44,9 +42,11 @@ class supervisor {
   [[nodiscard]] std::optional<seconds> time_limit(const plan_entry& e) const;
 
   void measure_job(std::size_t index, std::optional<int> device, std::size_t pass);
-  void attempt(job_state& j);
-  void record(job_state& j, std::size_t backend, result r);
-  void fail(job_state& j, std::size_t backend, const rejection& why);
+  void attempt(job_results& j);
+  void learn_description(job_results& j, std::size_t backend);
+  std::optional<worker_death> call_benchmark(job_results& j,
+                                             const std::vector<std::size_t>& backends,
+                                             const std::function<void(const message&)>& hear);
 
   const plan& plan_;
   const run_options& options_;

@@ -52,6 +52,36 @@ TEST_CASE_METHOD(suite, "benchmarks are chosen by name, index or pattern") {
   CHECK(cases("-b copy -a n=2,2,5 --benchmark=copy") == "copy/n=2 copy/n=5 copy/n=1");
 }
 
+TEST_CASE_METHOD(suite, "a pasted name or id selects its case") {
+  add("scan").axis("T{ct}", {"I32", "F64"}).axis("op", {"max(a,b)", "a+b"});
+  for (const char* rest : {"", "/cold", "/hot/device=1", "/variant=new/cold"}) {
+    CHECK(cases(std::string{"--filter scan/T{ct}=I32/op=a+b"} + rest) == "scan/T{ct}=I32/op=a+b");
+  }
+  CHECK(cases("--filter T{ct}=F64") == "scan/T{ct}=F64/op=max(a,b) scan/T{ct}=F64/op=a+b");
+  CHECK(choose("--filter max(a,b)").size() == 2);
+  CHECK(cases("--filter copy/n=2/cold") == "copy/n=2");
+  CHECK_THAT(refusal([&] { (void)choose("--filter 0/n=7"); }), ContainsSubstring("no case"));
+}
+
+TEST_CASE_METHOD(suite, "a filter copes with very long names and patterns") {
+  const std::string name = 'x' + std::string(30'000, 'y') + 'z';
+  add(name);
+  for (const std::string& pattern : {std::string{"^x.*z$"}, std::string{"^x(y|w)+z"}, name}) {
+    const plan p = choose("--filter " + pattern);
+    CHECK(p.size() == 1);
+    CHECK(p.name(0).size() == name.size());
+  }
+}
+
+TEST_CASE_METHOD(suite, "a value that was registered as a float is chosen as it was written") {
+  add("fill").axis("p", {0.1F, 0.3F, 0.5F}).axis("q", {1, 2, 3}).zip({"p", "q"});
+  add("only").axis("p", {0.1F, 0.2F}).fixed("p");
+  add("both").axis("p", {0.1F, 0.1, 0.2F});
+  CHECK(cases("-b fill -a p=0.1") == "fill/p=0.10000000149011612/q=1");
+  CHECK(cases("-b only -a p=[0.1:0.2:0.1]") == cases("-b only"));
+  CHECK(cases("-b both -a p=0.1,0.200000001") == "both/p=0.1 both/p=0.200000001");
+}
+
 TEST_CASE_METHOD(suite, "an option belongs to the -b before it") {
   CHECK(cases("-a n=8 -b copy -b sort -a n=9 -a T=int -b 0") == "copy/n=8 sort/n=9/T=int 0");
 

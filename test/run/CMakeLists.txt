@@ -11,7 +11,7 @@ add_executable(run_fixture fixture.cpp)
 target_link_libraries(run_fixture PRIVATE bench_internal stand_in bench::bench)
 bench_use_test_header(run_fixture)
 
-foreach(suite IN ITEMS faults outputs parts)
+foreach(suite IN ITEMS destinations faults outputs parts)
   bench_add_python_test(run_${suite} test_${suite}.py)
   set_tests_properties(run_${suite} PROPERTIES ENVIRONMENT FIXTURE=$<TARGET_FILE:run_fixture>)
 endforeach()

@@ -55,6 +55,13 @@ void act(const std::string& how) {
   if (how == "throw") throw std::runtime_error{"thrown on purpose, not by an allocator"};
   if (how == "exhaust") throw std::bad_alloc{};
   if (how == "hang" && variable("CURED").empty()) hang();
+  if (how == "spawn") {
+    // A child in the background of a shell that has left, and a grandchild that is waited for.
+    const std::string sleeper = "sh -c 'echo $$ sleeper >>$JOURNAL; exec sleep 100' >&- 2>&-";
+    note(std::to_string(std::system((sleeper + " &").c_str())));
+    note(std::to_string(std::system((sleeper + "; true").c_str())));
+  }
+  if (how == "chdir" && ::chdir("below") != 0) std::abort();
   if (how == "await_cancellation") {
     note("hanging");
     while (!bench::detail::this_runner().cancel.requested()) ::usleep(1000);
@@ -78,6 +85,7 @@ void trouble(bench::state& s) {
     if (when == stand_in::now().backend) act(how);
   });
   if (when == "after") act(how);
+  if (!variable("LATE").empty()) s.items(7).metric("late", 8);
 }
 BENCH(trouble).name("host").cpu().axis("how", {"none"}).axis("when", {"before"});
 BENCH(trouble).name("gpu").axis("how", {"none"}).axis("when", {"before"});

@@ -49,6 +49,29 @@ class Faults(Case):
         self.assertIn("within 2 s (--case-timeout)", results[3]["message"])
         self.assertFalse(is_running(self.journal()[-1][0]))
 
+    def test_the_case_timeout_ends_what_the_benchmark_started(self):
+        self.measure("-b host -a how=spawn --case-timeout 1", 1)
+        sleepers = [pid for pid, word in self.journal() if word == "sleeper"]
+        self.assertEqual(len(sleepers), 2)
+        self.wait_until(lambda: not any(map(is_running, sleepers)))
+
+    def test_work_described_after_measuring_survives_a_later_backend(self):
+        for how, when, times, calls in [
+            ("segfault", "hot", 3, 2),
+            ("fault", "cupti", 3, 2),
+            ("segfault", "graph", 3, 2),
+            ("hang", "cupti", 2, 2),
+            ("none", "hot", 4, 1),
+        ]:
+            with self.subTest(how=how, when=when):
+                self.setUp()
+                run = f"-b gpu -a how={how} -a when={when} --backend all --case-timeout 1"
+                results = self.measure(run, int(times != 4), {"LATE": "1"})
+                timed = [r for r in results if r["status"] == "ok"]
+                self.assertEqual([r["work"]["items"] for r in timed], [7] * times)
+                self.assertEqual([[m["value"] for m in r["metrics"]] for r in timed], [[8]] * times)
+                self.assertEqual(self.said().count(how), calls)
+
     def test_a_child_of_the_benchmark_does_not_hide_its_death(self):
         results = self.measure("-b host -a how=orphan --case-timeout 30", 1)
         self.wait_until(lambda: self.said().count("orphan") == 2)

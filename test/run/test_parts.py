@@ -1,7 +1,9 @@
 """Runs made of several parts: --resume, --repeat, --shard, and very many cases."""
 
 import itertools
+import json
 import signal
+import time
 import unittest
 
 from harness import Case
@@ -25,6 +27,48 @@ class Resume(Case):
         self.assertEqual(self.said().count("fine1"), 1)
         self.assertEqual(self.document()["run"]["tags"], {"first": "1"})
         self.assertGreater(self.document()["run"]["wall_s"], before["run"]["wall_s"])
+
+    def test_kept_results_get_the_work_that_is_described_after_measuring(self):
+        self.interrupt(self.RUN)
+        results = self.measure(self.RUN + " --resume", env={"CURED": "1", "LATE": "1"})
+        self.assertEqual([r["work"]["items"] for r in results[3:]], [7] * 8)
+
+    def test_it_always_says_how_many_results_were_kept(self):
+        self.measure("-b fine --resume -q")
+        self.assertIn("kept 0 results from 'out.json'", self.stderr)
+        self.measure("-b fine --resume -q")
+        self.assertIn("kept 3 results from 'out.json'", self.stderr)
+
+    def test_a_tag_that_conflicts_is_refused(self):
+        self.measure("-b fine --tag commit=OLD")
+        saved = self.out.read_text()
+        self.run_with("-b fine --tag commit=NEW --resume --json out.json", 2)
+        self.assertIn("commit=OLD, not commit=NEW", self.stderr)
+        self.assertEqual(self.out.read_text(), saved)
+        self.measure("-b fine --tag commit=OLD --tag node=2 --resume")
+        self.assertEqual(self.document()["run"]["tags"], {"commit": "OLD", "node": "2"})
+
+    def test_a_file_never_holds_only_some_of_the_variants(self):
+        for number in [signal.SIGKILL, signal.SIGTERM]:
+            first_variant = self.measure("-b versus")[:1]
+            stalling = self.scripted_worker(first_variant, "hang")
+            process, _ = self.start_hanging("-b versus --json out.json", stalling)
+            self.wait_until(self.out.exists)
+            time.sleep(0.6)  # past the next save
+            process.send_signal(number)
+            process.wait()
+            self.assertEqual(self.statuses(), [])
+            self.assertEqual(len(self.measure("-b versus --resume")), 2)
+
+    def test_a_file_that_release_1_0_cut_between_variants_is_made_whole(self):
+        self.measure("-b fine -b versus")
+        cut = self.document()
+        cut["run"] |= {"complete": False, "library_version": "1.0.0"}
+        cut["results"].pop()
+        self.out.write_text(json.dumps(cut))
+        results = self.measure("-b fine -b versus --resume")
+        self.assertEqual([r["axes"].get("variant") for r in results], [None] * 3 + ["old", "new"])
+        self.assertIn("kept 3 results", self.stderr)
 
     def test_failures_are_tried_again_and_keep_their_place(self):
         run = "-b gpu -b versus --resume"

@@ -1,0 +1,93 @@
+#include "run/job_results.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+template <class T>
+void add_or_replace(std::vector<T>& items, T item, std::string T::*key) {
+  const auto same = std::find_if(items.begin(), items.end(),
+                                 [&](const T& other) { return other.*key == item.*key; });
+  (same == items.end() ? items.emplace_back() : *same) = std::move(item);
+}
+
+}  // namespace
+
+job_results::job_results(const plan& selected, ledger& results, std::size_t index,
+                         std::optional<int> device, std::size_t pass)
+    : plan_{selected}, ledger_{results}, index_{index}, device_{device}, pass_{pass} {
+  for (std::size_t backend = 0; backend < plan_.entry(index).backends.size(); ++backend) {
+    if (ledger_.wants({index, device, backend}, pass)) results_[backend];
+  }
+}
+
+std::vector<std::size_t> job_results::unfinished() const {
+  std::vector<std::size_t> backends;
+  for (const auto& [backend, found] : results_) {
+    if (found.empty()) backends.push_back(backend);
+  }
+  return backends;
+}
+
+void job_results::record(std::size_t backend, result r) {
+  note_description(r);
+  add_or_replace(results_[backend], std::move(r), &result::id);
+}
+
+void job_results::fail(std::size_t backend, const rejection& why) {
+  std::vector<result>& found = results_[backend];
+  for (result& r : found) {
+    if (r.status != status::failed) reject(r, why);
+  }
+  if (!found.empty()) return;
+  const job described = plan_.make_job(index_, device_, {backend});
+  found.push_back(rejected_result(described, described.backends.front()->name(), why));
+}
+
+void job_results::commit() {
+  if (pass_ != 0) return;
+  for (const auto& [backend, found] : results_) {
+    for (const result& r : found) ledger_.put({index_, device_, backend}, r);
+  }
+}
+
+void job_results::finish() {
+  if (pass_ != 0) {
+    for (const auto& [backend, found] : results_) {
+      ledger_.add_later_pass({index_, device_, backend}, found);
+    }
+  } else if (late_work_) {
+    for (std::size_t backend = 0; backend < plan_.entry(index_).backends.size(); ++backend) {
+      ledger_.amend_timed({index_, device_, backend}, [&](result& r) {
+        r.work = *late_work_;
+        for (const metric& m : late_metrics_) add_or_replace(r.metrics, m, &metric::name);
+      });
+    }
+  }
+}
+
+void job_results::note_description(const result& r) {
+  if (r.status != status::ok) return;
+  const auto [first, fresh] = first_metrics_.try_emplace(r.id, r.metrics);
+  if (fresh) return;
+  late_work_ = r.work;
+  // The metrics that have not changed may be the backend's own, and are not for other results.
+  for (const metric& m : r.metrics) {
+    const auto same = [&](const metric& old) { return old.name == m.name && old.value == m.value; };
+    if (std::none_of(first->second.begin(), first->second.end(), same)) {
+      add_or_replace(late_metrics_, m, &metric::name);
+    }
+  }
+}
+
+std::optional<std::size_t> job_results::backend_for_description() const {
+  if (described_ || pass_ != 0 || results_.empty()) return std::nullopt;
+  for (std::size_t backend = 0; backend < plan_.entry(index_).backends.size(); ++backend) {
+    if (ledger_.has_time({index_, device_, backend})) return backend;
+  }
+  return std::nullopt;
+}
+
+}  // namespace bench::detail
