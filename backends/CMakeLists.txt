@@ -7,7 +7,7 @@ set(graph_alias graph-replay)
 # Logic over plain data. It needs no CUDA, so that every build can test it.
 set(sources
   cuda/memory/block_cache.cpp cuda/timing/calibration.cpp cuda/tracing/attribution.cpp
-  cuda/tracing/breakdown.cpp cuda/tracing/classify.cpp)
+  cuda/tracing/breakdown.cpp cuda/tracing/classify.cpp cuda/tracing/counter_plan.cpp)
 
 set(declarations "")
 set(entries "")
@@ -27,7 +27,7 @@ file(CONFIGURE OUTPUT backend_entries.inc CONTENT "${entries}")
 
 if(BENCH_WITH_CUDA)
   file(GLOB_RECURSE platform CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/*.cpp)
-  list(APPEND sources ${platform})
+  list(APPEND sources cuda_machine.cpp ${platform})
   list(REMOVE_DUPLICATES sources)
 else()
   list(APPEND sources machine_without_cuda.cpp)

@@ -1,5 +1,8 @@
 #include "cuda/device.hpp"
 
+#include "cuda/hand_over.hpp"
+#include "cuda/layout.hpp"
+#include "cuda/runtime/device_limits.hpp"
 #include "cuda/memory/case_memory.hpp"
 #include "cuda/observe.hpp"
 #include "cuda/tracing/tracer.hpp"
@@ -22,17 +25,31 @@ constexpr double drained_within_share = 0.002;
 
 class cuda_case_resources final : public case_resources {
  public:
-  explicit cuda_case_resources(cudaStream_t stream) : stream_{stream}, memory_{stream} {}
-
-  cudaStream_t stream() override { return stream_; }
-  std::pmr::memory_resource* memory_resource(cudaStream_t ordered_on) override {
-    return memory_.resource(ordered_on);
+  cuda_case_resources(device_timing& timing, std::uint64_t layout_seed)
+      : timing_{timing}, held_{new held{{}, {}, case_memory{timing.stream()}}} {
+    if (layout_seed != 0 && !timing.serialised_by()) held_->layout.emplace(timing, layout_seed);
   }
-  std::optional<memory_use> take_memory_use() override { return memory_.take_use(); }
+  ~cuda_case_resources() override {
+    tracer::instance().listen_to_other_threads(false);
+    // After a reset these handles are gone, and must not be touched.
+    if (!timing_.context().alive()) static_cast<void>(held_.release());
+  }
+
+  cudaStream_t stream() override { return held_->layout ? held_->layout->stream() : timing_.stream(); }
+  std::pmr::memory_resource* memory_resource(cudaStream_t ordered_on) override {
+    return held_->memory.resource(ordered_on);
+  }
+  std::optional<memory_use> take_memory_use() override { return held_->memory.take_use(); }
 
  private:
-  cudaStream_t stream_;
-  case_memory memory_;
+  struct held {
+    saved_device_limits limits;
+    std::optional<shifted_layout> layout;
+    case_memory memory;
+  };
+
+  device_timing& timing_;
+  std::unique_ptr<held> held_;
 };
 
 }  // namespace
@@ -54,14 +71,16 @@ std::unique_ptr<case_resources> cuda_device::begin_case(const case_needs& needs)
   sensors_->read_ahead();
   tracer::instance().start_afresh();
   if (needs.flush) timing_.l2().reserve(timing_.stream());
-  // An event pair's overhead differs from stream to stream, so a case gets the one that is
-  // calibrated, without any access policy or priority that the last case gave it.
-  check(cudaStreamCopyAttributes(timing_.stream(), pristine_stream_.get()), "resetting the stream");
+  tracer::instance().forget_other_threads();
   timing_.l2().reset_persisting_lines();
-  return std::make_unique<cuda_case_resources>(timing_.stream());
+  auto resources = std::make_unique<cuda_case_resources>(timing_, needs.layout_seed);
+  // Streams are used again, so this one may have an access policy or a priority from another case.
+  check(cudaStreamCopyAttributes(resources->stream(), pristine_stream_.get()), "resetting the stream");
+  return resources;
 }
 
 void cuda_device::synchronize() {
+  timing_.context().throw_if_reset();
   const cudaError_t pending = cudaGetLastError();
   if (const cudaError_t fault = cudaDeviceSynchronize(); fault != cudaSuccess) {
     fail(fault, "the device faulted: " + describe(fault));
@@ -76,6 +95,7 @@ void cuda_device::synchronize() {
 }
 
 device_health cuda_device::recover() noexcept {
+  if (!alive()) return device_health::lost;
   timing_.shared_gate().open();
   timing_.shared_gate().arm(thresholds::longest_gate);
   const cudaError_t pending = cudaGetLastError();
@@ -94,11 +114,18 @@ void cuda_device::flush(cudaStream_t stream, const settings& config) {
 }
 
 observed_call cuda_device::observe(workload& work, gate_timeout timeout, std::size_t calls) {
-  const watched_call watched = watch(*this, work, timeout, calls);
-  observed_call call = classify(watched.record);
-  call.oldest_architecture = watched.oldest_architecture;
-  return call;
+  return interpret(watch(*this, work, timeout, calls), work.stream());
 }
+
+std::optional<timer_overhead> cuda_device::hand_over(workload& work, gate_timeout timeout) {
+  return measure_hand_over(*this, work, timeout);
+}
+
+void cuda_device::listen_to_other_threads(bool on) { tracer::instance().listen_to_other_threads(on); }
+
+void cuda_device::allow_other_threads(bool on) noexcept { tracer::instance().allow_other_threads(on); }
+
+bool cuda_device::heard_other_threads() const { return tracer::instance().heard_other_threads(); }
 
 void cuda_device::begin_sample(gate_timeout timeout) {
   timing_.shared_gate().arm(timeout);

@@ -13,6 +13,9 @@ class cuda_device final : public device {
   cuda_device(device_info info, std::shared_ptr<gpu_sensors> sensors)
       : info_{std::move(info)}, sensors_{std::move(sensors)} {}
 
+  /// False once the device has been reset.
+  [[nodiscard]] bool alive() const { return timing_.context().alive(); }
+
   [[nodiscard]] const device_info& info() const override { return info_; }
   [[nodiscard]] std::optional<std::string> serialised_by() const override {
     return timing_.serialised_by();
@@ -26,11 +29,20 @@ class cuda_device final : public device {
 
   void flush(cudaStream_t stream, const settings& config) override;
   observed_call observe(workload& work, gate_timeout timeout, std::size_t calls) override;
+  std::optional<timer_overhead> hand_over(workload& work, gate_timeout timeout) override;
+  void shift_launch_phase(cudaStream_t stream, std::size_t launches) override {
+    timing_.queue_empty_kernels(stream, launches);
+  }
   void begin_sample(gate_timeout timeout) override;
   sample_conditions end_sample() override;
   void drain(cudaStream_t stream) override;
   void profile(workload& work) override;
 
+  void listen_to_other_threads(bool on) override;
+  void allow_other_threads(bool on) noexcept override;
+  [[nodiscard]] bool heard_other_threads() const override;
+
+  [[nodiscard]] nanoseconds timer_tick() const override { return timing_.tick(); }
   std::optional<double> sm_clock_mhz() override;
   [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override {
     return sensors_->max_sm_clock_mhz();

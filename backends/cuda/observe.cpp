@@ -1,5 +1,6 @@
 #include "cuda/observe.hpp"
 
+#include "cuda/runtime/kernel_query.hpp"
 #include "cuda/timing/device_timing.hpp"
 #include "cuda/tracing/tracer.hpp"
 #include "schedule/thresholds.hpp"
@@ -13,6 +14,9 @@ using clock = std::chrono::steady_clock;
 
 /// Work that the gate does not hold has started after this long.
 constexpr std::chrono::microseconds hold_time{100};
+
+/// Sending a kernel's arguments delays it by 0.08 µs for each kB, which below this size is noise.
+constexpr std::size_t large_arguments = 2048;
 
 class watched_region final : public timer {
  public:
@@ -73,18 +77,6 @@ class watched_region final : public timer {
   clock::time_point started_;
 };
 
-/// The virtual architecture that a kernel was compiled for.
-std::optional<int> architecture_of(CUfunction launched, int ordinal) {
-  // A launch takes either kind of handle, and the runtime passes a CUkernel.
-  constexpr auto ptx = CU_FUNC_ATTRIBUTE_PTX_VERSION;
-  int version = 0;
-  const bool known =
-      BENCH_DRIVER(cuFuncGetAttribute)(&version, ptx, launched) == CUDA_SUCCESS ||
-      BENCH_DRIVER(cuKernelGetAttribute)(&version, ptx, reinterpret_cast<CUkernel>(launched),
-                                         ordinal) == CUDA_SUCCESS;
-  return known && version != 0 ? std::optional{version} : std::nullopt;
-}
-
 }  // namespace
 
 watched_call watch(device& gpu, workload& work, gate_timeout timeout, std::size_t calls) {
@@ -103,18 +95,32 @@ watched_call watch(device& gpu, workload& work, gate_timeout timeout, std::size_
       const auto status = static_cast<cudaError_t>(call.launch_error);
       if (status != cudaSuccess) fail(status, call.name + " was rejected: " + describe(status));
     }
-    for (CUfunction kernel : region.log().kernels()) {
-      if (const auto built = architecture_of(kernel, gpu.info().id)) {
-        watched.oldest_architecture =
-            std::min(*built, watched.oldest_architecture.value_or(*built));
-      }
-    }
+    watched.launches = region.log().facts();
   }
   if (record.gated && !record.traced) {
     const auto plan = plan_calibration({}, true, flush_mode::none, 1);
-    record.empty_time = thresholds::empty_share * device_timing::current().overhead(plan).time;
+    record.empty_time = thresholds::empty_share * device_timing::current().overhead(plan).time - gpu.timer_tick();
   }
   return watched;
+}
+
+observed_call interpret(const watched_call& watched, cudaStream_t timed_on) {
+  observed_call call = classify(watched.record);
+  const launch_facts& launches = watched.launches;
+  call.overlaps_previous = launches.first_may_overlap;
+  call.slow_hand_over |= launches.first_kernel && argument_bytes(launches.first_kernel) > large_arguments;
+  // A null stream is one of the default streams, which the rehearsal tries anyway.
+  if (launches.streams.size() == 1 && *launches.streams.begin() && *launches.streams.begin() != timed_on) {
+    call.only_stream = *launches.streams.begin();
+  }
+  // A library such as cuFFT compiles its own kernels and launches them through the driver, and the
+  // user has no say in their architecture.
+  for (CUfunction kernel : launches.runtime_kernels) {
+    if (const auto built = architecture_of(kernel)) {
+      call.oldest_architecture = std::min(*built, call.oldest_architecture.value_or(*built));
+    }
+  }
+  return call;
 }
 
 }  // namespace bench::detail

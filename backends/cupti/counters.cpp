@@ -1,5 +1,6 @@
 #include "cupti/counters.hpp"
 
+#include "cuda/tracing/counter_plan.hpp"
 #include "schedule/warnings.hpp"
 
 #include <cuda.h>
@@ -13,72 +14,37 @@
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <string_view>
+#include <cstddef>
 
-/// A zeroed parameter block of the profiler API, which insists on being told its size.
-#define BENCH_PARAMS(type, name) \
-  type name{};                   \
-  (name).structSize = type##_STRUCT_SIZE
+/// A zeroed parameter block of the profiler API. Its size runs to the last field that is used, since
+/// an older CUPTI refuses the larger size that newer headers would give.
+#define BENCH_PARAMS(type, name, last_field) \
+  type name{};                               \
+  (name).structSize = offsetof(type, last_field) + sizeof(decltype(type::last_field))
 
 namespace bench::detail {
 namespace {
 
 using image = std::vector<std::uint8_t>;
 
-constexpr const char* dram_read = "dram__bytes_read.sum";
-constexpr const char* dram_written = "dram__bytes_write.sum";
-constexpr std::array default_set{
-    dram_read,
-    dram_written,
-    "l1tex__t_sector_hit_rate.pct",
-    "lts__t_sector_hit_rate.pct",
-    "smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct",
-    "smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct",
-    "sm__warps_active.avg.pct_of_peak_sustained_active",
-};
-
-std::vector<const char*> expand(const std::vector<std::string>& asked) {
-  std::vector<const char*> names;
-  const auto add = [&](const char* name) {
-    if (std::find(names.begin(), names.end(), std::string_view{name}) == names.end()) {
-      names.push_back(name);
-    }
-  };
-  for (const std::string& name : asked) {
-    name == "default" ? (void)std::for_each(default_set.begin(), default_set.end(), add)
-                      : add(name.c_str());
-  }
-  return names;
-}
-
-std::string unit_of(std::string_view name) {
-  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  if (has(".pct")) return "%";
-  if (!has("_bytes") || has("_per_") || has(".per_cycle")) return "";
-  return has(".per_second") ? "B/s" : "B";
-}
-
 /// The host's half of the profiler: turns metric names into a configuration, and counts into
 /// values.
 class metric_evaluator {
  public:
   metric_evaluator(const cupti_library& cupti, int device) : cupti_{cupti} {
-    BENCH_PARAMS(CUpti_Profiler_Initialize_Params, initialize);
+    BENCH_PARAMS(CUpti_Profiler_Initialize_Params, initialize, pPriv);
     BENCH_CUPTI(cupti_, cuptiProfilerInitialize, &initialize);
-    BENCH_PARAMS(CUpti_Device_GetChipName_Params, chip);
+    BENCH_PARAMS(CUpti_Device_GetChipName_Params, chip, pChipName);
     chip.deviceIndex = static_cast<std::size_t>(device);
     BENCH_CUPTI(cupti_, cuptiDeviceGetChipName, &chip);
 
-    BENCH_PARAMS(CUpti_Profiler_GetCounterAvailability_Params, available);
+    BENCH_PARAMS(CUpti_Profiler_GetCounterAvailability_Params, available, pCounterAvailabilityImage);
     BENCH_CUPTI(cupti_, cuptiProfilerGetCounterAvailability, &available);
     availability_.resize(available.counterAvailabilityImageSize);
     available.pCounterAvailabilityImage = availability_.data();
     BENCH_CUPTI(cupti_, cuptiProfilerGetCounterAvailability, &available);
 
-    BENCH_PARAMS(CUpti_Profiler_Host_Initialize_Params, host);
+    BENCH_PARAMS(CUpti_Profiler_Host_Initialize_Params, host, pHostObject);
     host.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
     host.pChipName = chip.pChipName;
     host.pCounterAvailabilityImage = availability_.data();
@@ -88,14 +54,14 @@ class metric_evaluator {
   metric_evaluator(const metric_evaluator&) = delete;
   metric_evaluator& operator=(const metric_evaluator&) = delete;
   ~metric_evaluator() {
-    BENCH_PARAMS(CUpti_Profiler_Host_Deinitialize_Params, done);
+    BENCH_PARAMS(CUpti_Profiler_Host_Deinitialize_Params, done, pHostObject);
     done.pHostObject = host_;
     BENCH_TRY_CUPTI(cupti_, cuptiProfilerHostDeinitialize, &done);
   }
 
   /// False if this GPU has no such metric.
   bool add(const char* name) {
-    BENCH_PARAMS(CUpti_Profiler_Host_ConfigAddMetrics_Params, metric);
+    BENCH_PARAMS(CUpti_Profiler_Host_ConfigAddMetrics_Params, metric, numMetrics);
     metric.pHostObject = host_;
     metric.ppMetricNames = &name;
     metric.numMetrics = 1;
@@ -109,11 +75,11 @@ class metric_evaluator {
   std::vector<const char*>& names() { return names_; }
 
   image configuration() {
-    BENCH_PARAMS(CUpti_Profiler_Host_GetConfigImageSize_Params, size);
+    BENCH_PARAMS(CUpti_Profiler_Host_GetConfigImageSize_Params, size, configImageSize);
     size.pHostObject = host_;
     BENCH_CUPTI(cupti_, cuptiProfilerHostGetConfigImageSize, &size);
     image config(size.configImageSize);
-    BENCH_PARAMS(CUpti_Profiler_Host_GetConfigImage_Params, get);
+    BENCH_PARAMS(CUpti_Profiler_Host_GetConfigImage_Params, get, pConfigImage);
     get.pHostObject = host_;
     get.configImageSize = config.size();
     get.pConfigImage = config.data();
@@ -123,7 +89,7 @@ class metric_evaluator {
 
   std::vector<double> evaluate(const image& counts) {
     std::vector<double> values(names_.size());
-    BENCH_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, params);
+    BENCH_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, params, pMetricValues);
     params.pHostObject = host_;
     params.pCounterDataImage = counts.data();
     params.counterDataImageSize = counts.size();
@@ -146,7 +112,7 @@ class metric_evaluator {
 class range_profiler final : private timer {
  public:
   range_profiler(const cupti_library& cupti, workload& work) : cupti_{cupti}, work_{work} {
-    BENCH_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
+    BENCH_PARAMS(CUpti_RangeProfiler_Enable_Params, enable, pRangeProfilerObject);
     BENCH_DRIVER(cuCtxGetCurrent)(&enable.ctx);
     BENCH_CUPTI(cupti_, cuptiRangeProfilerEnable, &enable);
     profiler_ = enable.pRangeProfilerObject;
@@ -154,7 +120,7 @@ class range_profiler final : private timer {
   range_profiler(const range_profiler&) = delete;
   range_profiler& operator=(const range_profiler&) = delete;
   ~range_profiler() {
-    BENCH_PARAMS(CUpti_RangeProfiler_Disable_Params, disable);
+    BENCH_PARAMS(CUpti_RangeProfiler_Disable_Params, disable, pRangeProfilerObject);
     disable.pRangeProfilerObject = profiler_;
     BENCH_TRY_CUPTI(cupti_, cuptiRangeProfilerDisable, &disable);
   }
@@ -162,7 +128,7 @@ class range_profiler final : private timer {
   const image& count(metric_evaluator& metrics) {
     allocate_counts(metrics.names());
     config_ = metrics.configuration();
-    BENCH_PARAMS(CUpti_RangeProfiler_SetConfig_Params, set);
+    BENCH_PARAMS(CUpti_RangeProfiler_SetConfig_Params, set, targetNestingLevel);
     set.pRangeProfilerObject = profiler_;
     set.configSize = config_.size();
     set.pConfig = config_.data();
@@ -175,7 +141,7 @@ class range_profiler final : private timer {
 
     while (!all_passes_made_) work_.run(*this, 1);
 
-    BENCH_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode);
+    BENCH_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode, numOfRangeDropped);
     decode.pRangeProfilerObject = profiler_;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerDecodeData, &decode);
     return counts_;
@@ -183,14 +149,14 @@ class range_profiler final : private timer {
 
  private:
   void allocate_counts(std::vector<const char*>& names) {
-    BENCH_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
+    BENCH_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size, counterDataSize);
     size.pRangeProfilerObject = profiler_;
     size.pMetricNames = names.data();
     size.numMetrics = names.size();
     size.maxNumOfRanges = size.maxNumRangeTreeNodes = 1;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerGetCounterDataSize, &size);
     counts_.resize(size.counterDataSize);
-    BENCH_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, initialize);
+    BENCH_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, initialize, pCounterData);
     initialize.pRangeProfilerObject = profiler_;
     initialize.counterDataSize = counts_.size();
     initialize.pCounterData = counts_.data();
@@ -200,10 +166,10 @@ class range_profiler final : private timer {
   void start() override {
     work_.flush();
     work_.synchronize();
-    BENCH_PARAMS(CUpti_RangeProfiler_Start_Params, begin);
+    BENCH_PARAMS(CUpti_RangeProfiler_Start_Params, begin, pRangeProfilerObject);
     begin.pRangeProfilerObject = profiler_;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerStart, &begin);
-    BENCH_PARAMS(CUpti_RangeProfiler_PushRange_Params, push);
+    BENCH_PARAMS(CUpti_RangeProfiler_PushRange_Params, push, pRangeName);
     push.pRangeProfilerObject = profiler_;
     push.pRangeName = "call";
     BENCH_CUPTI(cupti_, cuptiRangeProfilerPushRange, &push);
@@ -211,10 +177,10 @@ class range_profiler final : private timer {
 
   void stop() override {
     work_.synchronize();
-    BENCH_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop);
+    BENCH_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop, pRangeProfilerObject);
     pop.pRangeProfilerObject = profiler_;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerPopRange, &pop);
-    BENCH_PARAMS(CUpti_RangeProfiler_Stop_Params, end);
+    BENCH_PARAMS(CUpti_RangeProfiler_Stop_Params, end, isAllPassSubmitted);
     end.pRangeProfilerObject = profiler_;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerStop, &end);
     all_passes_made_ = end.isAllPassSubmitted != 0;
@@ -228,37 +194,26 @@ class range_profiler final : private timer {
   bool all_passes_made_ = false;
 };
 
-/// The profiler's own rate is over its range, launch latency included. This is over the call.
-void add_dram_throughput(result& r) {
-  const auto is_dram = [](const metric& m) {
-    return m.name == dram_read || m.name == dram_written;
-  };
-  if (std::count_if(r.counters.begin(), r.counters.end(), is_dram) != 2) return;
-  double bytes = 0;
-  for (const metric& m : r.counters) bytes += is_dram(m) ? m.value : 0;
-  r.counters.insert(r.counters.begin(),
-                    {"dram_throughput", bytes / r.time_ns->estimate * 1e9, "B/s"});
+/// Collects some metrics in one session. Returns the first name that this GPU lacks, if there is one,
+/// and then collects nothing, because a refusal spoils the evaluator for the names that follow.
+const char* collect(const cupti_library& cupti, workload& work, int device,
+                    const std::vector<const char*>& names, std::map<std::string, double>& values) {
+  metric_evaluator metrics{cupti, device};
+  for (const char* name : names) {
+    if (!metrics.add(name)) return name;
+  }
+  const auto found = metrics.evaluate(range_profiler{cupti, work}.count(metrics));
+  for (std::size_t i = 0; i < names.size(); ++i) values[names[i]] = found[i];
+  return nullptr;
 }
 
 }  // namespace
 
 void add_counters(const cupti_library& cupti, workload& work, result& finished) try {
   cupti.load_profiler();
-  metric_evaluator metrics{cupti, finished.device.value_or(0)};
-  for (const char* name : expand(work.settings().counters)) {
-    if (metrics.add(name)) continue;
-    finished.warnings.push_back(warnings::no_counters(
-        std::string{"this GPU has no metric '"} + name +
-        "'; 'ncu --query-metrics' lists them, and a name needs a suffix such as .sum"));
-  }
-  if (metrics.names().empty()) return;
-
-  const auto values = metrics.evaluate(range_profiler{cupti, work}.count(metrics));
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const char* name = metrics.names()[i];
-    finished.counters.push_back({name, values[i], unit_of(name)});
-  }
-  add_dram_throughput(finished);
+  collect_counters(work.settings().counters, finished, [&](const auto& names, auto& values) {
+    return collect(cupti, work, finished.device.value_or(0), names, values);
+  });
 } catch (const cupti_error& e) {
   finished.warnings.push_back(warnings::no_counters(e.what()));
 }

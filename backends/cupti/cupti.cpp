@@ -1,6 +1,7 @@
 #include "cuda/tracing/breakdown.hpp"
 #include "cuda/tracing/tracer.hpp"
 #include "cupti/counters.hpp"
+#include "cupti/cross_check.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +16,7 @@ using namespace detail;
 class cupti_sampler final : public sampler {
  public:
   explicit cupti_sampler(workload& work) : work_{work} {
-    if (tracing_.trouble()) tracing_.start_afresh();
+    tracing_.start_afresh();
     tracing_.begin_call();
   }
 
@@ -43,6 +44,7 @@ class cupti_sampler final : public sampler {
     finished.breakdown = break_down(*typical, work_.settings().timeline);
 
     tracing_.stop();
+    if (const auto doubt = cross_check(work_, finished, recent_)) finished.warnings.push_back(*doubt);
     if (!work_.settings().counters.empty()) add_counters(tracing_.library(), work_, finished);
   }
 

@@ -7,6 +7,7 @@
 #include <bench/event_sampler.hpp>
 
 #include <functional>
+#include <map>
 
 namespace bench::backends {
 namespace {
@@ -59,15 +60,21 @@ class capturing_timer final : public timer {
   std::size_t nodes_ = 0;
 };
 
-/// Captures a batch once, and times its replays between events. An isolated body is captured afresh
-/// for each sample, so that each replay follows the preparation made for it.
+/// Times replays of a captured batch between events.
+///
+/// A graph keeps the arguments that it was captured with, and a body may choose different ones in
+/// each call. So the first samples are each captured afresh, until the graphs hold `longest_period`
+/// calls between them, and later samples replay those in turn. An isolated body is captured for every
+/// sample, so that each replay follows the preparation made for it.
 class graph_sampler final : public event_sampler {
  public:
   graph_sampler(workload& work, const backend_traits& traits)
       : event_sampler{work, traits}, work_{work} {}
 
   nanoseconds sample(std::size_t calls) override {
-    if (graph_ && calls == calls_ && !work_.isolated()) return replay(graph_);
+    if (batch& known = batches_[calls]; known.graphs.size() * calls >= thresholds::longest_period) {
+      return replay(known.graphs[known.replays++ % known.graphs.size()]);
+    }
     try {
       return capture_and_replay(calls);
     } catch (const unsupported&) {
@@ -121,10 +128,9 @@ class graph_sampler final : public event_sampler {
   nanoseconds capture_and_replay(std::size_t calls) {
     nanoseconds elapsed{};
     const auto keep_and_replay = [&](graph_exec graph) {
-      graph_ = std::move(graph);
-      calls_ = calls;
-      upload(graph_, work_.stream());
-      elapsed = replay(graph_);
+      upload(graph, work_.stream());
+      elapsed = replay(graph);
+      if (!work_.isolated()) batches_[calls].graphs.push_back(std::move(graph));
     };
     nodes_per_call_ = capturing_timer{work_.stream(), {keep_and_replay}}.run(work_, calls) / calls;
     return elapsed;
@@ -135,8 +141,11 @@ class graph_sampler final : public event_sampler {
   }
 
   workload& work_;
-  graph_exec graph_;
-  std::size_t calls_ = 0;
+  struct batch {
+    std::vector<graph_exec> graphs;
+    std::size_t replays = 0;
+  };
+  std::map<std::size_t, batch> batches_;  ///< by their number of calls
   std::size_t nodes_per_call_ = 0;
 };
 

@@ -99,6 +99,17 @@ struct speedup : interval {
   std::string baseline;
 };
 
+enum class race_outcome {
+  best,
+  tied,    ///< it may be as quick as the best, to within the precision
+  beaten,  ///< its time is only rough, and it may not have been checked
+};
+
+/// How a variant fared in `state::race`, or a case under `--race`.
+struct race_standing {
+  race_outcome outcome = race_outcome::beaten;
+};
+
 /// One case under one backend on one device. Only an `ok` result has times.
 struct result {
   std::string id;
@@ -136,6 +147,7 @@ struct result {
   std::optional<failure_cause> cause;
   /// The kernels, copies and memsets that one call queues. Unknown without CUPTI.
   std::optional<std::size_t> operations;
+  std::optional<race_standing> race;
 
   static constexpr std::size_t max_kept_samples = 200;
 };

@@ -63,11 +63,7 @@ class BENCH_DETAIL_EXPORT state {
   /// Runs `restore(cudaStream_t)` or `restore()` before every call of the body, untimed.
   template <class F>
   state& reset(F restore) {
-    if constexpr (std::is_invocable_v<F&, cudaStream_t>) {
-      return set_reset(std::move(restore));
-    } else {
-      return set_reset([f = std::move(restore)](cudaStream_t) mutable { f(); });
-    }
+    return set_reset(taking_stream(std::move(restore)));
   }
 
   /// Runs once, untimed, after the first call has finished. `false` fails the case.
@@ -88,8 +84,18 @@ class BENCH_DETAIL_EXPORT state {
   state& variant(std::string name, F body) {
     return add_variant(std::move(name), detail::make_body(std::move(body)));
   }
+  /// Gives the variant that was added last a reset of its own, in place of the benchmark's.
+  template <class F>
+  state& variant_reset(F restore) {
+    return set_variant_reset(taking_stream(std::move(restore)));
+  }
+  /// Gives the variant that was added last a check of its own, in place of the benchmark's.
+  state& variant_check(detail::function<bool()> is_correct);
+
   /// Samples the variants interleaved, and reports each one's speed-up over the first.
   void measure();
+  /// In place of `measure()`: finds the quickest variant, and spends little on the slow ones.
+  void race();
 
   /// The CUDA ordinal of the current device.
   [[nodiscard]] int device() const;
@@ -112,6 +118,15 @@ class BENCH_DETAIL_EXPORT state {
                                           std::uint64_t highest) const;
   [[nodiscard]] double floating_axis(std::string_view name, long double smallest,
                                      long double largest) const;
+  template <class F>
+  static detail::function<void(cudaStream_t)> taking_stream(F restore) {
+    if constexpr (std::is_invocable_v<F&, cudaStream_t>) {
+      return restore;
+    } else {
+      return [f = std::move(restore)](cudaStream_t) mutable { f(); };
+    }
+  }
+  state& set_variant_reset(detail::function<void(cudaStream_t)> restore);
   state& set_reset(detail::function<void(cudaStream_t)> restore);
   state& add_variant(std::string name, detail::body body);
   void measure_body(detail::body body);

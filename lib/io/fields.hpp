@@ -115,6 +115,11 @@ void each_field(fields_of<speedup> /*tag*/, F f) {
 }
 
 template <class F>
+void each_field(fields_of<race_standing> /*tag*/, F f) {
+  f("outcome", &race_standing::outcome, field_rule::required);
+}
+
+template <class F>
 void each_field(fields_of<calibration> /*tag*/, F f) {
   f("raw_ns", &calibration::raw_ns);
   f("overhead_ns", &calibration::overhead_ns);
@@ -212,6 +217,7 @@ void each_field(fields_of<result> /*tag*/, F f) {
   f("time_ns", &result::time_ns);
   f("passes_ns", &result::passes_ns);
   f("speedup", &result::speedup);
+  f("race", &result::race);
   f("sample_count", &result::sample_count);
   f("discarded_samples", &result::discarded_samples);
   f("batch", &result::batch);

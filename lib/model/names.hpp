@@ -19,6 +19,9 @@ constexpr std::array<std::string_view, 12> names_of(failure_cause /*any*/) {
 constexpr std::array<std::string_view, 5> names_of(stop_reason /*any*/) {
   return {"precision", "samples", "rule", "timeout", "sustain"};
 }
+constexpr std::array<std::string_view, 3> names_of(race_outcome /*any*/) {
+  return {"best", "tied", "beaten"};
+}
 constexpr std::array<std::string_view, 2> names_of(regime /*any*/) {
   return {"rested", "sustained"};
 }

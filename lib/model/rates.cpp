@@ -17,6 +17,10 @@ const timing* time_of(const result& r) {
   return r.status == status::ok && r.time_ns ? &*r.time_ns : nullptr;
 }
 
+bool has_warning(const result& r, std::string_view code) {
+  return std::any_of(r.warnings.begin(), r.warnings.end(), [&](auto& w) { return w.code == code; });
+}
+
 const device_info* device_of(const result& r, const std::vector<device_info>& devices) {
   const auto found = std::find_if(devices.begin(), devices.end(),
                                   [&](const device_info& d) { return d.id == r.device; });

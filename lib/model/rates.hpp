@@ -19,6 +19,8 @@ struct rates {
 /// The time of an `ok` result that has one, or null.
 const timing* time_of(const result& r);
 
+bool has_warning(const result& r, std::string_view code);
+
 /// The device that a result ran on, or null.
 const device_info* device_of(const result& r, const std::vector<device_info>& devices);
 

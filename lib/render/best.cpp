@@ -42,7 +42,7 @@ grouping<contest> contests_of(const document& doc, const std::vector<std::string
         r.device && doc.devices.size() > 1 ? std::to_string(*r.device) : ""};
     contest& c = contests[format("{}", fmt::join(heading, "\n"))];
     c.heading = heading;
-    if (const timing* time = time_of(r)) {
+    if (const timing* time = time_of(r); time && !has_warning(r, "first-call-only")) {
       c.candidates.push_back({format("{}", fmt::join(choice, ", ")), *time});
     }
   }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "schedule/launch_phases.hpp"
 #include "schedule/sample_source.hpp"
+#include "stats/estimate.hpp"
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -12,14 +15,27 @@ struct series {
   std::vector<double> ns;
   std::vector<double> sm_clock_mhz;  ///< one for each reading, if the source reads the clock
   std::vector<std::size_t> rounds;   ///< the round in which each was taken
+  double tick_ns = 0;                ///< the timer's step, per call
+  double resolution_ns = 0;          ///< how far the timer and the launch phase alone move a reading
 
   [[nodiscard]] std::size_t size() const { return ns.size(); }
   void add(const reading& r, std::size_t round);
+  /// `wanted` is given each reading's position.
+  void keep_if(const std::function<bool(std::size_t)>& wanted);
   void keep_last(std::size_t count);
+
+  [[nodiscard]] sample_layout layout() const;
+  /// The readings of those blocks of launch phases from which none is missing.
+  [[nodiscard]] series whole_blocks() const;
+  /// Drops the other readings, if that narrows the interval.
+  void prefer_whole_blocks();
+
+ private:
+  [[nodiscard]] bool in_whole_block(std::size_t position) const;
 };
 
-/// The baseline's time over the other's, from the rounds in which both were sampled.
-std::optional<interval> speedup_of(const series& other, const series& baseline);
+/// The logarithm of the baseline's time over the other's, from the rounds that sampled both.
+std::optional<estimate> log_speedup(const series& other, const series& baseline);
 
 /// One body that a policy is sampling, and what has come of it so far.
 struct candidate {
@@ -38,14 +54,25 @@ struct candidate {
     return !rejected;
   }
 
+  /// Drops the readings so far, for a source whose method is new.
+  void start_afresh() {
+    kept = {};
+    kept.tick_ns = source.tick_ns();
+    kept.resolution_ns = source.resolution_ns();
+  }
+
   sample_source source;
   series kept;
   std::optional<rejection> rejected;
   std::optional<stop_reason> stop;
   std::vector<warning> warnings;
+  std::optional<double> power_w;
   std::optional<double> energy_j;  ///< per call
 };
 
 using candidates = std::vector<candidate*>;
+
+/// Queues empty kernels once on each stream that a candidate is still being sampled on.
+void shift_launch_phase(const candidates& sampled, std::size_t launches);
 
 }  // namespace bench::detail

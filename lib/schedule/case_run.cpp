@@ -4,6 +4,7 @@
 #include "schedule/measurement.hpp"
 #include "schedule/rehearsal.hpp"
 #include "schedule/review.hpp"
+#include "schedule/thresholds.hpp"
 #include "schedule/warnings.hpp"
 
 #include <algorithm>
@@ -42,7 +43,7 @@ void case_run::execute(const std::function<void()>& function) {
       const auto flushes = [](const backend* b) { return b->traits().flushed; };
       gpu_ = &machine_.open(*job_.device);
       resources_ =
-          gpu_->begin_case({std::any_of(job_.backends.begin(), job_.backends.end(), flushes)});
+          gpu_->begin_case({std::any_of(job_.backends.begin(), job_.backends.end(), flushes), job_.layout_seed});
       fixture_.resources = resources_.get();
       fixture_.stream = resources_->stream();
     }
@@ -57,7 +58,7 @@ void case_run::execute(const std::function<void()>& function) {
                                         "an axis to time several bodies"};
     } else {
       if (gpu_) gpu_->synchronize();
-      if (described_late_) {
+      if (described_late_ || heard_other_threads()) {
         for (const measured_result& m : results_) report(m);
       }
     }
@@ -144,6 +145,7 @@ void case_run::measure_all() {
   }
   if (job_.settings.profile) return profile_once(workloads);
 
+  if (gpu_) gpu_->listen_to_other_threads(true);
   for (case_workload& work : workloads) {
     try {
       const scoped_range range{machine_, "rehearsal"};
@@ -155,11 +157,13 @@ void case_run::measure_all() {
       return leave_if_device_lost();
     }
   }
+  const seconds rehearsed = machine_.now();
   for (backend* chosen : job_.backends) {
     measure_with(*chosen, workloads, since);
     leave_if_device_lost();
     since = machine_.now();
   }
+  if (gpu_) machine_.sleep(std::max(seconds{}, rehearsed + thresholds::other_thread_patience - since));
 }
 
 void case_run::profile_once(std::deque<case_workload>& workloads) {
@@ -208,6 +212,7 @@ void case_run::report(const measured_result& m) {
     r.work = description_.work;
     r.metrics.insert(r.metrics.begin(), description_.metrics.begin(), description_.metrics.end());
     append(r.warnings, description_.warnings);
+    if (heard_other_threads()) r.warnings.push_back(warnings::other_thread());
     if (gpu_ && m.inputs_from_dram && exceeds_peak(r, gpu_->info())) {
       r.warnings.push_back(warnings::above_peak());
     }

@@ -56,6 +56,7 @@ class case_run {
   [[nodiscard]] context make_context() const {
     return {machine_, gpu_, job_.settings, job_.cancel};
   }
+  [[nodiscard]] bool heard_other_threads() const { return gpu_ && gpu_->heard_other_threads(); }
   void release_callables();
   void measure_all();
   void profile_once(std::deque<case_workload>& workloads);

@@ -42,6 +42,22 @@ class isolating_timer final : public timer {
   int steps_ = 0;
 };
 
+/// While the benchmark's own code runs, it may have other threads launch for it.
+class benchmark_code {
+ public:
+  explicit benchmark_code(device* gpu) : gpu_{gpu} {
+    if (gpu_) gpu_->allow_other_threads(true);
+  }
+  benchmark_code(const benchmark_code&) = delete;
+  benchmark_code& operator=(const benchmark_code&) = delete;
+  ~benchmark_code() {
+    if (gpu_) gpu_->allow_other_threads(false);
+  }
+
+ private:
+  device* gpu_;
+};
+
 struct no_timer final : timer {
   void start() override {}
   void stop() override {}
@@ -57,6 +73,7 @@ case_workload::case_workload(const context& ctx, const body& timed, const fixtur
 }
 
 void case_workload::run(timer& t, std::size_t calls) {
+  const benchmark_code running{context_.gpu};
   if (!isolated()) return body_.run(fixture_.stream, t, calls);
 
   if (calls != 1) throw error{"a body with a reset or a manual region is timed one call at a time"};
@@ -75,9 +92,10 @@ void case_workload::run_untimed(std::size_t calls) {
   for (; calls != 0; --calls) run(none, 1);
 }
 
-void case_workload::check() const {
+void case_workload::check(const char* message) const {
+  const benchmark_code running{context_.gpu};
   if (fixture_.check && !fixture_.check()) {
-    throw failure{failure_cause::check, "the check failed: the body's output is wrong"};
+    throw failure{failure_cause::check, message};
   }
 }
 

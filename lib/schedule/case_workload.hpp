@@ -27,7 +27,7 @@ class case_workload final : public workload {
   void flush() override;
   void synchronize() override;
   [[nodiscard]] cudaStream_t stream() const override {
-    return profile_.default_stream.value_or(fixture_.stream);
+    return profile_.other_stream.value_or(fixture_.stream);
   }
   [[nodiscard]] bool isolated() const override { return profile_.isolated; }
   [[nodiscard]] bool launches_graph() const override { return profile_.launches_graph; }
@@ -36,7 +36,7 @@ class case_workload final : public workload {
   /// Makes calls that nothing times, and does not wait for them.
   void run_untimed(std::size_t calls);
   /// Throws if the benchmark has a check and it fails.
-  void check() const;
+  void check(const char* message = "the check failed: the body's output is wrong") const;
 
   [[nodiscard]] const fixture& setup() const { return fixture_; }
   body_profile& profile() { return profile_; }

@@ -17,6 +17,9 @@ struct context {
   const settings& config;
   const cancellation* cancel;  ///< may be null
 
+  /// Differs from one measurement to the next, and repeats under a test's virtual clock.
+  [[nodiscard]] std::size_t seed() const { return std::hash<double>{}(host.now().count()); }
+
   void throw_if_cancelled() const {
     if (cancel) cancel->throw_if_requested();
   }

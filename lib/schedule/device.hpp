@@ -40,13 +40,16 @@ struct observed_call {
   std::size_t on_stream = 0;  ///< how many of the operations ran on the workload's stream
   bool hidden_work = false;   ///< the stream was held up by something that tracing does not record
   bool only_graphs = false;
+  bool overlaps_previous = false;
+  bool slow_hand_over = false;
+  std::optional<cudaStream_t> only_stream;  ///< the lasting stream that all its work was queued on
+  std::vector<std::pair<std::string, nanoseconds>> durations;  ///< each operation's, with its name
   std::optional<int> oldest_architecture;  ///< that a kernel was compiled for: 90 is sm_90
 
   [[nodiscard]] bool queued_nothing() const { return traced && operations == 0 && !hidden_work; }
 };
 
 struct telemetry {
-  std::optional<double> power_w;
   std::optional<double> temperature_c;
   std::optional<std::vector<std::string>> throttle_reasons;
   bool slowed = false;  ///< one of the reasons is power or heat
@@ -55,6 +58,8 @@ struct telemetry {
 
 struct case_needs {
   bool flush = false;
+  /// Unless this is zero, it chooses a stream, and moves the case's data and graphs in memory.
+  std::uint64_t layout_seed = 0;
 };
 
 enum class device_health {
@@ -101,6 +106,12 @@ class device {
   virtual void flush(cudaStream_t stream, const settings& config) = 0;
   /// Makes some calls of the body, usually one, and reports what they did together.
   virtual observed_call observe(workload& work, gate_timeout gate, std::size_t calls) = 0;
+  /// What this body's events add to its time beyond what they add to a plain kernel's.
+  virtual std::optional<timer_overhead> hand_over(workload& /*work*/, gate_timeout /*gate*/) {
+    return std::nullopt;
+  }
+  /// Queues this many empty kernels.
+  virtual void shift_launch_phase(cudaStream_t /*stream*/, std::size_t /*launches*/) {}
   /// These two surround every sample.
   virtual void begin_sample(gate_timeout gate) = 0;
   virtual sample_conditions end_sample() = 0;
@@ -109,9 +120,19 @@ class device {
   /// Makes one call of the body between profiler start and stop.
   virtual void profile(workload& work) = 0;
 
+  /// Starts or stops listening for work that other threads queue. Listening slows the host's CUDA
+  /// calls a little, so it must be off while host time is being measured.
+  virtual void listen_to_other_threads(bool /*on*/) {}
+  /// While this is on, what other threads queue is taken for a part of the body's call.
+  virtual void allow_other_threads(bool /*on*/) noexcept {}
+  /// Whether any were heard in this case.
+  [[nodiscard]] virtual bool heard_other_threads() const { return false; }
+
+  /// The step of the GPU's timer, or zero if it is unknown.
+  [[nodiscard]] virtual nanoseconds timer_tick() const { return {}; }
   virtual std::optional<double> sm_clock_mhz() = 0;
   [[nodiscard]] virtual std::optional<double> max_sm_clock_mhz() const = 0;
-  /// The reading is at most a tenth of a second old.
+  /// The reading is at most a fifth of a second old.
   virtual telemetry read_telemetry() = 0;
   /// Watches the board's energy counter, without holding up the caller, until it next advances:
   /// every 20 to 100 ms, and only then is it current. None if it cannot be read.

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,12 @@ struct job {
   const cancellation* cancel = nullptr;
   /// Zero in a single run. Under `--repeat`, a fresh random number for each job in each pass.
   std::uint64_t layout_seed = 0;
+  /// The variants that faulted the device in an earlier worker, each with its message. They are
+  /// reported as failed, and are not called.
+  std::map<std::string, std::string> faulted_variants;
+  /// By backend name, a time in nanoseconds. A result that is shown to be slower than this by more
+  /// than the precision is sampled no further, and is marked as beaten.
+  std::map<std::string, double> time_to_beat;
 };
 
 /// Hears of a job's progress early enough for a supervisor to say what a crash interrupted.
@@ -44,6 +51,10 @@ class job_observer {
   /// A fault has made the device unusable in this process; the results that it failed have been
   /// reported. A worker should leave here, since the benchmark's destructors may well abort.
   virtual void on_device_lost() = 0;
+  /// This variant has just faulted the device, and the results of the present backend have not been
+  /// reported. A worker can leave here, and have the job run again without that variant. If this
+  /// returns, every variant fails.
+  virtual void on_variant_fault(const std::string& /*variant*/, const std::string& /*message*/) {}
 
  protected:
   ~job_observer() = default;

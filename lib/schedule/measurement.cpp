@@ -2,17 +2,48 @@
 
 #include "schedule/policies.hpp"
 #include "schedule/review.hpp"
-#include "stats/estimate.hpp"
+#include "schedule/slow_calls.hpp"
+#include "schedule/warnings.hpp"
+
+#include <algorithm>
+#include <cmath>
 
 namespace bench::detail {
 namespace {
+
+/// Runs the check again if the settings ask for it. Returns whether that shows a later call to do
+/// its work, which it does only if a reset has cleared the output of the earlier ones.
+bool recheck(case_workload& work) {
+  if (!work.settings().recheck || !work.setup().check) return false;
+  work.run_untimed(1);
+  work.synchronize();
+  work.check("the check failed on a call made after timing: the body's output is wrong");
+  return static_cast<bool>(work.setup().reset);
+}
+
+/// The calibration's error moves both times the same way if their batches are alike, so only the
+/// difference between its shares of the two is in their ratio.
+std::optional<interval> speedup_of(const candidate& other, const candidate& baseline) {
+  const auto logarithm = log_speedup(other.kept, baseline.kept);
+  if (!logarithm) return std::nullopt;
+  interval ratio{std::exp(logarithm->value)};
+  if (!logarithm->half_width) return ratio;
+
+  const double ours = other.source.systematic_ns() / trimmed_mean(other.kept.ns);
+  const double theirs = baseline.source.systematic_ns() / trimmed_mean(baseline.kept.ns);
+  const bool shared = other.source.systematic_ns() == baseline.source.systematic_ns();
+  const double half_width = std::hypot(*logarithm->half_width, shared ? ours - theirs : std::hypot(ours, theirs));
+  ratio.ci_low = std::exp(logarithm->value - half_width);
+  ratio.ci_high = std::exp(logarithm->value + half_width);
+  return ratio;
+}
 
 void record(const context& ctx, candidate& c, result& r) {
   const series& kept = c.kept;
   r.status = status::ok;
   r.cause.reset();
   r.message.reset();
-  r.time_ns = summarize(kept.ns, c.source.systematic_ns());
+  r.time_ns = summarize(kept.ns, c.source.systematic_ns(), kept.layout());
   r.sample_count = kept.size();
   r.samples_ns = thin(kept.ns, result::max_kept_samples);
   if (kept.sm_clock_mhz.size() == kept.size()) {
@@ -22,7 +53,14 @@ void record(const context& ctx, candidate& c, result& r) {
   r.stop = c.stop;
   r.regime = ctx.config.sustain ? regime::sustained : regime::rested;
   r.conditions.energy_j = c.energy_j;
+  r.conditions.power_w = c.power_w;
   r.warnings = c.warnings;
+  if (c.source.gated() && slow_calls{kept}.recur()) {
+    r.warnings.push_back(warnings::slow_calls(r.time_ns->mean));
+  }
+  if (!recheck(c.source.work()) && c.source.work().profile().first_call_only) {
+    r.warnings.push_back(warnings::first_call_only());
+  }
   c.source.describe(r);
   if (ctx.gpu) add_surroundings(r, *ctx.gpu);
 }
@@ -46,6 +84,8 @@ void measure_together(const context& ctx, backend& chosen, std::deque<case_workl
   }
   const candidate* const baseline = opened.front() ? &*opened.front() : nullptr;
 
+  const bool all_gated = std::all_of(all.begin(), all.end(), [](auto* c) { return c->source.gated(); });
+  if (ctx.gpu) ctx.gpu->listen_to_other_threads(all_gated);
   try {
     const auto load = ctx.config.sustain;
     load ? sample_sustained(ctx, all, *load) : sample_rested(ctx, all, baseline);
@@ -57,12 +97,14 @@ void measure_together(const context& ctx, backend& chosen, std::deque<case_workl
     for (candidate* c : all) c->rejected = c->rejected.value_or(why);
   }
 
+  if (ctx.gpu) ctx.gpu->listen_to_other_threads(true);
+
   for (std::size_t i = 0; i < opened.size(); ++i) {
     if (!opened[i]) continue;
     if (opened[i]->rejected) {
       reject(results[i], *opened[i]->rejected);
     } else if (i != 0 && baseline && !baseline->rejected) {
-      const auto ratio = speedup_of(opened[i]->kept, baseline->kept);
+      const auto ratio = speedup_of(*opened[i], *baseline);
       if (ratio) results[i].speedup = {*ratio, results.front().axes.back().value.text()};
     }
   }

@@ -10,7 +10,7 @@ namespace {
 std::optional<reason> find_refusal(const body_profile& body, const backend_traits& backend) {
   if (backend.captured && body.obstacle == gate_obstacle::host_sync) return reason::host_sync;
   if (body.stray && (backend.captured || !backend.every_stream)) return reason::stray_work;
-  if (backend.captured && body.default_stream) return reason::default_stream;
+  if (backend.captured && body.on_default_stream) return reason::default_stream;
   return std::nullopt;
 }
 
@@ -38,6 +38,13 @@ method choose_method(const body_profile& body, const backend_traits& backend) {
   m.gated = m.caveats.empty();
   m.check_drained = !body.serialised_by && !backend.every_stream;
 
+  // The first call of a batch has no call to overlap, and a difference of two batches cancels that.
+  m.differenced = m.gated && m.batched && body.overlaps_previous;
+  m.own_overhead = m.gated && !m.batched && !backend.captured && body.slow_hand_over && !body.hidden_work;
+
+  if (backend.batched && body.isolated && body.overlaps_previous) {
+    m.caveats.push_back(reason::no_overlap);
+  }
   if (body.hidden_work && backend.every_stream) m.caveats.push_back(reason::hidden_work);
   return m;
 }

@@ -17,6 +17,7 @@ enum class reason {
   stray_work,
   default_stream,
   hidden_work,
+  no_overlap,
 };
 
 /// How one body is sampled under one backend.
@@ -28,6 +29,8 @@ struct method {
   bool gated = false;
   bool batched = false;
   bool replayed = false;       ///< a sample is one launch of a captured graph
+  bool differenced = false;    ///< a sample is the time of two batches less that of one
+  bool own_overhead = false;   ///< the timer's overhead is measured with this body too
   bool check_drained = false;  ///< a sample that leaves work running is wrong
 };
 

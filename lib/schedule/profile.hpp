@@ -34,11 +34,14 @@ struct body_profile {
   std::optional<std::string>
       blocking_call;  ///< the CUDA call that waits, where tracing can name it
 
-  std::optional<cudaStream_t>
-      default_stream;  ///< the one it uses in place of the stream it is given
+  std::optional<cudaStream_t> other_stream;  ///< the one it uses in place of the one it is given
+  bool on_default_stream = false;
   std::optional<stray_work> stray;
   bool hidden_work = false;
   bool launches_graph = false;
+  bool overlaps_previous = false;  ///< its first kernel may start before the call before has ended
+  bool slow_hand_over = false;     ///< a copy at either end, or large arguments, delay the events
+  bool first_call_only = false;    ///< the same kernels took far longer in the first call
 
   std::optional<int> oldest_architecture;
   std::optional<memory_use> memory;

@@ -4,6 +4,7 @@
 #include "schedule/thresholds.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace bench::detail {
 namespace {
@@ -12,6 +13,26 @@ using namespace thresholds;
 
 bool held_up(const observed_call& call) { return call.gate_expired || call.blocking_call; }
 bool one_stream(const observed_call& call) { return call.on_stream == call.operations; }
+
+/// What the operations of a later call took in the first one. A first call may also set things up,
+/// or try many configurations, so each operation is matched with the quickest of its name.
+nanoseconds time_in_first_call(const observed_call& later, const observed_call& first) {
+  std::map<std::string_view, nanoseconds> quickest;
+  for (const auto& [name, time] : first.durations) {
+    nanoseconds& known = quickest.try_emplace(name, time).first->second;
+    known = std::min(known, time);
+  }
+  nanoseconds total{};
+  for (const auto& [name, time] : later.durations) total += quickest[name];
+  return total;
+}
+
+bool work_vanished(const observed_call& later, const observed_call& first) {
+  nanoseconds now{};
+  for (const auto& operation : later.durations) now += operation.second;
+  const nanoseconds then = time_in_first_call(later, first);
+  return then > first_call_factor * now && then > now + batch_target / 4;
+}
 
 class rehearsal {
  public:
@@ -29,6 +50,7 @@ class rehearsal {
                     "the body queues no GPU work; to time host code, register it with .cpu()"};
     }
     record(call);
+    profile_.first_call_only = work_vanished(call, first);
   }
 
  private:
@@ -45,10 +67,10 @@ class rehearsal {
     return call.gpu_time > std::max(share_of_budget * context_.config.timeout, slow_call);
   }
 
-  /// A call that outlasts the budget is not made again just to be watched, unless it might race
-  /// the gate.
+  /// A call that outlasts the budget is not made again just to be watched, unless it might race the
+  /// gate, or it waited. A first call that tunes itself waits, and says nothing of the later ones.
   [[nodiscard]] bool first_is_enough(const observed_call& first) const {
-    return outlasts(first, 1) && !first.stray && (one_stream(first) || first.blocking_call);
+    return outlasts(first, 1) && !first.stray && !first.blocking_call && one_stream(first);
   }
 
   observed_call observe_steady_state(const observed_call& first) {
@@ -58,10 +80,11 @@ class rehearsal {
     const bool costly = outlasts(call, budget_share);
     // A wait counts only if it happens twice. One may be a late module load, or a descheduled host.
     const bool waited_twice = costly && first.blocking_call && call.blocking_call;
-    if ((held_up(call) || call.hidden_work) && !waited_twice) call = observe_again(call);
+    const bool doubtful = held_up(call) || call.hidden_work || (call.stray && !call.traced);
+    if (doubtful && !waited_twice) call = observe_again(call);
 
     const bool elsewhere = call.on_stream == 0 && call.operations != 0 && !call.only_graphs;
-    if (call.stray || (elsewhere && !costly)) call = try_default_streams(call);
+    if (call.stray || (elsewhere && !costly)) call = try_other_streams(call, first);
 
     // A body with several streams may use them in turn, and join only some.
     const bool several_streams = !(one_stream(first) && one_stream(call)) && !call.only_graphs;
@@ -81,14 +104,24 @@ class rehearsal {
     return call;
   }
 
-  /// Work on a default stream is timed best, or only, with the timer on that stream too.
-  observed_call try_default_streams(const observed_call& original) {
-    for (cudaStream_t stream : context_.gpu->default_streams()) {
-      profile_.default_stream = stream;
-      observed_call call = observe(timeout_);
-      if (!call.stray && (original.stray || one_stream(call))) return call;
+  /// Work that is all on a default stream, or on a stream that the body made for itself, is timed
+  /// with the timer on that stream too.
+  observed_call try_other_streams(const observed_call& original, const observed_call& first) {
+    const std::vector<cudaStream_t> defaults = context_.gpu->default_streams();
+    std::vector<cudaStream_t> streams = defaults;
+    const auto own = original.only_stream;
+    if (own && (own == first.only_stream || own == observe(timeout_).only_stream)) {
+      streams.insert(streams.begin(), *own);
     }
-    profile_.default_stream.reset();
+
+    for (cudaStream_t stream : streams) {
+      profile_.other_stream = stream;
+      observed_call call = observe(timeout_);
+      if (call.stray || !(original.stray || one_stream(call))) continue;
+      profile_.on_default_stream = std::count(defaults.begin(), defaults.end(), stream) != 0;
+      return call;
+    }
+    profile_.other_stream.reset();
     return original;
   }
 
@@ -99,6 +132,10 @@ class rehearsal {
     profile_.stray = call.stray;
     profile_.hidden_work = call.hidden_work;
     profile_.launches_graph = call.only_graphs;
+    profile_.overlaps_previous = call.overlaps_previous;
+    // The hand-over is worth measuring only where it could exceed the precision.
+    profile_.slow_hand_over = call.slow_hand_over &&
+                              context_.config.precision_percent / 100 * call.gpu_time < longest_hand_over;
     profile_.oldest_architecture = call.oldest_architecture;
 
     if (call.queue_full) {

@@ -1,4 +1,5 @@
 #include "schedule/policies.hpp"
+#include "schedule/slow_calls.hpp"
 #include "schedule/warm_up.hpp"
 #include "schedule/warnings.hpp"
 #include "stats/estimate.hpp"
@@ -27,6 +28,7 @@ class progress {
   [[nodiscard]] nanoseconds precision_floor() const { return config_.precision_floor; }
 
   void tune() {
+    candidate_.attempt(context_, [&] { candidate_.source.warm_up(); });
     charge([&] {
       if (context_.gpu) rest();
       candidate_.source.tune();
@@ -50,6 +52,7 @@ class progress {
   void finish() {
     if (!warm_) end_warm_up();
     candidate_.stop = goal_.value_or(stop_reason::timeout);
+    if (on_precision()) trim_samples();
     if (!goal_) candidate_.warnings.push_back(warnings::imprecise());
     if (kept_throttled_) candidate_.warnings.push_back(warnings::throttled());
   }
@@ -67,7 +70,7 @@ class progress {
   }
 
   void start_afresh() {
-    candidate_.kept.keep_last(0);
+    candidate_.start_afresh();
     config_.precision_floor = candidate_.source.precision_floor();
     rule_.emplace(config_, candidate_.source.systematic_ns());
     goal_.reset();
@@ -77,18 +80,45 @@ class progress {
     if (!warm_ && (warm_up_.is_over(candidate_.kept, config_) || spent() >= warm_up_ends_)) {
       end_warm_up();
     } else if (warm_ && !goal_) {
-      goal_ = rule_->check(candidate_.kept.ns, spent());
+      check_goal();
     }
+  }
+
+  [[nodiscard]] bool on_precision() const { return !config_.samples && !config_.stop_when; }
+
+  void check_goal() {
+    const series& kept = candidate_.kept;
+    goal_ = rule_->check(kept.ns, spent(), {kept.tick_ns});
+    if (!on_precision()) return;
+    if (!goal_ && (kept.rounds.back() + 1) % launch_phases::block == 0 && kept.size() <= most_balanced_blocks * launch_phases::block) {
+      const series whole = kept.whole_blocks();
+      goal_ = stopping{config_, candidate_.source.systematic_ns()}.check(whole.ns, spent(), whole.layout());
+    }
+    const bool can_wait = candidate_.source.gated() && spent() < budget_share * config_.timeout;
+    if (goal_ && can_wait && slow_calls{kept}.need_more_samples()) goal_.reset();
+  }
+
+  /// Keeps the samples that give the best estimate, if the settings leave their number open.
+  void trim_samples() {
+    series trimmed = candidate_.kept;
+    const slow_calls slow{trimmed};
+    if (candidate_.source.gated() && slow.recur()) {
+      slow.keep_whole_periods(trimmed);
+      if (!slow_calls{trimmed}.recur()) return;
+    } else {
+      trimmed.prefer_whole_blocks();
+    }
+    if (trimmed.size() >= config_.min_samples) candidate_.kept = std::move(trimmed);
   }
 
   void end_warm_up() {
     warm_ = true;
     if (warm_up_.drifting()) candidate_.warnings.push_back(warnings::unsteady());
-    if (config_.samples || config_.stop_when) {
+    if (!on_precision()) {
       candidate_.kept.keep_last(
           config_.samples.value_or(std::max<std::size_t>(config_.min_samples, 1)));
     }
-    goal_ = rule_->check(candidate_.kept.ns, spent());
+    check_goal();
   }
 
   [[nodiscard]] bool has_minimum() const {
@@ -99,9 +129,9 @@ class progress {
     if (candidate_.kept.size() == 0) return false;
     // Host jitter is in every ungated sample, so more of them buy little.
     const bool brief =
-        candidate_.source.ungated() && !config_.samples && !config_.stop_when && has_minimum();
+        candidate_.source.ungated() && on_precision() && has_minimum();
     const nanoseconds next{candidate_.kept.ns.back() *
-                           static_cast<double>(candidate_.source.batch())};
+                           static_cast<double>(candidate_.source.calls_per_sample())};
     return cannot_rest_ || spent_ + next >= (brief ? budget_share : 1) * config_.timeout;
   }
 
@@ -141,9 +171,10 @@ class progress {
 
 class rested_run {
  public:
-  rested_run(const context& ctx, const candidates& all, const candidate* baseline) : context_{ctx} {
+  rested_run(const context& ctx, const candidates& all, const candidate* baseline) : context_{ctx}, candidates_{all} {
     for (candidate* c : all) {
       progress& added = all_.emplace_back(ctx, *c);
+      order_.push_back(&added);
       if (c == baseline) baseline_ = &added;
     }
   }
@@ -152,6 +183,7 @@ class rested_run {
     {
       const scoped_range range{context_.host, "warm-up"};
       for (progress& p : all_) p.tune();
+      deadline_ = context_.host.now() + time_outs_per_case * context_.config.timeout;
       while (any([](const progress& p) { return p.warming_up(); })) take_round();
     }
     const scoped_range range{context_.host, "sampling"};
@@ -164,11 +196,13 @@ class rested_run {
     return std::any_of(all_.begin(), all_.end(), holds);
   }
 
-  /// Takes one sample from each candidate that needs it, starting from a different one each time.
+  /// Takes one sample from each candidate that needs it. Their order is shuffled between blocks, and
+  /// is kept within one, so that each meets every launch phase.
   void take_round() {
-    for (std::size_t turn = 0; turn < all_.size(); ++turn) {
-      progress& p = all_[(turn + round_) % all_.size()];
-      if (p.active()) p.take_sample(round_, all_.size() > 1);
+    if (round_ % launch_phases::block == 0) std::shuffle(order_.begin(), order_.end(), random_);
+    shift_launch_phase(candidates_, phases_.padding(round_));
+    for (progress* p : order_) {
+      if (p->active()) p->take_sample(round_, all_.size() > 1);
     }
     ++round_;
     finish_those_done();
@@ -176,7 +210,8 @@ class rested_run {
 
   void finish_those_done() {
     const bool late = context_.host.now() >= deadline_;
-    const bool look = round_ >= next_speedup_look_;
+    // The speed-ups are looked at after each block at first, and then as the series grow by a quarter.
+    const bool look = round_ <= launch_phases::block || (round_ % launch_phases::block == 0 && round_ >= next_speedup_look_);
     bool baseline_needed = false;
     for (progress& p : all_) {
       if (!p.active() || &p == baseline_) continue;
@@ -184,7 +219,7 @@ class rested_run {
       if (done || (late && p.get().kept.size() != 0)) p.finish();
       baseline_needed |= p.active() && wants_speedup(p);
     }
-    if (look && round_ >= first_window) next_speedup_look_ = round_ + round_ / 4;
+    if (look) next_speedup_look_ = round_ + round_ / 4;
     if (baseline_ && baseline_->active() &&
         ((baseline_->goal() && !baseline_needed) || (late && baseline_->get().kept.size() != 0))) {
       baseline_->finish();
@@ -201,19 +236,23 @@ class rested_run {
   [[nodiscard]] bool speedup_is_sharp(const progress& p) const {
     const series& ours = p.get().kept;
     const series& theirs = baseline_->get().kept;
-    const auto ratio = speedup_of(ours, theirs);
-    if (!ratio || !ratio->ci_high || baseline_->warming_up()) return false;
+    const auto ratio = log_speedup(ours, theirs);
+    if (!ratio || !ratio->half_width || baseline_->warming_up()) return false;
     // The quicker of the two is known no better than the floor allows.
     const double precision = std::max({context_.config.precision_percent / 100,
                                        p.precision_floor().count() / median(ours.ns),
                                        baseline_->precision_floor().count() / median(theirs.ns)});
-    return *ratio->ci_high / ratio->estimate - 1 <= speedup_precision_share * precision;
+    return *ratio->half_width <= speedup_precision_share * precision;
   }
 
   const context& context_;
+  const candidates& candidates_;
   std::deque<progress> all_;
+  std::vector<progress*> order_;
+  std::mt19937_64 random_{context_.seed()};
+  launch_phases phases_{random_()};
   progress* baseline_ = nullptr;
-  seconds deadline_ = context_.host.now() + time_outs_per_case * context_.config.timeout;
+  seconds deadline_{};
   std::size_t round_ = 0;
   std::size_t next_speedup_look_ = 0;
 };

@@ -44,7 +44,6 @@ std::vector<warning> review_build(const build_flags& build, const body_profile& 
 
 void add_surroundings(result& r, device& gpu) {
   telemetry now = gpu.read_telemetry();
-  r.conditions.power_w = now.power_w;
   r.conditions.temperature_c = now.temperature_c;
   r.conditions.throttle_reasons = std::move(now.throttle_reasons);
   if (now.shared) r.warnings.push_back(warnings::gpu_shared());

@@ -20,7 +20,17 @@ sample_source::sample_source(const context& ctx, case_workload& work, backend& c
   if (!sampler_) throw error{"the backend opened no sampler"};
 }
 
+void sample_source::warm_up() {
+  const seconds start = context_.host.now();
+  const auto elapsed = [&] { return context_.host.now() - start; };
+  for (std::size_t calls = 1; elapsed() < context_.config.warm_up;) {
+    load(calls);
+    if (elapsed() < thresholds::budget_share * context_.config.warm_up / 2) calls *= 2;
+  }
+}
+
 void sample_source::tune() {
+  if (method_.own_overhead && sampler_->overhead(1)) hand_over_ = context_.gpu->hand_over(*work_, gate());
   recalibrate();
   for (bool settled = false; !settled;) {
     const seconds start = context_.host.now();
@@ -54,8 +64,27 @@ void sample_source::load(std::size_t calls) {
 void sample_source::rewarm() {
   const bool cold = flushed_ || work_->profile().rotation != 1;
   if (cold || batch_.call_time() >= thresholds::slow_call) return;
-  // It makes one call and two in turn, so that a body which alternates is timed on both its inputs.
-  load(1 + (rewarmings_++ % 2));
+  // It makes one call or two, spaced by the golden ratio. No period of the body keeps step with that,
+  // so a body that cycles through its inputs is timed on each of them equally often.
+  const auto extra_calls = [](std::size_t n) { return std::floor(0.6180339887 * static_cast<double>(n)); };
+  ++rewarmings_;
+  load(extra_calls(rewarmings_) == extra_calls(rewarmings_ - 1) ? 1 : 2);
+}
+
+void sample_source::shift_launch_phase(std::size_t launches) {
+  if (!context_.gpu || work_->profile().serialised_by) return;
+  context_.gpu->shift_launch_phase(work_->stream(), launches);
+  if (method_.host_timed) work_->synchronize();
+}
+
+double sample_source::tick_ns() const {
+  if (method_.host_timed || !context_.gpu) return 0;
+  return context_.gpu->timer_tick().count() / static_cast<double>(batch());
+}
+
+double sample_source::resolution_ns() const {
+  constexpr double phase_swing_ns = 1000;
+  return tick_ns() + phase_swing_ns / static_cast<double>(batch());
 }
 
 nanoseconds sample_source::precision_floor() const {
@@ -70,24 +99,34 @@ double sample_source::systematic_ns() const {
 
 void sample_source::recalibrate() {
   kept_pilot_.reset();
-  overhead_ = ungated() ? std::nullopt : sampler_->overhead(batch());
+  overhead_ = ungated() || method_.differenced ? std::nullopt : sampler_->overhead(batch());
+  if (overhead_ && hand_over_) {
+    overhead_->time += hand_over_->time;
+    overhead_->uncertainty = nanoseconds{std::hypot(overhead_->uncertainty.count(), hand_over_->uncertainty.count())};
+  }
   changed_ = true;
 }
 
 gate_timeout sample_source::gate() const {
   if (!method_.gated) return std::nullopt;
-  const double calls = method_.replayed ? 1 : static_cast<double>(batch());
+  const double calls = method_.replayed ? 1 : static_cast<double>(calls_per_sample());
   return gate_timeout_for(calls * work_->profile().host_time);
+}
+
+nanoseconds sample_source::plain_overhead() const {
+  return overhead_.value().time - hand_over_.value_or(timer_overhead{}).time;
 }
 
 std::optional<reading> sample_source::sample() {
   context_.throw_if_cancelled();
   device* const gpu = context_.gpu;
   if (gpu) gpu->begin_sample(gate());
-  const nanoseconds raw = sampler_->sample(batch());
+  nanoseconds raw = sampler_->sample(batch());
+  if (method_.differenced) raw = std::max(sampler_->sample(2 * batch()) - raw, nanoseconds{});
   const sample_conditions seen = gpu ? gpu->end_sample() : sample_conditions{};
 
-  const bool empty = seen.gated && overhead_ && raw < thresholds::empty_share * overhead_->time;
+  const bool empty = seen.gated && overhead_ && 
+      raw.count() + tick_ns() * static_cast<double>(batch()) < thresholds::empty_share * plain_overhead().count();
   const auto verdict = guard_.judge(seen, empty, gate().value_or(seconds{}));
   if (verdict != sample_guard::verdict::keep) {
     ++discarded_;
@@ -108,7 +147,7 @@ void sample_source::act_on(sample_guard::verdict verdict) {
   if (verdict == action::look_for_stray_work) return look_for_stray_work();
   const std::size_t before = batch();
   if (verdict == action::shrink_batch) batch_.shrink();
-  if (verdict == action::give_up_gate) method_.gated = false;
+  if (verdict == action::give_up_gate) method_.gated = method_.differenced = false;
   if (verdict == action::give_up_gate || batch() != before) recalibrate();
 }
 

@@ -22,6 +22,8 @@ class sample_source {
   /// Throws if the backend would give a wrong time for this body.
   sample_source(const context& ctx, case_workload& work, backend& chosen);
 
+  /// Calls the body for as long as the settings ask, untimed.
+  void warm_up();
   /// Chooses the batch size from pilot samples.
   void tune();
   /// Returns none if the sample had to be dropped.
@@ -34,9 +36,12 @@ class sample_source {
   void load(std::size_t calls);
   /// Gives the body back the caches that another body has used, unless it is to find them cold.
   void rewarm();
+  void shift_launch_phase(std::size_t launches);
 
   [[nodiscard]] case_workload& work() const { return *work_; }
   [[nodiscard]] std::size_t batch() const { return batch_.size(); }
+  [[nodiscard]] std::size_t calls_per_sample() const { return (method_.differenced ? 3 : 1) * batch(); }
+  [[nodiscard]] bool gated() const { return method_.gated; }
   /// A GPU backend that has to do without the gate.
   [[nodiscard]] bool ungated() const { return !method_.host_timed && !method_.gated; }
   /// Half-widths below this are not worth sampling for.
@@ -44,11 +49,17 @@ class sample_source {
   /// The calibration's share of the interval, per call.
   [[nodiscard]] double systematic_ns() const;
 
+  /// The timer's step, per call.
+  [[nodiscard]] double tick_ns() const;
+  /// How far the timer and the launch phase alone may move a reading.
+  [[nodiscard]] double resolution_ns() const;
+
   /// Adds the method, its warnings and the backend's own findings to a result that has its times.
   void describe(result& r);
 
  private:
   [[nodiscard]] gate_timeout gate() const;
+  [[nodiscard]] nanoseconds plain_overhead() const;
   std::optional<reading> sample();
   void act_on(sample_guard::verdict verdict);
   void look_for_stray_work();
@@ -63,6 +74,7 @@ class sample_source {
   std::unique_ptr<sampler> sampler_;
 
   std::optional<timer_overhead> overhead_;
+  std::optional<timer_overhead> hand_over_;
   std::optional<reading> kept_pilot_;
   std::size_t discarded_ = 0;
   std::size_t rewarmings_ = 0;

@@ -16,7 +16,7 @@ class sustained_run {
     std::optional<energy_step> first;
     {
       const scoped_range range{host_, "warm-up"};
-      for (candidate* c : all_) c->attempt(context_, [&] { c->source.tune(); });
+      for (candidate* c : all_) c->attempt(context_, [&] { c->source.warm_up(); c->source.tune(); });
       keep_loaded(load / 2);
       first = next_energy_step();
     }
@@ -33,6 +33,7 @@ class sustained_run {
       if (light) c->warnings.push_back(warnings::light_load());
       if (!last) continue;
       const double watts = (last->joules - first->joules) / (last->at - first->at).count();
+      c->power_w = watts;
       c->energy_j = watts * sampled_for.count() / static_cast<double>(calls_);
     }
   }
@@ -58,13 +59,14 @@ class sustained_run {
   }
 
   void discard_all() {
-    for (candidate* c : all_) c->kept = {};
+    for (candidate* c : all_) c->start_afresh();
     calls_ = 0;
     busy_ = {};
     sampling_since_ = host_.now();
   }
 
   void take_round() {
+    shift_launch_phase(all_, phases_.padding(round_));
     for (std::size_t i = 0; i < all_.size(); ++i) {
       all_[i]->attempt(context_, [&] { load_and_sample(*all_[i], burst_calls_[i]); });
     }
@@ -76,7 +78,7 @@ class sustained_run {
     c.source.load(burst_calls);
     const auto taken = c.source.take();
 
-    const std::size_t calls = burst_calls + c.source.batch();
+    const std::size_t calls = burst_calls + c.source.calls_per_sample();
     const nanoseconds running{taken ? taken->ns * static_cast<double>(calls) : 1};
     // The first sample may be a pilot that was kept, and so seem to take no time.
     const seconds spent = std::max<seconds>(host_.now() - start, running);
@@ -93,6 +95,7 @@ class sustained_run {
   machine& host_;
   const candidates& all_;
   std::vector<std::size_t> burst_calls_;
+  launch_phases phases_{context_.seed()};
   std::size_t round_ = 0;
   std::size_t calls_ = 0;
   seconds busy_{};

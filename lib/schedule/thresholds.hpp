@@ -62,6 +62,23 @@ inline constexpr double speedup_precision_share = 0.4;
 /// However many variants there are, a case ends after this many time-outs.
 inline constexpr double time_outs_per_case = 10;
 
+// Calls that differ.
+
+/// A sample this many times the usual time is a slow call. Noise on a GPU is far smaller.
+inline constexpr double slow_call_factor = 1.5;
+/// Slow calls matter once they move the mean by this share, which is ten times the default precision.
+inline constexpr double slow_call_share = 0.05;
+/// A body is given this many calls in which to repeat itself.
+inline constexpr std::size_t longest_period = 64;
+/// A first call is slower for its cold caches and a low clock, but by less than this factor and by
+/// less than a quarter of `batch_target`.
+inline constexpr double first_call_factor = 8;
+/// Work that a body hands to another thread is waited for at least this long. Nearly every
+/// measurement takes longer anyway.
+inline constexpr seconds other_thread_patience{0.0015};
+/// Handing work to a copy engine, or sending a kernel's arguments, delays an event by less than this.
+inline constexpr seconds longest_hand_over{8e-6};
+
 // Clocks.
 
 /// A reading is good to about 0.2%, and one step of an H100's clock is 0.76%.
@@ -75,6 +92,7 @@ inline constexpr seconds clock_poll{0.002};
 /// recovered only after this many good readings in a row.
 inline constexpr std::size_t steady_readings = 10;
 /// A GPU recovers from heavy load in about 0.3 s. One that takes this long is not waited for again.
+/// If nothing is holding its clock down, half of this shows that the clock has settled lower.
 inline constexpr seconds longest_recovery{1};
 
 // Sustained load.

@@ -1,6 +1,7 @@
 #include "schedule/warnings.hpp"
 
 #include "model/format.hpp"
+#include "model/units.hpp"
 
 namespace bench::detail {
 namespace {
@@ -66,9 +67,11 @@ warning explain(reason caveat, const body_profile& body) {
       return {"stray-work", describe(body.stray.value()) +
                                 "; it was timed without the gate, so gaps between launches count"};
     case reason::hidden_work:
-      return {"hidden-work",
-              "the body also queues work that tracing does not record, such as a prefetch or a "
-              "host function, and this time leaves it out; cold includes it"};
+      return hidden_work();
+    case reason::no_overlap:
+      return {"no-overlap",
+              "the body's first kernel may overlap the call before it, but a reset or a manual "
+              "region makes each call a sample by itself, so this time has no overlap in it"};
     case reason::default_stream:
       break;
   }
@@ -89,8 +92,8 @@ warning occasional_stray_work() {
 
 warning no_tracing(std::string_view cause) {
   return {"checks-lost",
-          format("{}; lost: the checks for brief or early work on other streams and for unreported "
-                 "launch errors, and the names of calls and kernels in messages",
+          format("{}; lost: the checks for stray, vanishing and overlapping work and for unreported launch errors, "
+                 "and the names of calls and kernels in messages",
                  cause)};
 }
 
@@ -126,6 +129,35 @@ warning old_architecture(int compiled_for, int device) {
 warning device_debug() {
   return {"device-debug",
           "the benchmark was compiled with -G, which turns device optimisation off; use -lineinfo"};
+}
+
+warning slow_calls(double mean_ns) {
+  return {"slow-calls", format("some calls are far slower than others, and the time, a trimmed mean, misrepresents them; the mean of a call is {}", format_time(mean_ns))};
+}
+
+warning first_call_only() {
+  return {"first-call-only",
+          "the same kernels took far longer in the first call than in later ones, so the timed calls "
+          "may not be doing the work; restore their state in s.reset(), and try --recheck"};
+}
+
+warning other_thread() {
+  return {"other-thread",
+          "another thread queued GPU work outside the body's calls, and this time leaves it out or "
+          "is disturbed by it; have the body wait until its work is queued, and join that stream"};
+}
+
+warning hidden_work() {
+  return {"hidden-work",
+          "the body also does work that tracing does not record, such as launches from the device, a "
+          "loop in a graph, a prefetch or a host function, and this time leaves it out; cold "
+          "includes it"};
+}
+
+warning tracing_overhead() {
+  return {"tracing-overhead",
+          "tracing slowed the kernels, as it does those with very many short blocks; cold has their "
+          "time without it"};
 }
 
 warning imprecise() {

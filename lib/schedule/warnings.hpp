@@ -17,7 +17,7 @@ failure stray_work_failure(const stray_work& stray);
 }  // namespace bench::detail
 
 /// Every warning that the library gives. The codes are stable, and docs/troubleshooting.md has a
-/// row for each. Messages leave out figures that vary, so that a table can print each of them once.
+/// row for each. Most messages leave out figures that vary, so that a table can print each of them once.
 namespace bench::detail::warnings {
 
 warning explain(reason caveat, const body_profile& body);
@@ -31,6 +31,12 @@ warning light_load();
 warning gpu_shared();
 warning old_architecture(int compiled_for, int device);
 warning device_debug();
+
+warning slow_calls(double mean_ns);
+warning first_call_only();
+warning other_thread();
+warning hidden_work();
+warning tracing_overhead();
 
 warning imprecise();
 warning unsteady();

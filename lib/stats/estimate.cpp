@@ -18,6 +18,7 @@ constexpr double caution = 2;    ///< standard errors allowed on what the interv
 constexpr double peeking = 1.1;  ///< sampling tends to stop on an interval that is narrow by luck
 constexpr double max_correlation = 0.97;
 constexpr std::size_t batches = 8;
+constexpr std::size_t fewest_blocks = 3;  ///< with two, Student's factor would be 12.7
 
 double length(const series& values) { return static_cast<double>(values.size()); }
 
@@ -35,7 +36,7 @@ double sum_of_squares(const series& values) {
 }
 
 /// A sample that straddles a cut counts in part, so that the share trimmed is the same at any size.
-double trimmed_mean(const series& sorted) {
+double trimmed_mean_of_sorted(const series& sorted) {
   const double from = trim * length(sorted);
   const double to = length(sorted) - from;
   const double origin = sorted[sorted.size() / 2];
@@ -78,15 +79,33 @@ double correlated_error(const series& values, double squares) {
   return std::sqrt(squares / n * share / (1 - share));
 }
 
-/// Sees slow drift under quick noise, which hides it from the lag-one correlation.
-double batch_half_width(const series& values) {
-  if (values.size() < 4 * batches) return 0;
+/// The half-width from the means of equal, consecutive parts of the series.
+double half_width_of_parts(const series& values, std::size_t parts) {
   const auto cut = [&](std::size_t i) {
-    return values.begin() + static_cast<std::ptrdiff_t>(i * values.size() / batches);
+    return values.begin() + static_cast<std::ptrdiff_t>(i * values.size() / parts);
   };
   series means;
-  for (std::size_t i = 0; i < batches; ++i) means.push_back(mean(series(cut(i), cut(i + 1))));
+  for (std::size_t i = 0; i < parts; ++i) means.push_back(mean(series(cut(i), cut(i + 1))));
   return mean_of(means).half_width.value_or(0);
+}
+
+/// The half-width of the mean of a Winsorised series, of which `kept` values are unchanged.
+double half_width_of(const series& values, double kept, std::size_t block) {
+  const double squares = sum_of_squares(values);
+  if (squares == 0) return 0;
+  double width = student_quantile(0.975, kept - 1) * correlated_error(values, squares);
+  // Batch means see a slow drift under quick noise, which hides it from the lag-one correlation.
+  if (values.size() >= 4 * batches) width = std::max(width, half_width_of_parts(values, batches));
+  // What varies from sample to sample by design cancels within each balanced block.
+  if (block != 0 && values.size() >= fewest_blocks * block && values.size() <= most_balanced_blocks * block) {
+    width = std::min(width, half_width_of_parts(values, values.size() / block));
+  }
+  return peeking * length(values) / kept * width;
+}
+
+series clamped(series values, double low, double high) {
+  for (double& v : values) v = std::clamp(v, low, high);
+  return values;
 }
 
 /// The timer's tick, as far as the samples show it: zero if they are all the same.
@@ -100,24 +119,35 @@ double smallest_step(const series& sorted) {
 
 }  // namespace
 
-estimate locate(const series& samples) {
+double trimmed_mean(series values) {
+  std::sort(values.begin(), values.end());
+  return trimmed_mean_of_sorted(values);
+}
+
+estimate locate(const series& samples, const sample_layout& layout) {
   series sorted = samples;
   std::sort(sorted.begin(), sorted.end());
-  const double value = trimmed_mean(sorted);
+  const double value = trimmed_mean_of_sorted(sorted);
   if (samples.size() < 2) return {value, std::nullopt};
-
   const double n = length(samples);
-  const std::size_t outliers = sure_outliers(n);
-  const double low = sorted[outliers];
-  const double high = sorted[sorted.size() - 1 - outliers];
-  if (low == high) return {value, smallest_step(sorted) / n};
+  const auto rank = [&](std::size_t outliers) {
+    return std::pair{sorted[outliers], sorted[sorted.size() - 1 - outliers]};
+  };
 
-  series winsorised = samples;
-  for (double& v : winsorised) v = std::clamp(v, low, high);
+  // When the middle of the series spans two ticks or less, the share of samples on each tick is what
+  // locates the time, and trimming would bias it. Only what lies over a tick beyond is an outlier.
+  const auto [first, last] = rank(static_cast<std::size_t>(trim * n));
+  if (layout.tick > 0 && last - first < 2.5 * layout.tick) {
+    const series near = clamped(samples, first - layout.tick, last + layout.tick);
+    // A tick that none of n samples fell on may still hold 3/n of them.
+    return {mean(near), std::max(half_width_of(near, n, layout.block), 3 * layout.tick / n)};
+  }
+
+  const std::size_t outliers = sure_outliers(n);
+  const auto [low, high] = rank(outliers);
+  if (low == high) return {value, smallest_step(sorted) / n};
   const double kept = n - 2 * static_cast<double>(outliers);
-  const double correlated =
-      student_quantile(0.975, kept - 1) * correlated_error(winsorised, sum_of_squares(winsorised));
-  return {value, peeking * n / kept * std::max(correlated, batch_half_width(winsorised))};
+  return {value, half_width_of(clamped(samples, low, high), kept, layout.block)};
 }
 
 estimate mean_of(const series& values) {
@@ -137,8 +167,8 @@ double lower_end(double time, double half_width) {
   return std::max(time - half_width, time / 1000);
 }
 
-timing summarize(const series& samples, double systematic) {
-  const estimate found = locate(samples);
+timing summarize(const series& samples, double systematic, const sample_layout& layout) {
+  const estimate found = locate(samples, layout);
   const auto [min, max] = std::minmax_element(samples.begin(), samples.end());
   timing t;
   t.estimate = found.value;
@@ -153,18 +183,6 @@ timing summarize(const series& samples, double systematic) {
     t.stddev = std::sqrt(sum_of_squares(samples) / (length(samples) - 1));
   }
   return t;
-}
-
-interval paired_ratio(const series& baseline, const series& other) {
-  series logs(std::min(baseline.size(), other.size()));
-  for (std::size_t i = 0; i < logs.size(); ++i) logs[i] = std::log(baseline[i] / other[i]);
-  const estimate found = locate(logs);
-  interval ratio{std::exp(found.value)};
-  if (found.half_width) {
-    ratio.ci_low = std::exp(found.value - *found.half_width);
-    ratio.ci_high = std::exp(found.value + *found.half_width);
-  }
-  return ratio;
 }
 
 series thin(const series& values, std::size_t limit) {

@@ -12,9 +12,21 @@ struct estimate {
   std::optional<double> half_width;  ///< of the 95% interval; unknown from a single sample
 };
 
+/// What is known of how a series was taken.
+struct sample_layout {
+  double tick = 0;        ///< the step of the timer, or zero if it is too fine to matter
+  std::size_t block = 0;  ///< the series is independent, balanced blocks of this size, or zero
+};
+
+/// Beyond this many blocks, neighbours may share a drift, and the series is treated as any other.
+inline constexpr std::size_t most_balanced_blocks = 16;
+
+/// The mean of the middle 60%.
+double trimmed_mean(std::vector<double> values);
+
 /// The trimmed mean of samples given in the order taken, with an interval that allows for
 /// clustering, skew and autocorrelation. `samples` must not be empty, here and below.
-estimate locate(const std::vector<double>& samples);
+estimate locate(const std::vector<double>& samples, const sample_layout& layout = {});
 
 /// The plain mean of independent values (one for each process, say), with Student's interval.
 estimate mean_of(const std::vector<double>& values);
@@ -26,10 +38,7 @@ double lower_end(double time, double half_width);
 
 /// Describes positive samples. `systematic` is a half-width that more samples would not shrink; it
 /// is added in quadrature.
-timing summarize(const std::vector<double>& samples, double systematic = 0);
-
-/// `baseline` over `other`, from positive samples taken in pairs.
-interval paired_ratio(const std::vector<double>& baseline, const std::vector<double>& other);
+timing summarize(const std::vector<double>& samples, double systematic = 0, const sample_layout& layout = {});
 
 /// At most `limit` of the values, evenly spaced and in order.
 std::vector<double> thin(const std::vector<double>& values, std::size_t limit);

@@ -12,7 +12,7 @@ constexpr std::size_t min_identical_samples = 32;
 
 }  // namespace
 
-std::optional<stop_reason> stopping::check(const std::vector<double>& samples_ns, seconds elapsed) {
+std::optional<stop_reason> stopping::check(const std::vector<double>& samples_ns, seconds elapsed, const sample_layout& layout) {
   const std::size_t count = samples_ns.size();
   if (count == 0) return std::nullopt;
   if (config_->samples) {
@@ -22,22 +22,22 @@ std::optional<stop_reason> stopping::check(const std::vector<double>& samples_ns
   if (count < config_->min_samples) return std::nullopt;
 
   if (config_->stop_when) {
-    look(samples_ns, 64);
+    look(samples_ns, layout, 64);
     const double random = latest_.half_width.value_or(std::numeric_limits<double>::infinity());
     const sampling_progress progress{samples_ns.data(), count, nanoseconds{latest_.value},
                                      nanoseconds{std::hypot(random, systematic_ns_)}, elapsed};
     if (config_->stop_when(progress)) return stop_reason::rule;
     return std::nullopt;
   }
-  if (look(samples_ns, 8) && precise()) return stop_reason::precision;
+  if (look(samples_ns, layout, 8) && precise()) return stop_reason::precision;
   return std::nullopt;
 }
 
-bool stopping::look(const std::vector<double>& samples_ns, std::size_t parts) {
+bool stopping::look(const std::vector<double>& samples_ns, const sample_layout& layout, std::size_t parts) {
   const std::size_t count = samples_ns.size();
   if (count > looked_at_ && count < looked_at_ + looked_at_ / parts) return false;
   looked_at_ = count;
-  latest_ = locate(samples_ns);
+  latest_ = locate(samples_ns, layout);
   return true;
 }
 

@@ -17,7 +17,7 @@ bench_add_test(gpu GPU SOURCES contract.cpp features.cpp gate.cpp guest.cpp harn
 target_include_directories(test_gpu SYSTEM PRIVATE ${BENCH_CUPTI_INCLUDE_DIR})
 target_link_libraries(test_gpu PRIVATE test_kernels ${BENCH_CUPTI_LIBRARY})
 # These run by themselves, so that a GPU which lacks what one needs reports it as skipped.
-foreach(tag IN ITEMS counters full-memory persisting-l2)
+foreach(tag IN ITEMS counters full-memory persisting-l2 reset)
   add_test(NAME gpu.${tag} COMMAND test_gpu [${tag}])
   set_tests_properties(gpu.${tag} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 endforeach()
@@ -32,6 +32,13 @@ target_include_directories(awkward PRIVATE ${PROJECT_SOURCE_DIR}/backends ${PROJ
 target_link_libraries(awkward PRIVATE
   bench_internal bench::main misbuilt test_kernels ${CMAKE_DL_LIBS})
 
+# Bodies whose time is easy to get wrong without noticing.
+add_library(test_launching STATIC launching.cu)
+set_target_properties(test_launching PROPERTIES
+  CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON)
+add_executable(deceptive deceptive.cpp)
+target_link_libraries(deceptive PRIVATE bench_warnings bench::main test_kernels test_launching)
+
 function(add_gpu_script name)
   add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu
@@ -40,6 +47,7 @@ endfunction()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_gpu_script(awkward)
+add_gpu_script(deceptive)
 if(BENCH_BUILD_SUITE)
   add_gpu_script(examples)
 endif()

@@ -136,3 +136,17 @@ TEST_CASE("the cpu backend waits for a GPU body") {
   CHECK(us(r) >= 500);
   CHECK_FALSE(r.gated);
 }
+
+TEST_CASE("a time does not depend on how many launches came before") {
+  const auto backend = EVERY_GPU_BACKEND();
+  std::vector<double> times;
+  for (int earlier = 0; earlier < 8; ++earlier) {
+    times.push_back(us(measured(backend, [&](bench::state& s) {
+      for (int i = 0; i < earlier; ++i) kernels::spin(0, s.stream());
+      s.measure([](cudaStream_t stream) { kernels::spin(2, stream), kernels::spin(2, stream); });
+    })));
+  }
+  CAPTURE(backend, times);
+  const auto [least, most] = std::minmax_element(times.begin(), times.end());
+  CHECK(*most - *least < 0.25);
+}

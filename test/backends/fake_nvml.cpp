@@ -1,4 +1,5 @@
-// An NVML with two GPUs. The second is power-capped and shared; neither reports energy.
+// An NVML with two GPUs and a MIG slice. The second GPU is power-capped and shared, and the slice
+// is shared through MPS. None reports energy. It has one new function, and one deprecated one.
 
 #include <array>
 #include <string_view>
@@ -7,11 +8,13 @@ namespace {
 
 struct gpu {
   std::string_view uuid;
-  unsigned milliwatts;
+  int celsius;
   unsigned long long reasons;
   unsigned processes;
+  unsigned mps_clients;
 };
-std::array<gpu, 2> gpus{{{"GPU-a", 70'000, 0x1, 1}, {"GPU-b", 690'000, 0x4, 2}}};
+std::array<gpu, 3> gpus{
+    {{"GPU-a", 30, 0x1, 1, 0}, {"GPU-b", 80, 0x4, 2, 0}, {"MIG-c", 0, 0, 1, 2}}};
 
 }  // namespace
 
@@ -29,12 +32,16 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, gpu** found) {
   return 6;
 }
 
-int nvmlDeviceGetPowerUsage(const gpu* g, unsigned* milliwatts) {
-  *milliwatts = g->milliwatts;
+int nvmlDeviceGetTemperatureV(const gpu* g, std::array<int, 3>* reading) {
+  if ((*reading)[0] != (12 | 1 << 24) || g->celsius == 0) return 3;
+  (*reading)[2] = g->celsius;
   return 0;
 }
 
-int nvmlDeviceGetTemperature(const gpu* /*g*/, int /*sensor*/, unsigned* /*celsius*/) { return 3; }
+int nvmlDeviceGetMPSComputeRunningProcesses_v3(const gpu* g, unsigned* count, void* /*processes*/) {
+  *count = g->mps_clients;
+  return 0;
+}
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(const gpu* g, unsigned long long* reasons) {
   *reasons = g->reasons;

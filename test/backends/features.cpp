@@ -138,7 +138,7 @@ TEST_CASE("the memory resource reuses blocks behind the gate and in a graph") {
 TEST_CASE("counters see cold data come from DRAM, and leave later times alone", "[.][counters]") {
   const double before = us(measured("cupti", read_quarter));
   bench::settings how;
-  how.counters = {"default", "no__such_metric.sum"};
+  how.counters = {"no__such_metric.sum", "default"};
   const auto r = measured("cupti", read_quarter, how);
   CHECK(us(r) == Approx(before).epsilon(0.05));
   CHECK(us(measured("cupti", read_quarter)) == Approx(before).epsilon(0.05));
@@ -151,4 +151,18 @@ TEST_CASE("counters see cold data come from DRAM, and leave later times alone", 
   CHECK_THAT(r.warnings.back().message, ContainsSubstring("no__such_metric.sum"));
   CHECK(counter(r, "dram__bytes_read.sum") == Approx(quarter_of_l2()).epsilon(0.1));
   CHECK(counter(r, "smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct") == Approx(100));
+}
+
+TEST_CASE("a kernel that only stores has no load efficiency to repeat", "[.][counters]") {
+  bench::settings how;
+  how.counters = {"default"};
+  const auto stores = [](bench::state& s) {
+    s.measure([data = device_memory<float>(4 << 20)](cudaStream_t stream) {
+      kernels::fill(data.get(), 1 << 20, stream);
+    });
+  };
+  const auto r = measured("cupti", stores, how);
+  const std::string efficiency = "smsp__sass_average_data_bytes_per_sector_mem_global_op_";
+  CHECK(counter(r, efficiency + "st.pct") == Approx(100));
+  CHECK(counter(r, efficiency + "ld.pct") == 0);
 }

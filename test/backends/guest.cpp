@@ -103,3 +103,24 @@ TEST_CASE("a full device refuses only the flush, and only while it is full", "[.
   cudaFree(held);
   CHECK(us(measured("cold", spin_10)) == Approx(11).margin(1));
 }
+
+TEST_CASE("a limit that a case sets ends with the case") {
+  require_gpu();
+  const auto stack_size = [] {
+    std::size_t bytes = 0;
+    cudaDeviceGetLimit(&bytes, cudaLimitStackSize);
+    return bytes;
+  };
+  const std::size_t before = stack_size();
+  measured("cold", [&](bench::state& s) {
+    REQUIRE(cudaDeviceSetLimit(cudaLimitStackSize, 2 * before) == cudaSuccess);
+    spin_10(s);
+  });
+  CHECK(stack_size() == before);
+}
+
+TEST_CASE("the program may reset the device between two measurements", "[.][reset]") {
+  const double before = us(measured("cold", spin_10));
+  REQUIRE(cudaDeviceReset() == cudaSuccess);
+  CHECK(us(measured("cold", spin_10)) == Approx(before).margin(0.3));
+}

@@ -10,18 +10,21 @@ TEST_CASE("readings belong to the GPU with the UUID, whatever its ordinal") {
   const nvml library;
 
   const telemetry busy = gpu_sensors{library, "GPU-b"}.read();
-  CHECK(busy.power_w == 690);
+  CHECK(busy.temperature_c == 80);
   CHECK(busy.throttle_reasons == std::vector<std::string>{"sw-power-cap"});
   CHECK(busy.slowed);
   CHECK(busy.shared);
 
   gpu_sensors idle_gpu{library, "GPU-a"};
   const telemetry idle = idle_gpu.read();
-  CHECK(idle.power_w == 70);
+  CHECK(idle.temperature_c == 30);
   CHECK_FALSE(idle.slowed);
   CHECK_FALSE(idle.shared);
-  CHECK_FALSE(idle.temperature_c);            // refused
   CHECK_FALSE(idle_gpu.next_energy_step());  // absent
+
+  const telemetry slice = gpu_sensors{library, "MIG-c"}.read();
+  CHECK_FALSE(slice.temperature_c);
+  CHECK(slice.shared);
 
   CHECK_THAT(gpu_sensors(library, "GPU-z").trouble().value(), ContainsSubstring("refused"));
 }

@@ -5,5 +5,5 @@ set -euo pipefail
 
 record() { "$1" --backend record --samples 1 -q --filter "^($2)\$"; }
 
-record "$1" 'sync_(stream|device|poll|free|download|upload|thrust|future)|flood|slow_host|plain|fork_join|stray_(all|unjoined|unforked)|only_(copy|memset)|host_function|own_graph'
+record "$1" 'sync_(stream|device|poll|free|download|upload|thrust|future)|flood|slow_host|plain|fork_join|stray_(unjoined|unforked)|only_(copy|memset)|host_function|own_graph'
 BENCH_CUPTI_LIBRARY=none record "$1" 'plain|stray_unjoined|sync_stream'

@@ -98,11 +98,15 @@ class Streams(Checks):
             self.takes(each(case, EAGER), high=110)
             self.has_no_time(each(case, ["graph"]), "unsupported", "captured")
 
+    def test_a_stream_that_the_body_made_is_the_one_timed(self):
+        self.takes(each("stray_all"))
+        self.assertEqual([warnings(r) for r in each("stray_all")], [{}] * 4)
+
     def test_fork_and_join(self):
         self.takes(each("fork_join"), high=110)
 
     def test_stray_work_is_never_the_short_time(self):
-        for kind in ("all", "unjoined", "unforked", "alternate", "later", "after_reset"):
+        for kind in ("unjoined", "unforked", "alternate", "later", "after_reset"):
             case = f"stray_{kind}"
             self.has_no_time(each(case, ["cold", "hot"]), "failed", "side_kernel")
             self.takes(each(case, ["cupti"]), high=120)
@@ -180,7 +184,7 @@ class Failures(Checks):
 class Surroundings(Checks):
     def test_blocking_launches(self):
         self.is_ungated(each("plain", CUDA_LAUNCH_BLOCKING="1"), "serialised", "unfit to compare")
-        partly = each("stray_all", ["graph"], CUDA_LAUNCH_BLOCKING="1")
+        partly = each("stray_unforked", ["graph"], CUDA_LAUNCH_BLOCKING="1")
         self.has_no_time(partly, "unsupported", "captured")
 
     def under(self, *tool):
@@ -225,7 +229,7 @@ class Surroundings(Checks):
         results = each("plain", BENCH_NVML_LIBRARY="/no/nvml.so")
         self.takes(results)
         self.assertIn("NVML", warnings(results[0])["checks-lost"])
-        self.assertIsNone(results[0]["conditions"]["power_w"])
+        self.assertIsNone(results[0]["conditions"]["temperature_c"])
         self.assertGreater(results[0]["conditions"]["sm_clock_mhz"], 100)
 
     def test_another_process_on_the_gpu(self):

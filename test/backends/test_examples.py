@@ -18,7 +18,8 @@ class Suite(unittest.TestCase):
         r = Run("bench_suite", "-b", "fma_4096", "--sustain", "1")("fma_4096")
         self.assertEqual((r["regime"], r["stop"]), ("sustained", "sustain"))
         watts = r["conditions"]["energy_j"] / (us(r) * 1e-6)
-        self.assertAlmostEqual(watts, r["conditions"]["power_w"], delta=0.3 * watts)
+        self.assertAlmostEqual(watts, r["conditions"]["power_w"], delta=0.1 * watts)
+        self.assertIsNone(Run("bench_suite", "-b", "fma_4096").results[0]["conditions"]["power_w"])
 
 
 class Examples(unittest.TestCase):

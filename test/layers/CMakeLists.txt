@@ -1,4 +1,4 @@
-bench_add_python_test(layers check_layers.py ${PROJECT_SOURCE_DIR} include lib)
+bench_add_python_test(layers check_layers.py ${PROJECT_SOURCE_DIR} include lib backends)
 bench_add_python_test(layers.checker test_check_layers.py)
 
 # A shared library that holds all of libbench.a, as a user's might.

@@ -1,6 +1,6 @@
 # The CUDA platform's logic, on recorded traces and plain data. It needs no toolkit and no GPU.
 bench_add_test(platform SOURCES attribution.cpp block_cache.cpp breakdown.cpp calibration.cpp
-               classify.cpp)
+               classify.cpp counter_plan.cpp gpu_models.cpp)
 target_include_directories(test_platform PRIVATE ${PROJECT_SOURCE_DIR}/backends)
 target_compile_definitions(test_platform PRIVATE TRACES="${CMAKE_CURRENT_SOURCE_DIR}/h100-traces.txt")
 

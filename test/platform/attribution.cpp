@@ -68,3 +68,13 @@ TEST_CASE("a replayed node has the ranges of its capture, whatever its correlati
   CHECK(sorted.body[1].ranges == range_path{"captured"});
   CHECK(sorted.body[2].ranges == range_path{"launch"});
 }
+
+TEST_CASE("another thread's work between calls is dropped, and a launch's own name stands") {
+  attribution known;
+  known.note_foreign_call(1);
+  known.note_name(2, "loaded now");
+  const trace sorted = known.sort_out({ran(1, 1), ran(2, 2)});
+  CHECK(sorted.own.empty());
+  REQUIRE(sorted.body.size() == 1);
+  CHECK(sorted.body[0].name == "loaded now");
+}

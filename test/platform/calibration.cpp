@@ -24,7 +24,8 @@ double event_time(const probe_chain& chain, double kernel_ns) {
 /// The time of one 10 µs call, as a backend with these traits would report it.
 double reported(const backend_traits& traits, bool isolated, std::size_t calls) {
   calibration_plan plan = plan_calibration(traits, isolated, flush_mode::clean, calls);
-  const auto overhead = calibrate(plan, [](const probe_chain& c) { return event_time(c, probe_ns); });
+  const auto overhead =
+      calibrate(plan, {}, 0, [](const probe_chain& c) { return event_time(c, probe_ns); });
   plan.timed.length = calls;
   return (event_time(plan.timed, 10'000) - overhead.time.count()) / static_cast<double>(calls);
 }
@@ -57,7 +58,7 @@ TEST_CASE("the calibration's interval holds the overhead, despite noise and inte
   int held = 0;
   int close = 0;
   for (int trial = 0; trial < 200; ++trial) {
-    const auto found = calibrate(plan_calibration({}, false, flush_mode::none, 1), disturbed);
+    const auto found = calibrate(plan_calibration({}, false, flush_mode::none, 1), {}, random(), disturbed);
     const double error = std::abs(found.time.count() - events_ns);
     held += error <= found.uncertainty.count() ? 1 : 0;
     close += error <= 100 ? 1 : 0;

@@ -79,7 +79,6 @@ TEST_CASE("no CUDA call is blamed when the gate times out elsewhere") {
 
 TEST_CASE_METHOD(replay, "stray work is found, and its kernel is named") {
   const auto [name, phrase] = GENERATE(table<std::string, std::string>({
-      {"stray_all", "side_kernel(int) starts before the timer"},
       {"stray_unforked", "side_kernel(int) starts before the timer"},
       {"stray_unjoined", "side_kernel(int) ends after the timer"},
       {"stray_unjoined/untraced", "work ends after the timer"},

@@ -18,7 +18,7 @@ TEST_CASE_METHOD(rig, "a steady kernel stops at the minimum, less the timer's ov
   CHECK(r.warnings.empty());
   CHECK(r.calibration->raw_ns == Approx(12'000));
   CHECK(*r.time_ns->ci_high >= 10'020);  // the calibration's share
-  CHECK(r.wall_s == Approx(clock.count()));
+  CHECK(r.wall_s == Approx(12 * 10e-6 + 11 * 50e-6).margin(20e-6));
   CHECK(ranges == std::vector<std::string>{"b", "rehearsal", "warm-up", "sampling"});
   CHECK(open_ranges == 0);
 }
@@ -164,6 +164,7 @@ TEST_CASE_METHOD(rig, "sustained load reports the settled time, and energy") {
   CHECK(ns(r) == Approx(120'000));
   CHECK(r.regime == regime::sustained);
   CHECK(r.stop == stop_reason::sustain);
+  CHECK(*r.conditions.power_w == Approx(300));
   CHECK(*r.conditions.energy_j == Approx(300 * 120e-6).epsilon(0.03));
   CHECK(r.warnings.empty());
 }
@@ -247,7 +248,7 @@ TEST_CASE_METHOD(rig, "clocks and readings belong to the chosen device") {
   device_id = 1;
   const result r = time(10us);
   CHECK(r.id == "b/scripted/device=1");
-  CHECK(r.conditions.power_w == 200);
+  CHECK(r.conditions.temperature_c == 60);
   CHECK(r.warnings.empty());
   CHECK(gpus[0].calls == 0);
 }

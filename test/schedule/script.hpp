@@ -32,6 +32,7 @@ struct gpu final : device {
     queued += time;
     now += time;
     ++calls;
+    ++launches;
   }
 
   struct resources final : case_resources {
@@ -68,7 +69,8 @@ struct gpu final : device {
   }
   device_health recover() noexcept override {
     if (faulted) return device_health::lost;
-    return std::exchange(allocation_failed, false) ? device_health::out_of_memory : device_health::good;
+    return std::exchange(allocation_failed, false) ? device_health::out_of_memory
+                                                   : device_health::good;
   }
   void flush(cudaStream_t, const settings&) override {}
   observed_call observe(workload& work, gate_timeout timeout, std::size_t count) override {
@@ -78,6 +80,7 @@ struct gpu final : device {
     call.traced = true;
     call.gpu_time = time(work, count);
     call.on_stream = call.operations = call.gpu_time > 0s ? 1 : 0;
+    call.durations = {{"k", call.gpu_time}};
     synchronize();
     if (on_observe) on_observe(call, work);
     return call;
@@ -90,15 +93,20 @@ struct gpu final : device {
     synchronize();
     return seen;
   }
+  void shift_launch_phase(cudaStream_t, std::size_t count) override { launches += count; }
+  [[nodiscard]] nanoseconds timer_tick() const override { return tick; }
+  [[nodiscard]] bool heard_other_threads() const override { return other_thread_launched; }
   void drain(cudaStream_t) override {}
   void profile(workload& work) override { time(work, 1); }
   std::optional<double> sm_clock_mhz() override {
     if (read_clock) return read_clock();
     return now < throttled_until ? 1500 : now < overshoots_until ? 2030 : 2000;
   }
-  [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override { return 2000; }
+  [[nodiscard]] std::optional<double> max_sm_clock_mhz() const override {
+    return has_nvml ? std::optional{2000.0} : std::nullopt;
+  }
   telemetry read_telemetry() override {
-    return {100.0 * (about.id + 1), {}, {}, now < throttled_until, false};
+    return {30.0 * (about.id + 1), {}, has_nvml && now < throttled_until, false};
   }
   /// 300 W, in steps of 50 ms.
   std::future<std::optional<energy_step>> next_energy_step() override {
@@ -117,6 +125,10 @@ struct gpu final : device {
   device_info about;
   nanoseconds queued{};
   int calls = 0;
+  std::size_t launches = 0;  ///< the calls and the empty kernels
+  nanoseconds tick{};
+  bool other_thread_launched = false;
+  bool has_nvml = true;
   gate_timeout gate;
   sample_conditions seen;
   bool faulted = false;

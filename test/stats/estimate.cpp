@@ -66,7 +66,6 @@ TEST_CASE("one sample has no interval") {
   CHECK(t.estimate == 7);
   CHECK_FALSE((t.ci_low || t.ci_high || t.stddev));
   CHECK_FALSE(mean_of({7}).half_width);
-  CHECK_FALSE(paired_ratio({7}, {2}).ci_low);
 }
 
 TEST_CASE("estimates follow a change of unit and origin, and stay ordered and positive") {
@@ -113,16 +112,6 @@ TEST_CASE("the systematic part adds in quadrature") {
   const series values = noisy(30, 1000, 10);
   const bench::timing t = summarize(values, 8);
   CHECK(t.ci_high.value_or(0) - t.estimate == Approx(std::hypot(half_width(values), 8)));
-}
-
-TEST_CASE("pairing cancels a drift that both variants share") {
-  series baseline = noisy(100, 1.005, 0.001);
-  series other(baseline.size());
-  std::iota(other.begin(), other.end(), 1000);
-  for (std::size_t i = 0; i < other.size(); ++i) baseline[i] *= other[i];
-  const bench::interval ratio = paired_ratio(baseline, other);
-  CHECK((ratio.ci_low > 1.004 && ratio.ci_high < 1.006));
-  CHECK(paired_ratio(other, baseline).estimate == Approx(1 / ratio.estimate));
 }
 
 TEST_CASE("thinning keeps evenly spaced values in order") {

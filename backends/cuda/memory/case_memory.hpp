@@ -10,7 +10,7 @@ namespace bench::detail {
 class case_memory {
  public:
   /// The blocks are freed on `lasting_stream`, which must outlive this.
-  explicit case_memory(cudaStream_t lasting_stream) : lasting_stream_{lasting_stream} {}
+  explicit case_memory(cudaStream_t lasting_stream);
   ~case_memory();
 
   std::pmr::memory_resource* resource(cudaStream_t ordered_on);
@@ -19,6 +19,7 @@ class case_memory {
 
  private:
   cudaStream_t lasting_stream_;
+  bool has_pools_;
   memory_account account_;
   std::map<cudaStream_t, block_cache> caches_;
 };

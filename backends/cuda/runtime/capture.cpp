@@ -1,5 +1,7 @@
 #include "cuda/runtime/capture.hpp"
 
+#include "cuda/runtime/kernel_query.hpp"
+
 #include <bench/error.hpp>
 
 namespace bench::detail {
@@ -43,6 +45,12 @@ graph_exec stream_capture::finish() {
 
   check(cudaGraphGetNodes(captured.get(), nullptr, &nodes_), "reading the captured graph");
   if (nodes_ == 0) throw unsupported{"cannot be captured: the body queues nothing on its stream"};
+
+  if (launches_from_device(captured.get())) {
+    throw unsupported{
+        "cannot be replayed: a kernel launches kernels from the device, and the end of a graph does "
+        "not wait for those"};
+  }
 
   // Without the flag, memory that the body allocates and keeps would forbid a second launch.
   cudaGraphExec_t instance = nullptr;

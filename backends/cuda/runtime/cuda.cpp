@@ -31,6 +31,23 @@ int device_attribute(cudaDeviceAttr which, int ordinal) {
   return value;
 }
 
+context_identity::context_identity() {
+  BENCH_DRIVER(cuCtxGetCurrent)(&context_);
+  BENCH_DRIVER(cuCtxGetId)(context_, &id_);
+}
+
+bool context_identity::alive() const noexcept {
+  unsigned long long id = 0;
+  return BENCH_DRIVER(cuCtxGetId)(context_, &id) == CUDA_SUCCESS && id == id_;
+}
+
+void context_identity::throw_if_reset() const {
+  if (alive()) return;
+  throw failure{failure_cause::device_lost,
+                "the benchmark called cudaDeviceReset(), which destroys the library's streams and "
+                "events too; remove that call"};
+}
+
 owned_stream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreate(&stream), "creating a stream");
@@ -46,7 +63,7 @@ owned_event make_event() {
 void* driver_function(const char* name) {
   void* address = nullptr;
 #if CUDART_VERSION >= 13000  // which dropped the function without a version
-  cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault);
+  cudaGetDriverEntryPointByVersion(name, &address, 12040, cudaEnableDefault);
 #else
   cudaGetDriverEntryPoint(name, &address, cudaEnableDefault);
 #endif

@@ -22,6 +22,19 @@ void check(cudaError_t status, std::string_view doing);
 int current_ordinal();
 int device_attribute(cudaDeviceAttr which, int ordinal);
 
+/// Remembers the current context, so that its destruction by `cudaDeviceReset` can be noticed before
+/// anything that it owned is touched.
+class context_identity {
+ public:
+  context_identity();
+  [[nodiscard]] bool alive() const noexcept;
+  void throw_if_reset() const;
+
+ private:
+  CUcontext context_ = nullptr;
+  unsigned long long id_ = 0;
+};
+
 /// Owns a CUDA handle. Releasing one fails only on a lost device, which has been reported by then.
 template <auto Release>
 struct releaser {

@@ -10,8 +10,10 @@ std::string version_text(int version) {
 }
 
 /// As nvidia-smi and NVML spell it.
-std::string uuid_text(const cudaUUID_t& uuid) {
-  std::string text = "GPU";
+std::string uuid_text(const cudaDeviceProp& device) {
+  const cudaUUID_t& uuid = device.uuid;
+  const bool slice = std::string_view{device.name}.find(" MIG ") != std::string_view::npos;
+  std::string text = slice ? "MIG" : "GPU";
   for (int i = 0; i < 16; ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
     text += format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
@@ -33,7 +35,7 @@ device_info query_device(int id) {
   device_info info;
   info.id = id;
   info.name = p.name;
-  info.uuid = uuid_text(p.uuid);
+  info.uuid = uuid_text(p);
   info.pci_bus_id = format("{:04x}:{:02x}:{:02x}.0", p.pciDomainID, p.pciBusID, p.pciDeviceID);
   info.compute_capability = format("{}.{}", p.major, p.minor);
   info.sm_count = p.multiProcessorCount;
@@ -43,8 +45,9 @@ device_info query_device(int id) {
   info.sm_clock_mhz = clock_mhz(cudaDevAttrClockRate, id);
   info.memory_clock_mhz = clock_mhz(cudaDevAttrMemoryClockRate, id);
 
-  if (info.memory_clock_mhz) {
-    // Two transfers a cycle.
+  // Memory makes two transfers in a cycle. An integrated GPU reports a clock and a bus width that do
+  // not give its bandwidth that way, so its peak is left unknown.
+  if (info.memory_clock_mhz && p.integrated == 0) {
     info.peak_bytes_per_s = 2 * *info.memory_clock_mhz * 1e6 * p.memoryBusWidth / 8;
   }
   if (info.sm_clock_mhz) {

@@ -59,26 +59,34 @@ gpu_sensors::gpu_sensors(const nvml& library, const std::string& uuid)
 void gpu_sensors::read_ahead() {
   const auto now = std::chrono::steady_clock::now();
   if (latest_.valid() && now - read_at_ < sensor_lifetime) return;
+  // A reading from before a pause says nothing of the present.
+  if (now - read_at_ > 2 * sensor_lifetime) known_.reset();
   latest_ = std::async(std::launch::async, [this] { return read_now(); });
   read_at_ = now;
 }
 
 telemetry gpu_sensors::read() {
   read_ahead();
-  return latest_.get();
+  if (!known_ || latest_.wait_for(seconds{}) == std::future_status::ready) known_ = latest_.get();
+  return *known_;
 }
 
 telemetry gpu_sensors::read_now() const {
   telemetry found;
   found.shared = is_shared();
-  if (unsigned mw = 0; query("nvmlDeviceGetPowerUsage", &mw)) {
-    found.power_w = mw / 1e3;
-  }
+  // Newer drivers deprecate the second function of each pair, and older ones lack the first.
   constexpr int die_sensor = 0;
-  if (unsigned celsius = 0; query("nvmlDeviceGetTemperature", die_sensor, &celsius)) {
-    found.temperature_c = celsius;
+  struct {
+    unsigned version = sizeof(*this) | 1U << 24;
+    int sensor = die_sensor;
+    int celsius = 0;
+  } temperature;
+  if (query("nvmlDeviceGetTemperatureV", &temperature) ||
+      query("nvmlDeviceGetTemperature", die_sensor, &temperature.celsius)) {
+    found.temperature_c = temperature.celsius;
   }
-  if (unsigned long long bits = 0; query("nvmlDeviceGetCurrentClocksThrottleReasons", &bits)) {
+  if (unsigned long long bits = 0; query("nvmlDeviceGetCurrentClocksEventReasons", &bits) ||
+      query("nvmlDeviceGetCurrentClocksThrottleReasons", &bits)) {
     auto& names = found.throttle_reasons.emplace();
     for (const auto& reason : throttle_reasons) {
       if ((bits & reason.bit) == 0) continue;
@@ -97,9 +105,14 @@ bool gpu_sensors::is_shared() const {
     unsigned compute_instance;
   };
   // The processes are only counted, because in a container NVML's process ids are not ours.
-  std::array<process_info, 256> processes{};
-  auto count = unsigned{processes.size()};
-  return query("nvmlDeviceGetComputeRunningProcesses_v3", &count, processes.data()) && count > 1;
+  // Under MPS the first list has only the server, and the second has its clients.
+  const auto several = [&](const char* list) {
+    std::array<process_info, 256> processes{};
+    auto count = unsigned{processes.size()};
+    return query(list, &count, processes.data()) && count > 1;
+  };
+  return several("nvmlDeviceGetComputeRunningProcesses_v3") ||
+         several("nvmlDeviceGetMPSComputeRunningProcesses_v3");
 }
 
 std::optional<energy_step> gpu_sensors::next_energy_step() const {

@@ -40,6 +40,7 @@ class gpu_sensors {
   [[nodiscard]] const std::optional<std::string>& trouble() const { return trouble_; }
   /// Starts a reading on another thread, unless the last is still fresh.
   void read_ahead();
+  /// Waits for a reading only if there is no recent one.
   telemetry read();
   /// Waits for the energy counter to advance. Each reading of it takes milliseconds.
   [[nodiscard]] std::optional<energy_step> next_energy_step() const;
@@ -57,6 +58,7 @@ class gpu_sensors {
   void* device_ = nullptr;
   std::optional<std::string> trouble_;
   std::optional<double> max_sm_clock_mhz_;
+  std::optional<telemetry> known_;
   std::shared_future<telemetry> latest_;
   std::chrono::steady_clock::time_point read_at_;
 };

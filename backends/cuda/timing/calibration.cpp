@@ -1,5 +1,6 @@
 #include "cuda/timing/calibration.hpp"
 
+#include "schedule/launch_phases.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>
@@ -11,8 +12,8 @@ namespace {
 constexpr std::size_t short_chain = 16;
 /// The slope is taken over 64 probes, which brings the events' noise below 2 ns a probe.
 constexpr std::size_t long_chain = short_chain + 64;
-constexpr int samples_per_round = 16;
-
+/// The calibration may take this much of a call's interval, which is a third of the default floor.
+constexpr double precision_ns = 16;
 }  // namespace
 
 calibration_plan plan_calibration(const backend_traits& traits, bool isolated, flush_mode flush,
@@ -25,26 +26,32 @@ calibration_plan plan_calibration(const backend_traits& traits, bool isolated, f
   return {timed, queued_batch ? launch_path::stream : launch_path::graph};
 }
 
-timer_overhead calibrate(const calibration_plan& plan,
+timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::size_t seed,
                          const std::function<double(const probe_chain&)>& time_ns) {
+  launch_phases phases{seed};
   const auto slope = [&] {
-    const double longer = time_ns({plan.slope_path, flush_mode::none, long_chain});
-    const double shorter = time_ns({plan.slope_path, flush_mode::none, short_chain});
+    const double longer = time_ns({plan.slope_path, flush_mode::none, long_chain, phases.random_padding()});
+    const double shorter = time_ns({plan.slope_path, flush_mode::none, short_chain, phases.random_padding()});
     return (longer - shorter) / (long_chain - short_chain);
   };
-  // A batch divides the error among its calls, and so needs fewer rounds.
-  const std::size_t probes = plan.timed.length;
-  const int rounds = probes == 1 ? 4 : probes < short_chain ? 2 : 1;
+  const auto probes = static_cast<double>(plan.timed.length);
   std::vector<double> excess;
-  for (int round = 0; round < rounds; ++round) {
-    // The slope is taken in each round, in case the clock is still ramping. With few rounds to
-    // outvote a disturbed slope, it is the middle of three.
+  estimate found;
+  // Four blocks are enough for a timer that ticks every 32 ns, and a coarser one is given more.
+  const auto most_blocks = static_cast<std::size_t>(std::clamp(tick.count() / 32, 4.0, 32.0));
+  for (std::size_t blocks = 1; blocks <= most_blocks; ++blocks) {
+    // The slope is taken for each block, in case the clock is still ramping. A batch divides the
+    // error among its calls and may need only one block, so its slope is the middle of three.
     const double probe_ns = probes == 1 ? slope() : median({slope(), slope(), slope()});
-    for (int i = 0; i < samples_per_round; ++i) {
-      excess.push_back(time_ns(plan.timed) - static_cast<double>(probes) * probe_ns);
+    probe_chain chain = plan.timed;
+    for (std::size_t round = 0; round < launch_phases::block; ++round) {
+      chain.padding = phases.padding(round);
+      excess.push_back(time_ns(chain) - probes * probe_ns);
     }
+    found = locate(excess, {tick.count(), launch_phases::block});
+    const bool slopes_outvoted = probes > 1 || blocks >= 3;
+    if (slopes_outvoted && found.half_width <= precision_ns * probes) break;
   }
-  const estimate found = locate(excess);
   return {nanoseconds{found.value}, nanoseconds{found.half_width.value_or(0)}};
 }
 

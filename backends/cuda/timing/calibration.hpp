@@ -21,6 +21,7 @@ struct probe_chain {
   launch_path path = launch_path::stream;
   flush_mode flush = flush_mode::none;
   std::size_t length = 1;
+  std::size_t padding = 0;  ///< empty kernels that go first, to shift the launch phase
 };
 
 struct calibration_plan {
@@ -36,8 +37,8 @@ struct calibration_plan {
 calibration_plan plan_calibration(const backend_traits& traits, bool isolated, flush_mode flush,
                                   std::size_t calls);
 
-/// `time_ns` runs one chain and returns what the events read.
-timer_overhead calibrate(const calibration_plan& plan,
+/// `time_ns` runs one chain and returns what the events read. `tick` is their step.
+timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::size_t seed,
                          const std::function<double(const probe_chain&)>& time_ns);
 
 }  // namespace bench::detail

@@ -4,24 +4,30 @@
 #include "schedule/thresholds.hpp"
 
 #include <mutex>
+#include <random>
 
 namespace bench::detail {
 
 device_timing& device_timing::current() {
-  // These are never destroyed, because the CUDA runtime may have shut down by then.
-  static auto* const devices = new std::map<int, std::unique_ptr<device_timing>>;
+  // These are never destroyed, because the CUDA runtime may have shut down by then, or a reset
+  // may have destroyed what they own.
+  static auto* const devices = new std::map<int, device_timing*>;
   static std::mutex mutex;
   const int ordinal = current_ordinal();
   const std::lock_guard lock{mutex};
   auto& known = (*devices)[ordinal];
-  if (!known) known.reset(new device_timing{ordinal});
+  if (!known || !known->context().alive()) known = new device_timing{ordinal};
   return *known;
 }
 
 device_timing::device_timing(int ordinal) : l2_{ordinal} {
   check(kernels::load(), "loading the library's kernels");
   serialised_by_ = find_serialiser();
-  if (serialised_by_) gate_.disable();
+  if (serialised_by_) {
+ gate_.disable();
+ } else {
+ tick_ = gate_.find_tick(stream());
+ }
   check(cudaStreamSynchronize(stream()), "trying the gate");
 }
 
@@ -40,11 +46,21 @@ std::optional<std::string> device_timing::find_serialiser() {
   return "CUDA_LAUNCH_BLOCKING=1 (or a debugger)";
 }
 
+cudaStream_t device_timing::spare_stream(std::size_t index) {
+  while (spare_streams_.size() <= index) spare_streams_.push_back(make_stream());
+  return spare_streams_[index].get();
+}
+
+void device_timing::queue_empty_kernels(cudaStream_t on, std::size_t count) {
+  for (; count != 0; --count) check(kernels::empty(on), "shifting the launch phase");
+}
+
 void device_timing::record_start(cudaStream_t on) {
   check(cudaEventRecord(start_.get(), on), "recording the start");
 }
 
 void device_timing::record_stop(cudaStream_t on) {
+  context().throw_if_reset();
   check(cudaEventRecord(stop_.get(), on), "recording the end");
 }
 
@@ -62,7 +78,7 @@ timer_overhead device_timing::overhead(const calibration_plan& plan) {
   // The graphs are not kept, since an old one can run 170 ns a node slower than a new one.
   std::map<std::size_t, graph_exec> graphs;
   return overheads_[plan.key()] =
-             calibrate(plan, [&](const probe_chain& chain) { return time_probes(chain, graphs); });
+             calibrate(plan, tick_, std::random_device{}(), [&](const probe_chain& chain) { return time_probes(chain, graphs); });
 }
 
 double device_timing::time_probes(const probe_chain& chain,
@@ -82,6 +98,7 @@ double device_timing::time_probes(const probe_chain& chain,
   }
 
   for (std::size_t attempt = 0; attempt < thresholds::repeatedly; ++attempt) {
+    queue_empty_kernels(stream(), chain.padding);
     l2_.sweep(stream(), chain.flush);
     gate_.arm(thresholds::longest_gate);
     {
@@ -103,7 +120,7 @@ namespace bench {
 stream_gate::stream_gate(cudaStream_t stream)
     : gate_{detail::device_timing::current().shared_gate()}, ticket_{gate_.shut(stream)} {}
 
-void stream_gate::open() noexcept { gate_.open(ticket_); }
+void stream_gate::open() noexcept { if (gate_.context().alive()) gate_.open(ticket_); }
 
 bool stream_gate::expired() const noexcept { return gate_.expired(ticket_); }
 

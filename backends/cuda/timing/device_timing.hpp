@@ -12,15 +12,20 @@ namespace bench::detail {
 /// What timing needs on one device: a stream, the gate, two events, the flush and the calibrations.
 class device_timing {
  public:
-  /// That of the calling thread's device, made on first use. Any thread may ask.
+  /// That of the calling thread's device, made on first use and after a reset. Any thread may ask.
   static device_timing& current();
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  /// One of any number of further streams, made on first use.
+  cudaStream_t spare_stream(std::size_t index);
+  [[nodiscard]] const context_identity& context() const { return gate_.context(); }
+  [[nodiscard]] nanoseconds tick() const { return tick_; }
   gate& shared_gate() { return gate_; }
   l2_flush& l2() { return l2_; }
   /// The tool that makes every launch wait for its kernel, if any. Nothing can be gated under one.
   [[nodiscard]] const std::optional<std::string>& serialised_by() const { return serialised_by_; }
 
+  void queue_empty_kernels(cudaStream_t on, std::size_t count);
   void record_start(cudaStream_t on);
   void record_stop(cudaStream_t on);
   /// Waits for the stream, and returns the time between the two events.
@@ -39,6 +44,8 @@ class device_timing {
   owned_event stop_ = make_event();
   gate gate_;
   l2_flush l2_;
+  std::vector<owned_stream> spare_streams_;
+  nanoseconds tick_{};
   std::optional<std::string> serialised_by_;
   std::map<decltype(calibration_plan{}.key()), timer_overhead> overheads_;
 };

@@ -19,6 +19,12 @@ gate::gate() {
   signals_.reset(new (mapped) kernels::gate_signals{});
 }
 
+nanoseconds gate::find_tick(cudaStream_t stream) {
+  check(kernels::find_tick(signals_.get(), stream), "reading the timer");
+  check(cudaStreamSynchronize(stream), "reading the timer");
+  return nanoseconds{static_cast<double>(load(signals_->tick_ns))};
+}
+
 void gate::arm(gate_timeout timeout) {
   timeout_ = timeout;
   armed_at_ = latest_;

@@ -21,6 +21,10 @@ class gate {
 
   gate();
 
+  /// Runs a kernel to find the step of the GPU's timer, and waits for it.
+  nanoseconds find_tick(cudaStream_t stream);
+  [[nodiscard]] const context_identity& context() const { return context_; }
+
   /// Sets the time-out of the shuttings to come, and starts afresh what `conditions` reports.
   void arm(gate_timeout timeout);
   /// Makes every later shutting only drain the stream, for a tool that serialises launches.
@@ -38,6 +42,7 @@ class gate {
 
  private:
   owned<kernels::gate_signals*, cudaFreeHost> signals_;
+  context_identity context_;
   gate_timeout timeout_ = thresholds::longest_gate;
   ticket latest_ = 0;
   ticket armed_at_ = 0;

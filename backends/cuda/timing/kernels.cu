@@ -56,6 +56,21 @@ __global__ void read_sweep_kernel(uint4* zeros, std::size_t count) {
   if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
 }
 
+__global__ void tick_kernel(gate_signals* signals) {
+  std::uint64_t smallest = ~0ULL;
+  std::uint64_t last = global_ns();
+  for (int steps = 0; steps < 8;) {
+    const auto now = global_ns();
+    if (now == last) continue;
+    if (now - last < smallest) smallest = now - last;
+    last = now;
+    ++steps;
+  }
+  system_word{signals->tick_ns}.store(smallest, cuda::memory_order_release);
+}
+
+__global__ void empty_kernel() {}
+
 __global__ void probe_kernel() {
   const auto end = clock64() + 1024;
   while (clock64() < end) {
@@ -78,6 +93,7 @@ cudaError_t load() {
   };
   load_one(read_sweep_kernel);
   load_one(probe_kernel);
+  load_one(empty_kernel);
   return load_one(gate_kernel);
 }
 
@@ -90,6 +106,12 @@ cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_
   return launch(read_sweep_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
                 bytes / sizeof(uint4));
 }
+
+cudaError_t find_tick(gate_signals* signals, cudaStream_t stream) {
+  return launch(tick_kernel, 1, 1, stream, signals);
+}
+
+cudaError_t empty(cudaStream_t stream) { return launch(empty_kernel, 1, 1, stream); }
 
 cudaError_t probe(cudaStream_t stream) { return launch(probe_kernel, 1, 1, stream); }
 

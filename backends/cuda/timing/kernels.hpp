@@ -14,6 +14,7 @@ struct gate_signals {
   std::uint64_t opened;        ///< host: every ticket up to this one may pass
   std::uint64_t expired;       ///< device: the last ticket that gave up waiting
   std::uint64_t sm_clock_khz;  ///< device: the clock as last read
+  std::uint64_t tick_ns;       ///< device: the step of the global timer
 };
 
 /// Loads the kernels below. Loading one later, behind a shut gate, would wait for the gate.
@@ -25,6 +26,11 @@ cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t time
 
 /// Reads zeroed memory through L2, and writes nothing.
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream);
+
+/// Finds the step of the global timer, which events and CUPTI read too.
+cudaError_t find_tick(gate_signals* signals, cudaStream_t stream);
+
+cudaError_t empty(cudaStream_t stream);
 
 /// One thread stays busy for about half a microsecond.
 cudaError_t probe(cudaStream_t stream);

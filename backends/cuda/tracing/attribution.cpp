@@ -55,6 +55,11 @@ trace attribution::sort_out(std::vector<operation> operations) const {
             [](const operation& a, const operation& b) { return a.start < b.start; });
   trace sorted;
   for (operation& op : operations) {
+    if (op.graph_node == 0) {
+      if (foreign_calls_.count(op.correlation) != 0) continue;
+      const auto name = names_.find(op.correlation);
+      if (name != names_.end() && op.kind == operation_kind::kernel) op.name = name->second;
+    }
     if (const auto node = ranges_of_node_.find(op.graph_node); node != ranges_of_node_.end()) {
       op.ranges = node->second;
     } else if (const auto call = ranges_of_call_.find(op.correlation);

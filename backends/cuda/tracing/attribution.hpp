@@ -37,6 +37,11 @@ class open_ranges {
 class attribution {
  public:
   void note_own_call(std::uint32_t correlation) { own_calls_.insert(correlation); }
+  /// What another thread queues between two calls of the body belongs to neither side.
+  void note_foreign_call(std::uint32_t correlation) { foreign_calls_.insert(correlation); }
+  /// A record may bear the name of an unloaded kernel that had the same address, so the name that
+  /// the driver gives at the launch takes its place.
+  void note_name(std::uint32_t correlation, std::string name) { names_[correlation] = std::move(name); }
   void note_body_call(std::uint32_t correlation, range_path ranges);
   /// A captured node takes the ranges that are open at that moment.
   void note_node(std::uint64_t node, range_path ranges);
@@ -47,6 +52,8 @@ class attribution {
 
  private:
   std::unordered_set<std::uint32_t> own_calls_;
+  std::unordered_set<std::uint32_t> foreign_calls_;
+  std::unordered_map<std::uint32_t, std::string> names_;
   std::unordered_map<std::uint32_t, range_path> ranges_of_call_;
   std::unordered_map<std::uint64_t, range_path> ranges_of_node_;
 };

@@ -9,6 +9,14 @@
 
 namespace bench::detail {
 
+/// What the arguments of a region's CUDA calls say.
+struct launch_facts {
+  std::set<CUstream> streams;            ///< that work was queued on, unless one was destroyed
+  std::set<CUfunction> runtime_kernels;  ///< launched through the runtime, and still loaded
+  CUfunction first_kernel = nullptr;     ///< if it is still loaded
+  bool first_may_overlap = false;        ///< it was launched with programmatic dependent launch
+};
+
 /// Records the CUDA calls of one timed region. A call that synchronises opens the gate at once, so
 /// that the body need not wait for the time-out.
 class call_log {
@@ -19,21 +27,26 @@ class call_log {
                    const CUpti_CallbackData& call);
 
   [[nodiscard]] const std::vector<api_call>& calls() const { return calls_; }
-  /// The kernels that were launched and are still loaded.
-  [[nodiscard]] const std::set<CUfunction>& kernels() const { return kernels_; }
+  [[nodiscard]] launch_facts facts() const;
 
  private:
   using clock = std::chrono::steady_clock;
 
-  void note_launch(CUpti_CallbackId id, const void* params);
+  void note_arguments(CUpti_CallbackId id, const void* arguments);
+  void note_kernel(CUfunction kernel, CUstream stream, bool may_overlap);
 
   gate& gate_;
   clock::time_point began_ = clock::now();
   std::vector<api_call> calls_;
-  std::set<CUfunction> kernels_;
+  launch_facts facts_;
   bool unloads_ = false;
+  bool destroys_streams_ = false;
+  bool resets_ = false;
   /// The runtime calls the driver, and only the outer call is the user's.
   std::optional<std::pair<std::uint32_t, CUpti_CallbackDomain>> outer_;
 };
+
+/// Whether this callback of the driver's is for the launch of one kernel.
+bool is_kernel_launch(CUpti_CallbackId id);
 
 }  // namespace bench::detail

@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t stamp_tolerance_ns = 500;
 /// Passing from the gate to the body and from the body to the marker takes less than this in all,
 /// even across engines and streams.
-constexpr nanoseconds longest_hand_over{30'000};
+constexpr nanoseconds longest_idle{30'000};
 /// The launch queue holds about a thousand small launches, and no fewer than this of the largest.
 constexpr std::size_t could_fill_queue = 100;
 
@@ -50,8 +50,13 @@ void find_long_wait(const std::vector<api_call>& calls, observed_call& seen) {
   }
 }
 
+/// Where launches are serialised there is no gate, and this is the marker.
+const operation& gate_kernel(const trace& traced) {
+  return traced.own[traced.own.size() - std::min<std::size_t>(2, traced.own.size())];
+}
+
 std::optional<stray_work> find_stray(const trace& traced, bool gate_held) {
-  const operation& gate = traced.own.front();
+  const operation& gate = gate_kernel(traced);
   const operation& marker = traced.own.back();
   for (const operation& op : traced.body) {
     if (gate_held && op.start + stamp_tolerance_ns < gate.end)
@@ -76,6 +81,9 @@ void read_trace(const call_record& record, const trace& traced, observed_call& s
   seen.operations = traced.body.size();
   seen.on_stream = count([&](const operation& op) { return op.stream == marker.stream; });
   seen.only_graphs = in_graphs != 0 && in_graphs == seen.operations;
+  for (const operation& op : traced.body) seen.durations.emplace_back(op.name, op.end - op.start);
+  seen.slow_hand_over = !traced.body.empty() && in_graphs == 0 &&
+                        (traced.body.front().kind == operation_kind::copy || traced.body.back().kind == operation_kind::copy);
 
   find_wait_behind_gate(traced.calls, seen);
   if (!record.gated && !seen.blocking_call) find_long_wait(traced.calls, seen);
@@ -83,8 +91,8 @@ void read_trace(const call_record& record, const trace& traced, observed_call& s
   const bool gate_held = record.gated && !record.gate_expired && !seen.blocking_call;
   seen.stray = find_stray(traced, gate_held);
   // A traced graph is slow to start, so the time around it says nothing.
-  const nanoseconds between{static_cast<double>(marker.start - traced.own.front().end)};
-  seen.hidden_work = gate_held && in_graphs == 0 && between - span(traced.body) > longest_hand_over;
+  const nanoseconds between{static_cast<double>(marker.start - gate_kernel(traced).end)};
+  seen.hidden_work = gate_held && in_graphs == 0 && between - span(traced.body) > longest_idle;
 }
 
 }  // namespace

@@ -13,6 +13,10 @@ constexpr const char* nvtx_path_variable = "NVTX_INJECTION64_PATH";
 /// The first release of CUPTI 13.0, which can deadlock when kernel tracing is disabled.
 constexpr std::uint32_t deadlocking_version = 130000;
 
+bool runs_on_gpu(std::string_view function) {
+  return mentions(function, "Launch") || mentions(function, "Memcpy") || mentions(function, "Memset");
+}
+
 }  // namespace
 
 tracer& tracer::instance() {
@@ -30,7 +34,7 @@ void tracer::borrow() {
     BENCH_CUPTI(*cupti_, cuptiSubscribe, &subscriber_, dispatch, this);
     activity_.emplace(*cupti_);
     unavailable_.reset();
-    start_afresh();
+    trouble_.reset();
   } catch (const error& e) {
     unavailable_ = e.what();
   }
@@ -49,6 +53,7 @@ void tracer::receive_nvtx() {
 void tracer::give_back() noexcept {
   if (!std::exchange(borrowed_, false)) return;
   stop();
+  listening_ = false;
   if (activity_) discard();
   activity_.reset();
   if (subscriber_) BENCH_TRY_CUPTI(*cupti_, cuptiUnsubscribe, std::exchange(subscriber_, nullptr));
@@ -59,15 +64,28 @@ void tracer::give_back() noexcept {
 void tracer::start_afresh() noexcept {
   if (unavailable_) return;
   trouble_.reset();
+  CUcontext context = nullptr;
+  BENCH_DRIVER(cuCtxGetCurrent)(&context);
+  {
+    const std::lock_guard lock{mutex_};
+    measuring_thread_ = std::this_thread::get_id();
+    measured_context_ = context;
+  }
   activity_->claim_buffers();
   std::uint32_t version = 0;
   BENCH_TRY_CUPTI(*cupti_, cuptiGetVersion, &version);
   if (version == deadlocking_version) trouble_ = "CUPTI 13.0 can deadlock before its Update 1";
 }
 
-CUptiResult tracer::set_callbacks(bool on) noexcept {
+void tracer::listen_to_other_threads(bool on) noexcept {
+  if (unavailable_ || std::exchange(listening_, on) == on) return;
+  update_callbacks();
+}
+
+CUptiResult tracer::update_callbacks() noexcept {
   for (const auto domain :
        {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_RESOURCE}) {
+    const bool on = started_ || (listening_ && domain == CUPTI_CB_DOMAIN_DRIVER_API);
     const auto status = BENCH_TRY_CUPTI(*cupti_, cuptiEnableDomain, on, subscriber_, domain);
     if (status != CUPTI_SUCCESS) return status;
   }
@@ -76,11 +94,12 @@ CUptiResult tracer::set_callbacks(bool on) noexcept {
 
 void tracer::begin_call() {
   if (unavailable_) throw cupti_error{*unavailable_};
-  if (!std::exchange(started_, true)) {
+  if (!started_.exchange(true)) {
     activity_->enable();
-    cupti_->check(set_callbacks(true), "cuptiEnableDomain");
+    cupti_->check(update_callbacks(), "cuptiEnableDomain");
   }
-  // Records may be left from a call that threw, or from untimed calls between two samples.
+  // Records may be left from a call that threw, or from a graph that was launched between two
+  // samples. Other work between samples is told apart by its calls.
   if (uncollected_) discard();
   const std::lock_guard lock{mutex_};
   in_region_ = false;
@@ -118,8 +137,8 @@ trace tracer::collect() {
 
 void tracer::stop() noexcept {
   end_region();
-  if (!std::exchange(started_, false)) return;
-  set_callbacks(false);
+  if (!started_.exchange(false)) return;
+  update_callbacks();
   activity_->disable();
 }
 
@@ -142,11 +161,20 @@ void tracer::on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                     const CUpti_CallbackData& call) {
   if (log_) log_->on_callback(domain, id, call);
   if (call.callbackSite != CUPTI_API_ENTER) return;
-  uncollected_ |= queues_work(call.functionName);
-  if (in_region_) {
-    attribution_.note_body_call(call.correlationId, ranges_.current());
-  } else {
-    attribution_.note_own_call(call.correlationId);
+  const bool foreign = std::this_thread::get_id() != measuring_thread_;
+  if (foreign && !other_threads_allowed_ && call.context == measured_context_ && runs_on_gpu(call.functionName)) {
+    heard_other_threads_ = true;
+  }
+  if (!started_) return;
+
+  uncollected_ |= in_region_ || mentions(call.functionName, "GraphLaunch");
+  if (!in_region_) {
+    return foreign ? attribution_.note_foreign_call(call.correlationId)
+                   : attribution_.note_own_call(call.correlationId);
+  }
+  attribution_.note_body_call(call.correlationId, ranges_.current());
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && is_kernel_launch(id) && call.symbolName) {
+    attribution_.note_name(call.correlationId, call.symbolName);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "cuda/tracing/call_log.hpp"
 #include "cuda/tracing/nvtx_listener.hpp"
 
+#include <atomic>
 #include <mutex>
 
 namespace bench::detail {
@@ -31,6 +32,12 @@ class tracer {
   /// Forgets the trouble of earlier calls, and takes the activity buffers back from another user.
   void start_afresh() noexcept;
 
+  /// Listens, whether tracing or not, for work that other threads queue in the current context.
+  void listen_to_other_threads(bool on) noexcept;
+  void allow_other_threads(bool on) noexcept { other_threads_allowed_ = on; }
+  [[nodiscard]] bool heard_other_threads() const { return heard_other_threads_; }
+  void forget_other_threads() { heard_other_threads_ = false; }
+
   /// Starts tracing, if it is stopped.
   void begin_call();
   /// Drops what has run so far, such as a reset. The device must be idle.
@@ -50,7 +57,7 @@ class tracer {
                                 const void* data);
   void on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
   void on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& node);
-  CUptiResult set_callbacks(bool on) noexcept;
+  CUptiResult update_callbacks() noexcept;
 
   std::optional<cupti_library> cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
@@ -59,9 +66,14 @@ class tracer {
   std::optional<std::string> trouble_;
   bool borrowed_ = false;
   bool set_nvtx_path_ = false;
-  bool started_ = false;
+  std::atomic<bool> started_ = false;
+  bool listening_ = false;
+  std::atomic<bool> other_threads_allowed_ = false;
+  std::atomic<bool> heard_other_threads_ = false;
 
   std::recursive_mutex mutex_;  ///< callbacks come on whichever thread calls CUDA or NVTX
+  std::thread::id measuring_thread_;
+  CUcontext measured_context_ = nullptr;
   bool in_region_ = false;
   bool uncollected_ = false;
   call_log* log_ = nullptr;

@@ -16,10 +16,13 @@ class cuda_machine final : public host_machine {
  public:
   void prepare(const machine_needs& needs) override {
     if (!needs.gpu) return;
-    // These start one after another: starting CUPTI or NVML during cuInit can deadlock the driver.
+    // The driver starts first, since starting CUPTI or NVML during cuInit can deadlock it. Those two
+    // take 10 to 20 ms each, and start side by side.
     start_driver();
+    std::future<void> nvml_started;
+    if (!nvml_) nvml_started = std::async(std::launch::async, [&] { nvml_.emplace(); });
     if (needs.tracing && driver_ == cudaSuccess) tracer::instance().borrow();
-    if (!nvml_) nvml_.emplace();
+    if (nvml_started.valid()) nvml_started.get();
     if (needs.nvtx_ranges) tracer::instance().receive_nvtx();
   }
 
@@ -45,9 +48,9 @@ class cuda_machine final : public host_machine {
   }
 
   cuda_device& open(int id) override {
-    if (const auto known = devices_.find(id); known != devices_.end()) {
+    if (const auto known = devices_.find(id); known != devices_.end() && known->second->alive()) {
       check(cudaSetDevice(id), "selecting the device");
-      return known->second;
+      return *known->second;
     }
     prepare({true, false, false});
     const device_info info = devices().at(static_cast<std::size_t>(id));
@@ -58,7 +61,7 @@ class cuda_machine final : public host_machine {
     const seconds start = now();
     check(cudaSetDevice(id), "creating a CUDA context");
     startup_ += now() - start;
-    return devices_.try_emplace(id, info, sensors.get()).first->second;
+    return *(devices_[id] = new cuda_device{info, sensors.get()});
   }
 
   seconds cuda_startup() override { return startup_; }
@@ -100,7 +103,7 @@ class cuda_machine final : public host_machine {
   seconds startup_{};
   std::optional<nvml> nvml_;
   std::vector<device_info> infos_;
-  std::map<int, cuda_device> devices_;
+  std::map<int, cuda_device*> devices_;  ///< one that was reset is replaced, and never destroyed
 };
 
 }  // namespace

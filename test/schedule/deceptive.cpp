@@ -1,0 +1,167 @@
+// Bodies whose time is easy to get wrong without noticing.
+
+#include "script.hpp"
+
+#include <random>
+
+using namespace script;
+
+TEST_CASE_METHOD(rig,
+                 "every launch phase is covered, whatever the period and the launches in a call") {
+  const std::size_t period = GENERATE(2U, 8U, 6U, 16U, 32U);
+  const std::size_t launches = GENERATE(1U, 2U, 4U, 7U, 8U, 32U);
+  on().launches = GENERATE(0U, 3U);
+  CAPTURE(period, launches);
+  const result r = time([&](int) {
+    const bool slow = on().launches % period < period / 2;
+    on().launches += launches - 1;
+    return slow ? 8us : 7us;
+  });
+  CHECK(ns(r) == Approx(7500).margin(8 % period == 0 ? 10 : 250));
+  CHECK(r.warnings.empty());
+  if (8 % period == 0) CHECK(r.sample_count <= 64);
+}
+
+TEST_CASE_METHOD(rig, "a body's own period does not keep step with the launch phase") {
+  const int period = GENERATE(2, 3, 4, 8, 16);
+  how.precision_percent = 0.1;
+  how.precision_floor = 10ns;
+  // The call is slow only when both its own phase and the launch's are.
+  const result r = time([&](int n) {
+    return 10us + (n % period == 0 && on().launches % 8 < 4 ? 1us : 0us) + (n % 7) * 10ns;
+  });
+  CHECK(r.time_ns->mean == Approx(10'030 + 500.0 / period).margin(130));
+}
+
+TEST_CASE_METHOD(rig, "slow calls that recur are warned of with their mean") {
+  const int period = GENERATE(3, 7, 8, 10);
+  const int phase = GENERATE(0, 2);
+  const result r = time([&](int n) { return n > 2 && n % period == phase ? 1000us : 20us; });
+  REQUIRE(warns(r, "slow-calls"));
+  CHECK(r.time_ns->mean == Approx(20'000 + 980'000.0 / period).epsilon(0.02));
+  if (period == 8) CHECK_THAT(r.warnings.back().message, ContainsSubstring("142.5 µs"));
+}
+
+TEST_CASE_METHOD(rig, "a batch that sometimes lacks the slow call is warned of too") {
+  kind.batched = true;
+  const int period = GENERATE(9, 10, 11);
+  const result r = time([&](int n) { return n % period == 0 ? 1000us : 20us; });
+  REQUIRE(warns(r, "slow-calls"));
+  CHECK(r.time_ns->mean == Approx(20'000 + 980'000.0 / period).epsilon(0.02));
+}
+
+TEST_CASE_METHOD(rig, "an interruption or two are not slow calls") {
+  const int second = GENERATE(0, 30);
+  on().tick = 32ns;
+  const result r = time([&](int n) { return n == 8 || n == second ? 5000us : 20us; });
+  CHECK(ns(r) == Approx(20'000).margin(2));
+  CHECK(r.warnings.empty());
+  CHECK(r.sample_count < 120);
+}
+
+TEST_CASE_METHOD(rig, "a variant that cycles through five inputs is timed on all of them") {
+  const auto results = run_all([&](state& s) {
+    s.variant("flat", [&] { on().queue(100us); });
+    s.variant("cycle", [&, n = 0]() mutable { on().queue(100us + ++n % 5 * 10us); });
+    s.measure();
+  });
+  CHECK(ns(results.at(1)) == Approx(120'000).epsilon(0.02));
+}
+
+TEST_CASE_METHOD(rig, "work that happens only in the first call is warned of") {
+  CHECK(warns(time([](int n) { return n == 1 ? 200us : 2us; }), "first-call-only"));
+  CHECK(time([](int n) { return n == 1 ? 20us : 2us; }).warnings.empty());
+  CHECK(time([](int n) { return n == 1 ? 500us : 100us; }).warnings.empty());
+
+  // A first call that tries other configurations runs the chosen one too.
+  on().on_observe = [&, first = true](observed_call& call, workload&) mutable {
+    if (std::exchange(first, false)) call.durations = {{"k", 900us}, {"init", 900us}, {"k", 2us}};
+  };
+  CHECK(time(2us).warnings.empty());
+}
+
+TEST_CASE_METHOD(rig, "the check runs once, unless it is asked for again") {
+  how.recheck = GENERATE(false, true);
+  const bool forgets = GENERATE(false, true);
+  int checks = 0;
+  const result r = run([&](state& s) {
+    bool written = false;
+    s.reset([&] { written = false; }).check([&] { return ++checks, written; });
+    s.measure([&] {
+      written = !forgets || on().calls == 0;
+      on().queue(on().calls == 0 ? 200us : 2us);
+    });
+  });
+  CHECK(checks == (how.recheck ? 2 : 1));
+  CHECK((r.cause == failure_cause::check) == (how.recheck && forgets));
+  CHECK(warns(r, "first-call-only") == !how.recheck);
+}
+
+TEST_CASE_METHOD(rig, "a call that overlaps the one before costs what one more does") {
+  kind.batched = true;
+  const nanoseconds cost = GENERATE(nanoseconds{10us}, nanoseconds{200us}, nanoseconds{1ms});
+  on().on_observe = [](observed_call& call, workload&) { call.overlaps_previous = true; };
+  const auto body = [&] { on().queue(on().queued == 0s ? 3 * cost : cost); };
+  CHECK(ns(run([&](state& s) { s.measure(body); })) == Approx(cost.count()));
+
+  const result alone = run([&](state& s) { s.reset([] {}).measure(body); });
+  CHECK(ns(alone) == Approx(3 * cost.count()));
+  CHECK(warns(alone, "no-overlap"));
+}
+
+TEST_CASE_METHOD(rig, "warm-up by the clock outlasts a slow start") {
+  how.warm_up = 5ms;
+  CHECK(ns(time([](int n) { return n <= 40 ? 60us : 20us; })) == Approx(20'000));
+  CHECK(clock < 12ms);
+}
+
+TEST_CASE_METHOD(rig, "a first call that takes seconds and waits says nothing of the later ones") {
+  on().on_observe = [&](observed_call& call, workload&) {
+    if (on().calls == 1) call.blocking_call = "cudaStreamSynchronize", call.durations.clear();
+  };
+  const result r = time([](int n) -> nanoseconds { return n == 1 ? 5s : 10'000ns; });
+  CHECK(r.gated);
+  CHECK(r.warnings.empty());
+}
+
+TEST_CASE_METHOD(rig, "the timer follows a body to its own stream, if it keeps to one") {
+  kind.captured = GENERATE(false, true);
+  const bool keeps = GENERATE(false, true);
+  on().on_observe = [&](observed_call& call, workload& work) {
+    auto* const used = reinterpret_cast<cudaStream_t>(keeps ? 64 : 64L + on().calls % 2);
+    if (work.stream() == used) return;
+    call.on_stream = 0;
+    call.only_stream = used;
+    call.stray = kernel_k(true);
+  };
+  CHECK((time(10us).status == status::ok) == keeps);
+}
+
+TEST_CASE_METHOD(rig,
+                 "another thread's work is warned of, even if it comes after the last sample") {
+  const result r = run([&](state& s) {
+    s.measure([&] { on().queue(5us); });
+    on().other_thread_launched = true;
+  });
+  CHECK(warns(r, "other-thread"));
+}
+
+TEST_CASE_METHOD(rig, "a speed-up's interval has the calibration's error in it") {
+  const auto results = run_all([&](state& s) {
+    s.variant("slow", [&] { on().queue(20us); }).variant("quick", [&] { on().queue(2us); });
+    s.measure();
+  });
+  // Both times may be 20 ns longer, or both shorter.
+  const speedup& found = results.at(1).speedup.value();
+  CHECK(*found.ci_low == Approx(20'020.0 / 2020).epsilon(0.001));
+  CHECK(*found.ci_high == Approx(19'980.0 / 1980).epsilon(0.001));
+}
+
+TEST_CASE_METHOD(rig, "a clock that settles lower for no reason is the new rested clock") {
+  on().about.sm_clock_mhz = GENERATE(1700, 2100);
+  on().has_nvml = GENERATE(false, true);
+  on().read_clock = [&] { return on().calls < 20 ? 2000 : 1970; };
+  for (int i = 0; i < 20; ++i) CHECK(time(100us).warnings.empty());
+  CHECK(clock < 1s);
+  CHECK_FALSE(time(100us).conditions.power_w);
+}
