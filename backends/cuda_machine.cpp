@@ -16,8 +16,8 @@ class cuda_machine final : public host_machine {
  public:
   void prepare(const machine_needs& needs) override {
     if (!needs.gpu) return;
-    // The driver starts first, since starting CUPTI or NVML during cuInit can deadlock it. Those two
-    // take 10 to 20 ms each, and start side by side.
+    // The driver starts first, since starting CUPTI or NVML during cuInit can deadlock it. Those
+    // two take 10 to 20 ms each, and start side by side.
     start_driver();
     std::future<void> nvml_started;
     if (!nvml_) nvml_started = std::async(std::launch::async, [&] { nvml_.emplace(); });

@@ -2,9 +2,9 @@
 
 #include "cuda/hand_over.hpp"
 #include "cuda/layout.hpp"
-#include "cuda/runtime/device_limits.hpp"
 #include "cuda/memory/case_memory.hpp"
 #include "cuda/observe.hpp"
+#include "cuda/runtime/device_limits.hpp"
 #include "cuda/tracing/tracer.hpp"
 #include "model/failure.hpp"
 #include "model/format.hpp"
@@ -35,7 +35,9 @@ class cuda_case_resources final : public case_resources {
     if (!timing_.context().alive()) static_cast<void>(held_.release());
   }
 
-  cudaStream_t stream() override { return held_->layout ? held_->layout->stream() : timing_.stream(); }
+  cudaStream_t stream() override {
+    return held_->layout ? held_->layout->stream() : timing_.stream();
+  }
   std::pmr::memory_resource* memory_resource(cudaStream_t ordered_on) override {
     return held_->memory.resource(ordered_on);
   }
@@ -75,7 +77,8 @@ std::unique_ptr<case_resources> cuda_device::begin_case(const case_needs& needs)
   timing_.l2().reset_persisting_lines();
   auto resources = std::make_unique<cuda_case_resources>(timing_, needs.layout_seed);
   // Streams are used again, so this one may have an access policy or a priority from another case.
-  check(cudaStreamCopyAttributes(resources->stream(), pristine_stream_.get()), "resetting the stream");
+  check(cudaStreamCopyAttributes(resources->stream(), pristine_stream_.get()),
+        "resetting the stream");
   return resources;
 }
 
@@ -117,13 +120,39 @@ observed_call cuda_device::observe(workload& work, gate_timeout timeout, std::si
   return interpret(watch(*this, work, timeout, calls), work.stream());
 }
 
+observed_call cuda_device::glance(workload& work) {
+  struct clocked_region final : timer {
+    clocked_region(device_timing& t, cudaStream_t s) : timing{t}, stream{s} {}
+    void start() override {
+      started = std::chrono::steady_clock::now();
+      timing.record_start(stream);
+    }
+    void stop() override {
+      timing.record_stop(stream);
+      seen.host_time = std::chrono::steady_clock::now() - started;
+    }
+    device_timing& timing;
+    cudaStream_t stream;
+    std::chrono::steady_clock::time_point started;
+    observed_call seen;
+  } region{timing_, work.stream()};
+  work.run(region, 1);
+  synchronize();
+  region.seen.gpu_time = timing_.elapsed(work.stream());
+  return region.seen;
+}
+
 std::optional<timer_overhead> cuda_device::hand_over(workload& work, gate_timeout timeout) {
   return measure_hand_over(*this, work, timeout);
 }
 
-void cuda_device::listen_to_other_threads(bool on) { tracer::instance().listen_to_other_threads(on); }
+void cuda_device::listen_to_other_threads(bool on) {
+  tracer::instance().listen_to_other_threads(on);
+}
 
-void cuda_device::allow_other_threads(bool on) noexcept { tracer::instance().allow_other_threads(on); }
+void cuda_device::allow_other_threads(bool on) noexcept {
+  tracer::instance().allow_other_threads(on);
+}
 
 bool cuda_device::heard_other_threads() const { return tracer::instance().heard_other_threads(); }
 

@@ -10,7 +10,8 @@ shifted_layout::shifted_layout(device_timing& timing, std::uint64_t seed) {
   const auto draw = [&] { return 1 + random() % choices; };
   stream_ = timing.spare_stream(draw() - 1);
 
-  // The driver carves small allocations out of 2 MiB pages, and gives large ones pages of their own.
+  // The driver carves small allocations out of 2 MiB pages, and gives large ones pages of their
+  // own.
   constexpr std::size_t page = 2 << 20;
   for (const std::size_t bytes : {draw() * page, draw() * page / choices / 2}) {
     void* address = nullptr;

@@ -5,7 +5,8 @@
 namespace bench::detail {
 
 /// A time depends a little on the stream, on where the data lies and on where a graph was put. A
-/// fresh process repeats all three, so each pass of `--repeat` holds one of these while a case runs.
+/// fresh process repeats all three, so each pass of `--repeat` holds one of these while a case
+/// runs.
 class shifted_layout {
  public:
   shifted_layout(device_timing& timing, std::uint64_t seed);

@@ -99,7 +99,8 @@ watched_call watch(device& gpu, workload& work, gate_timeout timeout, std::size_
   }
   if (record.gated && !record.traced) {
     const auto plan = plan_calibration({}, true, flush_mode::none, 1);
-    record.empty_time = thresholds::empty_share * device_timing::current().overhead(plan).time - gpu.timer_tick();
+    record.empty_time =
+        thresholds::empty_share * device_timing::current().overhead(plan).time - gpu.timer_tick();
   }
   return watched;
 }
@@ -108,9 +109,11 @@ observed_call interpret(const watched_call& watched, cudaStream_t timed_on) {
   observed_call call = classify(watched.record);
   const launch_facts& launches = watched.launches;
   call.overlaps_previous = launches.first_may_overlap;
-  call.slow_hand_over |= launches.first_kernel && argument_bytes(launches.first_kernel) > large_arguments;
+  call.slow_hand_over |=
+      launches.first_kernel && argument_bytes(launches.first_kernel) > large_arguments;
   // A null stream is one of the default streams, which the rehearsal tries anyway.
-  if (launches.streams.size() == 1 && *launches.streams.begin() && *launches.streams.begin() != timed_on) {
+  if (launches.streams.size() == 1 && *launches.streams.begin() &&
+      *launches.streams.begin() != timed_on) {
     call.only_stream = *launches.streams.begin();
   }
   // A library such as cuFFT compiles its own kernels and launches them through the driver, and the

@@ -16,8 +16,8 @@
 
 #include <cstddef>
 
-/// A zeroed parameter block of the profiler API. Its size runs to the last field that is used, since
-/// an older CUPTI refuses the larger size that newer headers would give.
+/// A zeroed parameter block of the profiler API. Its size runs to the last field that is used,
+/// since an older CUPTI refuses the larger size that newer headers would give.
 #define BENCH_PARAMS(type, name, last_field) \
   type name{};                               \
   (name).structSize = offsetof(type, last_field) + sizeof(decltype(type::last_field))
@@ -38,7 +38,8 @@ class metric_evaluator {
     chip.deviceIndex = static_cast<std::size_t>(device);
     BENCH_CUPTI(cupti_, cuptiDeviceGetChipName, &chip);
 
-    BENCH_PARAMS(CUpti_Profiler_GetCounterAvailability_Params, available, pCounterAvailabilityImage);
+    BENCH_PARAMS(CUpti_Profiler_GetCounterAvailability_Params, available,
+                 pCounterAvailabilityImage);
     BENCH_CUPTI(cupti_, cuptiProfilerGetCounterAvailability, &available);
     availability_.resize(available.counterAvailabilityImageSize);
     available.pCounterAvailabilityImage = availability_.data();
@@ -194,8 +195,9 @@ class range_profiler final : private timer {
   bool all_passes_made_ = false;
 };
 
-/// Collects some metrics in one session. Returns the first name that this GPU lacks, if there is one,
-/// and then collects nothing, because a refusal spoils the evaluator for the names that follow.
+/// Collects some metrics in one session. Returns the first name that this GPU lacks, if there is
+/// one, and then collects nothing, because a refusal spoils the evaluator for the names that
+/// follow.
 const char* collect(const cupti_library& cupti, workload& work, int device,
                     const std::vector<const char*>& names, std::map<std::string, double>& values) {
   metric_evaluator metrics{cupti, device};

@@ -40,7 +40,8 @@ std::vector<double> time_untraced(workload& work) {
 }
 
 bool on_one_stream(const std::vector<operation>& call) {
-  return std::all_of(call.begin(), call.end(), [&](auto& op) { return op.stream == call[0].stream; });
+  return std::all_of(call.begin(), call.end(),
+                     [&](auto& op) { return op.stream == call[0].stream; });
 }
 
 }  // namespace
@@ -50,7 +51,8 @@ std::optional<warning> cross_check(workload& work, const result& finished,
   // Under sustained load the clock has moved by now, and a slow call is not worth repeating.
   const bool comparable = finished.gated && finished.regime == regime::rested &&
                           nanoseconds{finished.time_ns->estimate} < thresholds::slow_call;
-  if (!comparable || has_warning(finished, "hidden-work") || has_warning(finished, "throttled")) return {};
+  if (!comparable || has_warning(finished, "hidden-work") || has_warning(finished, "throttled"))
+    return {};
   const std::vector<double> untraced = time_untraced(work);
   if (untraced.empty()) return std::nullopt;
 
@@ -67,8 +69,7 @@ std::optional<warning> cross_check(workload& work, const result& finished,
   }
   std::sort(busy.begin(), busy.end());
   const double usual = untraced[untraced_calls - 2] + tick + 1000;
-  const bool slowed = busy.front() > usual &&
-                      busy[busy.size() / 2] > (1 + tolerated_share) * usual;
+  const bool slowed = busy.front() > usual && busy[busy.size() / 2] > (1 + tolerated_share) * usual;
   return slowed ? std::optional{warnings::tracing_overhead()} : std::nullopt;
 }
 

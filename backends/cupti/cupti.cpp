@@ -44,7 +44,8 @@ class cupti_sampler final : public sampler {
     finished.breakdown = break_down(*typical, work_.settings().timeline);
 
     tracing_.stop();
-    if (const auto doubt = cross_check(work_, finished, recent_)) finished.warnings.push_back(*doubt);
+    if (const auto doubt = cross_check(work_, finished, recent_))
+      finished.warnings.push_back(*doubt);
     if (!work_.settings().counters.empty()) add_counters(tracing_.library(), work_, finished);
   }
 

@@ -64,8 +64,8 @@ class capturing_timer final : public timer {
 ///
 /// A graph keeps the arguments that it was captured with, and a body may choose different ones in
 /// each call. So the first samples are each captured afresh, until the graphs hold `longest_period`
-/// calls between them, and later samples replay those in turn. An isolated body is captured for every
-/// sample, so that each replay follows the preparation made for it.
+/// calls between them, and later samples replay those in turn. An isolated body is captured for
+/// every sample, so that each replay follows the preparation made for it.
 class graph_sampler final : public event_sampler {
  public:
   graph_sampler(workload& work, const backend_traits& traits)

@@ -53,7 +53,8 @@ void series::prefer_whole_blocks() {
     constexpr double unknown = std::numeric_limits<double>::infinity();
     return s.size() == 0 ? unknown : locate(s.ns, s.layout()).half_width.value_or(unknown);
   };
-  if (series whole = whole_blocks(); half_width(whole) < half_width(*this)) *this = std::move(whole);
+  if (series whole = whole_blocks(); half_width(whole) < half_width(*this))
+    *this = std::move(whole);
 }
 
 std::optional<estimate> log_speedup(const series& other, const series& baseline) {

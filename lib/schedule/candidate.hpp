@@ -16,7 +16,7 @@ struct series {
   std::vector<double> sm_clock_mhz;  ///< one for each reading, if the source reads the clock
   std::vector<std::size_t> rounds;   ///< the round in which each was taken
   double tick_ns = 0;                ///< the timer's step, per call
-  double resolution_ns = 0;          ///< how far the timer and the launch phase alone move a reading
+  double resolution_ns = 0;  ///< how far the timer and the launch phase alone move a reading
 
   [[nodiscard]] std::size_t size() const { return ns.size(); }
   void add(const reading& r, std::size_t round);
@@ -44,11 +44,11 @@ struct candidate {
   /// Runs one step of sampling. If it throws, this candidate is rejected and the others go on,
   /// unless the device is lost or the measurement is cancelled. Returns whether it went well.
   template <class Step>
-  bool attempt(const context& ctx, Step step) {
+  bool attempt(Step step) {
     try {
       if (!rejected) step();
     } catch (...) {
-      rejected = diagnose(ctx);
+      rejected = source.work().diagnose_own();
       if (ends_case(*rejected)) throw;
     }
     return !rejected;
@@ -65,6 +65,7 @@ struct candidate {
   series kept;
   std::optional<rejection> rejected;
   std::optional<stop_reason> stop;
+  std::optional<race_outcome> outcome;
   std::vector<warning> warnings;
   std::optional<double> power_w;
   std::optional<double> energy_j;  ///< per call

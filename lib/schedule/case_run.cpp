@@ -42,8 +42,8 @@ void case_run::execute(const std::function<void()>& function) {
     if (job_.device) {
       const auto flushes = [](const backend* b) { return b->traits().flushed; };
       gpu_ = &machine_.open(*job_.device);
-      resources_ =
-          gpu_->begin_case({std::any_of(job_.backends.begin(), job_.backends.end(), flushes), job_.layout_seed});
+      resources_ = gpu_->begin_case(
+          {std::any_of(job_.backends.begin(), job_.backends.end(), flushes), job_.layout_seed});
       fixture_.resources = resources_.get();
       fixture_.stream = resources_->stream();
     }
@@ -98,18 +98,27 @@ description& case_run::describe() {
 
 void case_run::add_variant(std::string name, body timed) {
   arrange("s.variant()");
-  if (std::any_of(variants_.begin(), variants_.end(), [&](auto& v) { return v.name == name; })) {
+  if (!variant_names_.insert(name).second) {
     throw error{"two variants are named '" + name + "'"};
   }
   variants_.push_back({std::move(name), std::move(timed)});
 }
 
-void case_run::measure(std::optional<body> timed) {
+hooks& case_run::latest_variant(const char* what) {
+  arrange(what);
+  if (variants_.empty()) throw error{std::string{what} + " must follow s.variant()"};
+  return variants_.back().own;
+}
+
+void case_run::measure(std::optional<body> timed, purpose aim) {
   if (++measure_calls_ != 1) return;
   if (!skipped_) {
     if (timed && !variants_.empty())
       throw error{"after s.variant(), call s.measure() without a body"};
     if (timed) variants_.push_back({std::nullopt, std::move(*timed)});
+    if (variants_.empty() && aim == purpose::race)
+      throw error{"s.race() needs an earlier s.variant()"};
+    purpose_ = aim;
     if (variants_.empty()) throw error{"s.measure() needs a body, or an earlier s.variant()"};
     measure_all();
   }
@@ -118,20 +127,56 @@ void case_run::measure(std::optional<body> timed) {
 
 /// This must happen while the benchmark's locals, which the callables may refer to, still live.
 void case_run::release_callables() {
-  for (variant& v : variants_) v.timed = {};
+  for (variant& v : variants_) {
+    v.timed = {};
+    v.own = {};
+  }
   fixture_.reset = {};
   fixture_.check = {};
+}
+
+std::deque<case_workload> case_run::make_workloads() {
+  std::deque<case_workload> workloads;
+  for (const variant& v : variants_) {
+    if (!gpu_ && v.timed.takes_stream)
+      throw error{"the body of a .cpu() benchmark takes no stream"};
+    const auto on_fault = [this, &v](const rejection& why) {
+      if (v.name) observer_.on_variant_fault(*v.name, why.message);
+    };
+    case_workload& work =
+        workloads.emplace_back(make_context(), v.timed, fixture_, v.own, on_fault);
+    if (!v.name) continue;
+    if (const auto faulted = job_.faulted_variants.find(*v.name);
+        faulted != job_.faulted_variants.end()) {
+      work.rejected() = failed(failure_cause::device_lost, faulted->second);
+    }
+  }
+  return workloads;
+}
+
+bool case_run::rehearse_all(std::deque<case_workload>& workloads) {
+  const scoped_range range{machine_, "rehearsal"};
+  const context ctx = make_context();
+  const body_profile* model = nullptr;
+  for (case_workload& work : workloads) {
+    if (work.rejected()) continue;
+    try {
+      model ? call_unrehearsed(ctx, work, *model) : rehearse(ctx, work);
+      if (!model && purpose_ == purpose::race) model = &work.profile();
+    } catch (...) {
+      work.rejected() = work.diagnose_own();
+      if (!ends_case(*work.rejected())) continue;
+      conclude(*work.rejected());
+      return false;
+    }
+  }
+  return true;
 }
 
 void case_run::measure_all() {
   seconds since = machine_.now();
   const context ctx = make_context();
-  std::deque<case_workload> workloads;
-  for (const variant& v : variants_) {
-    if (!gpu_ && v.timed.takes_stream)
-      throw error{"the body of a .cpu() benchmark takes no stream"};
-    workloads.emplace_back(ctx, v.timed, fixture_);
-  }
+  std::deque<case_workload> workloads = make_workloads();
 
   // From here on failures are recorded, not thrown: unwinding through the benchmark's destructors
   // on a faulted device would abort before the cause was out.
@@ -146,24 +191,15 @@ void case_run::measure_all() {
   if (job_.settings.profile) return profile_once(workloads);
 
   if (gpu_) gpu_->listen_to_other_threads(true);
-  for (case_workload& work : workloads) {
-    try {
-      const scoped_range range{machine_, "rehearsal"};
-      rehearse(ctx, work);
-    } catch (...) {
-      work.rejected() = diagnose(ctx);
-      if (!ends_case(*work.rejected())) continue;
-      conclude(*work.rejected());
-      return leave_if_device_lost();
-    }
-  }
+  if (!rehearse_all(workloads)) return leave_if_device_lost();
   const seconds rehearsed = machine_.now();
   for (backend* chosen : job_.backends) {
     measure_with(*chosen, workloads, since);
     leave_if_device_lost();
     since = machine_.now();
   }
-  if (gpu_) machine_.sleep(std::max(seconds{}, rehearsed + thresholds::other_thread_patience - since));
+  if (gpu_)
+    machine_.sleep(std::max(seconds{}, rehearsed + thresholds::other_thread_patience - since));
 }
 
 void case_run::profile_once(std::deque<case_workload>& workloads) {
@@ -180,7 +216,11 @@ void case_run::measure_with(backend& chosen, std::deque<case_workload>& workload
   observer_.on_backend(chosen);
   std::vector<result> results;
   for (const variant& v : variants_) results.push_back(blank(chosen, &v));
-  measure_together(make_context(), chosen, workloads, results);
+  context ctx = make_context();
+  const auto rival = job_.time_to_beat.find(chosen.name());
+  if (rival != job_.time_to_beat.end() && purpose_ != purpose::race)
+    ctx.time_to_beat_ns = rival->second;
+  measure_together(ctx, chosen, purpose_, workloads, results);
 
   const seconds each = (machine_.now() - since) / static_cast<double>(results.size());
   const bool flushed = chosen.traits().flushed && job_.settings.flush != flush_mode::none;
@@ -190,7 +230,12 @@ void case_run::measure_with(backend& chosen, std::deque<case_workload>& workload
     if (gpu_ && r.status == status::ok) {
       append(r.warnings, review_build(job_.build, workloads[i].profile(), gpu_->info()));
     }
-    if (i != 0 && r.status == status::ok && fixture_.check && !fixture_.reset) {
+    // Outside a race, the first variant is checked before any other has run.
+    const bool follows_another =
+        purpose_ == purpose::race
+            ? results.size() > 1 && r.race && r.race->outcome != race_outcome::beaten
+            : i != 0;
+    if (follows_another && r.status == status::ok && workloads[i].check_is_weak()) {
       r.warnings.push_back(warnings::weak_check());
     }
     report(results_.emplace_back(measured_result{std::move(r), flushed}));

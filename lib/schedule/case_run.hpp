@@ -2,12 +2,14 @@
 
 #include "schedule/case_workload.hpp"
 #include "schedule/job.hpp"
+#include "schedule/measurement.hpp"
 
 #include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 namespace bench::detail {
@@ -39,13 +41,16 @@ class case_run {
 
   void skip(std::string reason) { skipped_ = std::move(reason); }
   void add_variant(std::string name, body timed);
+  /// The hooks of the variant that was added last.
+  hooks& latest_variant(const char* what);
   /// The body given, or else the variants.
-  void measure(std::optional<body> timed);
+  void measure(std::optional<body> timed, purpose aim = purpose::measure_each);
 
  private:
   struct variant {
     std::optional<std::string> name;
     body timed;
+    hooks own;
   };
   /// A result as measured, before the benchmark's description is added.
   struct measured_result {
@@ -59,6 +64,9 @@ class case_run {
   [[nodiscard]] bool heard_other_threads() const { return gpu_ && gpu_->heard_other_threads(); }
   void release_callables();
   void measure_all();
+  std::deque<case_workload> make_workloads();
+  /// Returns false if that ended the case.
+  bool rehearse_all(std::deque<case_workload>& workloads);
   void profile_once(std::deque<case_workload>& workloads);
   void measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since);
   [[nodiscard]] result blank(const backend& chosen, const variant* of) const;
@@ -74,6 +82,8 @@ class case_run {
 
   fixture fixture_;
   std::vector<variant> variants_;
+  std::unordered_set<std::string> variant_names_;
+  purpose purpose_ = purpose::measure_each;
   description description_;
   std::optional<std::string> skipped_;
   std::vector<measured_result> results_;

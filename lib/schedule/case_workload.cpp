@@ -65,9 +65,15 @@ struct no_timer final : timer {
 
 }  // namespace
 
-case_workload::case_workload(const context& ctx, const body& timed, const fixture& setup)
-    : context_{ctx}, body_{timed}, fixture_{setup} {
-  profile_.isolated = timed.manual || setup.reset;
+case_workload::case_workload(const context& ctx, const body& timed, const fixture& setup,
+                             const hooks& own, std::function<void(const rejection&)> on_fault)
+    : context_{ctx},
+      body_{timed},
+      fixture_{setup},
+      reset_{own.reset ? own.reset : setup.reset},
+      check_{own.check ? own.check : setup.check},
+      on_fault_{std::move(on_fault)} {
+  profile_.isolated = timed.manual || reset_;
   profile_.rotation = setup.rotation;
   if (ctx.gpu) profile_.serialised_by = ctx.gpu->serialised_by();
 }
@@ -77,8 +83,8 @@ void case_workload::run(timer& t, std::size_t calls) {
   if (!isolated()) return body_.run(fixture_.stream, t, calls);
 
   if (calls != 1) throw error{"a body with a reset or a manual region is timed one call at a time"};
-  if (fixture_.reset) {
-    fixture_.reset(fixture_.stream);
+  if (reset_) {
+    reset_(fixture_.stream);
     if (body_.manual) synchronize();
   }
   isolating_timer isolating{t, *this, context_.gpu};
@@ -92,11 +98,27 @@ void case_workload::run_untimed(std::size_t calls) {
   for (; calls != 0; --calls) run(none, 1);
 }
 
-void case_workload::check(const char* message) const {
+void case_workload::check() const {
   const benchmark_code running{context_.gpu};
-  if (fixture_.check && !fixture_.check()) {
-    throw failure{failure_cause::check, message};
-  }
+  if (!check_ || check_()) return;
+  const bool later = profile_.rehearsed || profile_.called;
+  throw failure{
+      failure_cause::check,
+      std::string{later ? "the check failed on a call made after timing" : "the check failed"} +
+          ": the body's output is wrong"};
+}
+
+void case_workload::check_again() {
+  if (!check_) return;
+  run_untimed(1);
+  synchronize();
+  check();
+}
+
+rejection case_workload::diagnose_own() {
+  rejection why = diagnose(context_);
+  if (why.cause == failure_cause::device_lost && on_fault_) on_fault_(why);
+  return why;
 }
 
 void case_workload::flush() {

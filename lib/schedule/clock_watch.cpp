@@ -25,11 +25,12 @@ bool clock_watch::is_off(device& gpu, double sm_clock_mhz) {
   if (sm_clock_mhz > overshoot_share * top_mhz) return true;
   if (!settled_) rested_mhz_ = std::max(rested_mhz_, std::min(sm_clock_mhz, top_mhz));
 
-  // Above its rated clock a GPU boosts as it pleases, and a process that starts on a throttled GPU has
-  // never seen better. In both cases only the driver can tell.
+  // Above its rated clock a GPU boosts as it pleases, and a process that starts on a throttled GPU
+  // has never seen better. In both cases only the driver can tell.
   const double rated_mhz = gpu.info().sm_clock_mhz.value_or(rested_mhz_);
   return sm_clock_mhz < rested_share * std::min(rested_mhz_, rated_mhz) ||
-         (sm_clock_mhz < rested_share * std::max(rested_mhz_, rated_mhz) && gpu.read_telemetry().slowed);
+         (sm_clock_mhz < rested_share * std::max(rested_mhz_, rated_mhz) &&
+          gpu.read_telemetry().slowed);
 }
 
 bool clock_watch::rest(const context& ctx, seconds deadline) {

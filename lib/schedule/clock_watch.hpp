@@ -9,9 +9,9 @@ namespace bench::detail {
 class device;
 struct context;
 
-/// Knows how fast one GPU runs when rested. That is not its rated clock, which a locked or a consumer
-/// card may never reach. It is the best clock that it has shown in this process, until it stays lower
-/// for no reason: a boost clock wanders, and the best may have been an overshoot.
+/// Knows how fast one GPU runs when rested. That is not its rated clock, which a locked or a
+/// consumer card may never reach. It is the best clock that it has shown in this process, until it
+/// stays lower for no reason: a boost clock wanders, and the best may have been an overshoot.
 class clock_watch {
  public:
   /// Takes in a reading, and says whether it is off the rested clock.
@@ -26,8 +26,8 @@ class clock_watch {
 
   double rested_mhz_ = 0;
   std::size_t good_readings_ = 0;  ///< in a row
-  seconds waited_in_vain_{};  ///< while nothing was holding the clock down
-  bool settled_ = false;      ///< `rested_mhz_` has come down, and no longer goes up
+  seconds waited_in_vain_{};       ///< while nothing was holding the clock down
+  bool settled_ = false;           ///< `rested_mhz_` has come down, and no longer goes up
   bool gave_up_ = false;
 };
 

@@ -15,7 +15,8 @@ struct context {
   machine& host;
   device* gpu;  ///< null for a `.cpu()` benchmark
   const settings& config;
-  const cancellation* cancel;  ///< may be null
+  const cancellation* cancel;             ///< may be null
+  std::optional<double> time_to_beat_ns;  ///< see `job::time_to_beat`
 
   /// Differs from one measurement to the next, and repeats under a test's virtual clock.
   [[nodiscard]] std::size_t seed() const { return std::hash<double>{}(host.now().count()); }

@@ -11,8 +11,9 @@ namespace bench::detail {
 ///
 /// Round i of a block is preceded by i mod 8 of them. Their sums are the triangular numbers, which
 /// visit every phase of a period of 2, 4 or 8 equally often in 16 rounds, however many launches a
-/// round itself makes. Each block also starts at a random offset. That makes the blocks independent,
-/// keeps them out of step with the body, and covers every other period, only more slowly.
+/// round itself makes. Each block also starts at a random offset. That makes the blocks
+/// independent, keeps them out of step with the body, and covers every other period, only more
+/// slowly.
 class launch_phases {
  public:
   static constexpr std::size_t block = 16;

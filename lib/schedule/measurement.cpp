@@ -1,6 +1,7 @@
 #include "schedule/measurement.hpp"
 
 #include "schedule/policies.hpp"
+#include "schedule/race.hpp"
 #include "schedule/review.hpp"
 #include "schedule/slow_calls.hpp"
 #include "schedule/warnings.hpp"
@@ -10,16 +11,6 @@
 
 namespace bench::detail {
 namespace {
-
-/// Runs the check again if the settings ask for it. Returns whether that shows a later call to do
-/// its work, which it does only if a reset has cleared the output of the earlier ones.
-bool recheck(case_workload& work) {
-  if (!work.settings().recheck || !work.setup().check) return false;
-  work.run_untimed(1);
-  work.synchronize();
-  work.check("the check failed on a call made after timing: the body's output is wrong");
-  return static_cast<bool>(work.setup().reset);
-}
 
 /// The calibration's error moves both times the same way if their batches are alike, so only the
 /// difference between its shares of the two is in their ratio.
@@ -32,7 +23,8 @@ std::optional<interval> speedup_of(const candidate& other, const candidate& base
   const double ours = other.source.systematic_ns() / trimmed_mean(other.kept.ns);
   const double theirs = baseline.source.systematic_ns() / trimmed_mean(baseline.kept.ns);
   const bool shared = other.source.systematic_ns() == baseline.source.systematic_ns();
-  const double half_width = std::hypot(*logarithm->half_width, shared ? ours - theirs : std::hypot(ours, theirs));
+  const double half_width =
+      std::hypot(*logarithm->half_width, shared ? ours - theirs : std::hypot(ours, theirs));
   ratio.ci_low = std::exp(logarithm->value - half_width);
   ratio.ci_high = std::exp(logarithm->value + half_width);
   return ratio;
@@ -40,6 +32,7 @@ std::optional<interval> speedup_of(const candidate& other, const candidate& base
 
 void record(const context& ctx, candidate& c, result& r) {
   const series& kept = c.kept;
+  const bool fully_measured = c.outcome.value_or(race_outcome::best) == race_outcome::best;
   r.status = status::ok;
   r.cause.reset();
   r.message.reset();
@@ -51,24 +44,29 @@ void record(const context& ctx, candidate& c, result& r) {
     r.conditions.sm_clock_mhz = median(kept.sm_clock_mhz);
   }
   r.stop = c.stop;
-  r.regime = ctx.config.sustain ? regime::sustained : regime::rested;
+  r.regime = ctx.config.sustain && fully_measured ? regime::sustained : regime::rested;
   r.conditions.energy_j = c.energy_j;
   r.conditions.power_w = c.power_w;
   r.warnings = c.warnings;
   if (c.source.gated() && slow_calls{kept}.recur()) {
     r.warnings.push_back(warnings::slow_calls(r.time_ns->mean));
   }
-  if (!recheck(c.source.work()) && c.source.work().profile().first_call_only) {
+  if (c.outcome) r.race = {*c.outcome};
+  case_workload& work = c.source.work();
+  const bool recheck = ctx.config.recheck && !c.outcome;  // A race has checked its contenders.
+  if (recheck) work.check_again();
+  if (work.profile().first_call_only && !(recheck && work.check_is_conclusive())) {
     r.warnings.push_back(warnings::first_call_only());
   }
   c.source.describe(r);
+  if (fully_measured) c.source.annotate(r);
   if (ctx.gpu) add_surroundings(r, *ctx.gpu);
 }
 
 }  // namespace
 
-void measure_together(const context& ctx, backend& chosen, std::deque<case_workload>& workloads,
-                      std::vector<result>& results) {
+void measure_together(const context& ctx, backend& chosen, purpose aim,
+                      std::deque<case_workload>& workloads, std::vector<result>& results) {
   std::deque<std::optional<candidate>> opened(workloads.size());
   candidates all;
   for (std::size_t i = 0; i < workloads.size(); ++i) {
@@ -82,15 +80,22 @@ void measure_together(const context& ctx, backend& chosen, std::deque<case_workl
       reject(results[i], diagnose(ctx));
     }
   }
-  const candidate* const baseline = opened.front() ? &*opened.front() : nullptr;
+  const candidate* const baseline =
+      aim != purpose::race && opened.front() ? &*opened.front() : nullptr;
 
-  const bool all_gated = std::all_of(all.begin(), all.end(), [](auto* c) { return c->source.gated(); });
+  const bool all_gated =
+      std::all_of(all.begin(), all.end(), [](auto* c) { return c->source.gated(); });
   if (ctx.gpu) ctx.gpu->listen_to_other_threads(all_gated);
   try {
-    const auto load = ctx.config.sustain;
-    load ? sample_sustained(ctx, all, *load) : sample_rested(ctx, all, baseline);
+    if (aim == purpose::race) {
+      sample_race(ctx, all);
+    } else if (ctx.config.sustain) {
+      sample_sustained(ctx, all, *ctx.config.sustain);
+    } else {
+      sample_rested(ctx, all, baseline);
+    }
     for (std::size_t i = 0; i < opened.size(); ++i) {
-      if (opened[i]) opened[i]->attempt(ctx, [&] { record(ctx, *opened[i], results[i]); });
+      if (opened[i]) opened[i]->attempt([&] { record(ctx, *opened[i], results[i]); });
     }
   } catch (...) {
     const rejection why = diagnose(ctx);
@@ -103,7 +108,8 @@ void measure_together(const context& ctx, backend& chosen, std::deque<case_workl
     if (!opened[i]) continue;
     if (opened[i]->rejected) {
       reject(results[i], *opened[i]->rejected);
-    } else if (i != 0 && baseline && !baseline->rejected) {
+    } else if (i != 0 && baseline && !baseline->rejected && !baseline->outcome &&
+               !opened[i]->outcome) {
       const auto ratio = speedup_of(*opened[i], *baseline);
       if (ratio) results[i].speedup = {*ratio, results.front().axes.back().value.text()};
     }

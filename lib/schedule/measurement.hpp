@@ -7,9 +7,12 @@
 
 namespace bench::detail {
 
-/// Times the workloads under one backend, interleaved, and fills in the result of each. The first
-/// is the baseline of the others' speed-ups. What goes wrong is recorded there, not thrown.
-void measure_together(const context& ctx, backend& chosen, std::deque<case_workload>& workloads,
-                      std::vector<result>& results);
+enum class purpose { measure_each, race };
+
+/// Times the workloads under one backend, interleaved, and fills in the result of each. Outside a
+/// race, the first is the baseline of the others' speed-ups. What goes wrong is recorded there, not
+/// thrown.
+void measure_together(const context& ctx, backend& chosen, purpose aim,
+                      std::deque<case_workload>& workloads, std::vector<result>& results);
 
 }  // namespace bench::detail

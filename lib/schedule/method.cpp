@@ -40,7 +40,8 @@ method choose_method(const body_profile& body, const backend_traits& backend) {
 
   // The first call of a batch has no call to overlap, and a difference of two batches cancels that.
   m.differenced = m.gated && m.batched && body.overlaps_previous;
-  m.own_overhead = m.gated && !m.batched && !backend.captured && body.slow_hand_over && !body.hidden_work;
+  m.own_overhead =
+      m.gated && !m.batched && !backend.captured && body.slow_hand_over && !body.hidden_work;
 
   if (backend.batched && body.isolated && body.overlaps_previous) {
     m.caveats.push_back(reason::no_overlap);

@@ -28,7 +28,12 @@ struct body_profile {
   std::size_t rotation = 1;  ///< calls before its inputs repeat
   std::optional<std::string> serialised_by;
 
-  seconds host_time{};  ///< to queue one call
+  /// Until this is set, what follows is only assumed.
+  bool rehearsed = false;
+  bool called = false;  ///< a race has made its first call, without rehearsing it
+  nanoseconds
+      unwatched_first_call{};  ///< the GPU time of a first call that was not traced, at least
+  seconds host_time{};         ///< to queue one call
   std::optional<std::size_t> operations;
   std::optional<gate_obstacle> obstacle;
   std::optional<std::string>

@@ -134,8 +134,9 @@ class rehearsal {
     profile_.launches_graph = call.only_graphs;
     profile_.overlaps_previous = call.overlaps_previous;
     // The hand-over is worth measuring only where it could exceed the precision.
-    profile_.slow_hand_over = call.slow_hand_over &&
-                              context_.config.precision_percent / 100 * call.gpu_time < longest_hand_over;
+    profile_.slow_hand_over =
+        call.slow_hand_over &&
+        context_.config.precision_percent / 100 * call.gpu_time < longest_hand_over;
     profile_.oldest_architecture = call.oldest_architecture;
 
     if (call.queue_full) {
@@ -157,9 +158,39 @@ class rehearsal {
 }  // namespace
 
 void rehearse(const context& ctx, case_workload& work) {
-  if (ctx.gpu) return rehearsal{ctx, work}.run();
-  work.run_untimed(1);
-  work.check();
+  body_profile& profile = work.profile();
+  profile.other_stream.reset();
+  profile.on_default_stream = false;
+  if (ctx.gpu) {
+    rehearsal{ctx, work}.run();
+  } else {
+    work.run_untimed(1);
+    work.check();
+  }
+  profile.rehearsed = true;
+}
+
+void call_unrehearsed(const context& ctx, case_workload& work, const body_profile& model) {
+  if (model.obstacle || model.stray || model.launches_graph || model.slow_hand_over) {
+    return rehearse(ctx, work);
+  }
+  ctx.throw_if_cancelled();
+  body_profile& profile = work.profile();
+  profile.called = true;
+  profile.host_time = model.host_time;
+  profile.overlaps_previous = model.overlaps_previous;
+  profile.other_stream = model.other_stream;
+  profile.on_default_stream = model.on_default_stream;
+  if (!ctx.gpu) return work.run_untimed(1);
+  // The events also hold the host's time, which in a first call includes loading modules.
+  const observed_call first = ctx.gpu->glance(work);
+  profile.unwatched_first_call = first.gpu_time - first.host_time;
+}
+
+void judge_first_call(case_workload& work, nanoseconds time) {
+  body_profile& profile = work.profile();
+  // Without a trace the time may hold one-off work too, so the margin is wider.
+  profile.first_call_only |= profile.unwatched_first_call > first_call_factor * time + batch_target;
 }
 
 }  // namespace bench::detail

@@ -8,4 +8,12 @@ namespace bench::detail {
 /// Throws for a body that no backend could time.
 void rehearse(const context& ctx, case_workload& work);
 
+/// Makes the body's first call, and assumes that it is otherwise like `model`, which has been
+/// rehearsed. A race does this for most variants, and rehearses only its contenders. If the model
+/// needs more than plain gated sampling, the body is rehearsed after all.
+void call_unrehearsed(const context& ctx, case_workload& work, const body_profile& model);
+
+/// Notes in the profile if that first call did far more than calls which now take `time`.
+void judge_first_call(case_workload& work, nanoseconds time);
+
 }  // namespace bench::detail

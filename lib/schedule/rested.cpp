@@ -1,4 +1,5 @@
 #include "schedule/policies.hpp"
+#include "schedule/race.hpp"
 #include "schedule/slow_calls.hpp"
 #include "schedule/warm_up.hpp"
 #include "schedule/warnings.hpp"
@@ -28,7 +29,7 @@ class progress {
   [[nodiscard]] nanoseconds precision_floor() const { return config_.precision_floor; }
 
   void tune() {
-    candidate_.attempt(context_, [&] { candidate_.source.warm_up(); });
+    candidate_.attempt([&] { candidate_.source.warm_up(); });
     charge([&] {
       if (context_.gpu) rest();
       candidate_.source.tune();
@@ -44,6 +45,7 @@ class progress {
       if (candidate_.source.method_changed()) start_afresh();
       if (!taken || !accept_clock(*taken)) return;
       candidate_.kept.add(*taken, round);
+      if (falls_behind()) return give_up();
       review();
     });
     if (active() && out_of_time()) finish();
@@ -61,7 +63,7 @@ class progress {
   template <class Step>
   void charge(Step step) {
     step_began_ = context_.host.now();
-    candidate_.attempt(context_, step);
+    candidate_.attempt(step);
     spent_ = spent();
     step_began_.reset();
   }
@@ -74,6 +76,18 @@ class progress {
     config_.precision_floor = candidate_.source.precision_floor();
     rule_.emplace(config_, candidate_.source.systematic_ns());
     goal_.reset();
+  }
+
+  /// A case that is close takes the full measurement, so only its first samples are looked at.
+  [[nodiscard]] bool falls_behind() const {
+    return context_.time_to_beat_ns && candidate_.kept.size() <= longest_period &&
+           is_clearly_slower(candidate_, *context_.time_to_beat_ns, config_);
+  }
+
+  void give_up() {
+    candidate_.stop = stop_reason::rule;
+    candidate_.outcome = race_outcome::beaten;
+    if (kept_throttled_) candidate_.warnings.push_back(warnings::throttled());
   }
 
   void review() {
@@ -90,9 +104,11 @@ class progress {
     const series& kept = candidate_.kept;
     goal_ = rule_->check(kept.ns, spent(), {kept.tick_ns});
     if (!on_precision()) return;
-    if (!goal_ && (kept.rounds.back() + 1) % launch_phases::block == 0 && kept.size() <= most_balanced_blocks * launch_phases::block) {
+    if (!goal_ && (kept.rounds.back() + 1) % launch_phases::block == 0 &&
+        kept.size() <= most_balanced_blocks * launch_phases::block) {
       const series whole = kept.whole_blocks();
-      goal_ = stopping{config_, candidate_.source.systematic_ns()}.check(whole.ns, spent(), whole.layout());
+      goal_ = stopping{config_, candidate_.source.systematic_ns()}.check(whole.ns, spent(),
+                                                                         whole.layout());
     }
     const bool can_wait = candidate_.source.gated() && spent() < budget_share * config_.timeout;
     if (goal_ && can_wait && slow_calls{kept}.need_more_samples()) goal_.reset();
@@ -128,8 +144,7 @@ class progress {
   [[nodiscard]] bool out_of_time() const {
     if (candidate_.kept.size() == 0) return false;
     // Host jitter is in every ungated sample, so more of them buy little.
-    const bool brief =
-        candidate_.source.ungated() && on_precision() && has_minimum();
+    const bool brief = candidate_.source.ungated() && on_precision() && has_minimum();
     const nanoseconds next{candidate_.kept.ns.back() *
                            static_cast<double>(candidate_.source.calls_per_sample())};
     return cannot_rest_ || spent_ + next >= (brief ? budget_share : 1) * config_.timeout;
@@ -171,7 +186,8 @@ class progress {
 
 class rested_run {
  public:
-  rested_run(const context& ctx, const candidates& all, const candidate* baseline) : context_{ctx}, candidates_{all} {
+  rested_run(const context& ctx, const candidates& all, const candidate* baseline)
+      : context_{ctx}, candidates_{all} {
     for (candidate* c : all) {
       progress& added = all_.emplace_back(ctx, *c);
       order_.push_back(&added);
@@ -196,8 +212,8 @@ class rested_run {
     return std::any_of(all_.begin(), all_.end(), holds);
   }
 
-  /// Takes one sample from each candidate that needs it. Their order is shuffled between blocks, and
-  /// is kept within one, so that each meets every launch phase.
+  /// Takes one sample from each candidate that needs it. Their order is shuffled between blocks,
+  /// and is kept within one, so that each meets every launch phase.
   void take_round() {
     if (round_ % launch_phases::block == 0) std::shuffle(order_.begin(), order_.end(), random_);
     shift_launch_phase(candidates_, phases_.padding(round_));
@@ -210,8 +226,10 @@ class rested_run {
 
   void finish_those_done() {
     const bool late = context_.host.now() >= deadline_;
-    // The speed-ups are looked at after each block at first, and then as the series grow by a quarter.
-    const bool look = round_ <= launch_phases::block || (round_ % launch_phases::block == 0 && round_ >= next_speedup_look_);
+    // The speed-ups are looked at after each block at first, and then as the series grow by a
+    // quarter.
+    const bool look = round_ <= launch_phases::block ||
+                      (round_ % launch_phases::block == 0 && round_ >= next_speedup_look_);
     bool baseline_needed = false;
     for (progress& p : all_) {
       if (!p.active() || &p == baseline_) continue;

@@ -9,8 +9,10 @@
 namespace bench::detail {
 
 sample_source::sample_source(const context& ctx, case_workload& work, backend& chosen)
-    : context_{ctx},
+    : context_{&ctx},
       work_{&work},
+      backend_{&chosen},
+      stream_{work.stream()},
       flushed_{chosen.traits().flushed && ctx.config.flush != flush_mode::none},
       method_{choose_method(work.profile(), chosen.traits())},
       batch_{method_, work.profile(), ctx.config.timeout},
@@ -21,22 +23,36 @@ sample_source::sample_source(const context& ctx, case_workload& work, backend& c
 }
 
 void sample_source::warm_up() {
-  const seconds start = context_.host.now();
-  const auto elapsed = [&] { return context_.host.now() - start; };
-  for (std::size_t calls = 1; elapsed() < context_.config.warm_up;) {
+  const seconds start = context_->host.now();
+  const auto elapsed = [&] { return context_->host.now() - start; };
+  for (std::size_t calls = 1; elapsed() < context_->config.warm_up;) {
     load(calls);
-    if (elapsed() < thresholds::budget_share * context_.config.warm_up / 2) calls *= 2;
+    if (elapsed() < thresholds::budget_share * context_->config.warm_up / 2) calls *= 2;
   }
 }
 
-void sample_source::tune() {
-  if (method_.own_overhead && sampler_->overhead(1)) hand_over_ = context_.gpu->hand_over(*work_, gate());
+bool sample_source::follow_profile() {
+  const method chosen = choose_method(work_->profile(), backend_->traits());
+  const auto essentials = [](const method& m) {
+    return std::tuple{m.refusal, m.gated, m.replayed, m.differenced, m.own_overhead};
+  };
+  if (essentials(chosen) == essentials(method_) && work_->stream() == stream_) {
+    method_ = chosen;
+    return false;
+  }
+  *this = sample_source{*context_, *work_, *backend_};
+  return true;
+}
+
+void sample_source::tune(bool keep_pilot) {
+  if (method_.own_overhead && sampler_->overhead(1))
+    hand_over_ = context_->gpu->hand_over(*work_, gate());
   recalibrate();
   for (bool settled = false; !settled;) {
-    const seconds start = context_.host.now();
+    const seconds start = context_->host.now();
     const auto pilot = sample();
     if (!pilot) continue;
-    if (context_.host.now() - start > thresholds::long_call) kept_pilot_ = pilot;
+    if (keep_pilot || context_->host.now() - start > thresholds::long_call) kept_pilot_ = pilot;
     const std::size_t before = batch();
     settled = batch_.take_pilot(nanoseconds{pilot->ns});
     if (batch() != before) recalibrate();
@@ -56,7 +72,7 @@ std::optional<reading> sample_source::take() {
 }
 
 void sample_source::load(std::size_t calls) {
-  context_.throw_if_cancelled();
+  context_->throw_if_cancelled();
   work_->run_untimed(calls);
   work_->synchronize();
 }
@@ -64,22 +80,24 @@ void sample_source::load(std::size_t calls) {
 void sample_source::rewarm() {
   const bool cold = flushed_ || work_->profile().rotation != 1;
   if (cold || batch_.call_time() >= thresholds::slow_call) return;
-  // It makes one call or two, spaced by the golden ratio. No period of the body keeps step with that,
-  // so a body that cycles through its inputs is timed on each of them equally often.
-  const auto extra_calls = [](std::size_t n) { return std::floor(0.6180339887 * static_cast<double>(n)); };
+  // It makes one call or two, spaced by the golden ratio. No period of the body keeps step with
+  // that, so a body that cycles through its inputs is timed on each of them equally often.
+  const auto extra_calls = [](std::size_t n) {
+    return std::floor(0.6180339887 * static_cast<double>(n));
+  };
   ++rewarmings_;
   load(extra_calls(rewarmings_) == extra_calls(rewarmings_ - 1) ? 1 : 2);
 }
 
 void sample_source::shift_launch_phase(std::size_t launches) {
-  if (!context_.gpu || work_->profile().serialised_by) return;
-  context_.gpu->shift_launch_phase(work_->stream(), launches);
+  if (!context_->gpu || work_->profile().serialised_by) return;
+  context_->gpu->shift_launch_phase(work_->stream(), launches);
   if (method_.host_timed) work_->synchronize();
 }
 
 double sample_source::tick_ns() const {
-  if (method_.host_timed || !context_.gpu) return 0;
-  return context_.gpu->timer_tick().count() / static_cast<double>(batch());
+  if (method_.host_timed || !context_->gpu) return 0;
+  return context_->gpu->timer_tick().count() / static_cast<double>(batch());
 }
 
 double sample_source::resolution_ns() const {
@@ -88,7 +106,7 @@ double sample_source::resolution_ns() const {
 }
 
 nanoseconds sample_source::precision_floor() const {
-  const nanoseconds floor = context_.config.precision_floor;
+  const nanoseconds floor = context_->config.precision_floor;
   if (!method_.host_timed) return floor;
   return std::min(floor, thresholds::widest_host_floor * batch_.call_time());
 }
@@ -102,7 +120,8 @@ void sample_source::recalibrate() {
   overhead_ = ungated() || method_.differenced ? std::nullopt : sampler_->overhead(batch());
   if (overhead_ && hand_over_) {
     overhead_->time += hand_over_->time;
-    overhead_->uncertainty = nanoseconds{std::hypot(overhead_->uncertainty.count(), hand_over_->uncertainty.count())};
+    overhead_->uncertainty =
+        nanoseconds{std::hypot(overhead_->uncertainty.count(), hand_over_->uncertainty.count())};
   }
   changed_ = true;
 }
@@ -118,17 +137,19 @@ nanoseconds sample_source::plain_overhead() const {
 }
 
 std::optional<reading> sample_source::sample() {
-  context_.throw_if_cancelled();
-  device* const gpu = context_.gpu;
+  context_->throw_if_cancelled();
+  device* const gpu = context_->gpu;
   if (gpu) gpu->begin_sample(gate());
   nanoseconds raw = sampler_->sample(batch());
   if (method_.differenced) raw = std::max(sampler_->sample(2 * batch()) - raw, nanoseconds{});
   const sample_conditions seen = gpu ? gpu->end_sample() : sample_conditions{};
 
-  const bool empty = seen.gated && overhead_ && 
-      raw.count() + tick_ns() * static_cast<double>(batch()) < thresholds::empty_share * plain_overhead().count();
+  const bool empty = seen.gated && overhead_ &&
+                     raw.count() + tick_ns() * static_cast<double>(batch()) <
+                         thresholds::empty_share * plain_overhead().count();
   const auto verdict = guard_.judge(seen, empty, gate().value_or(seconds{}));
   if (verdict != sample_guard::verdict::keep) {
+    if (!work_->profile().rehearsed) throw needs_rehearsal{};
     ++discarded_;
     act_on(verdict);
     return std::nullopt;
@@ -154,12 +175,13 @@ void sample_source::act_on(sample_guard::verdict verdict) {
 /// The device has seemed busy after several samples. Only watching the body can tell whether that
 /// is its work, or the host's jitter.
 void sample_source::look_for_stray_work() {
-  const seconds deadline = context_.host.now() + thresholds::budget_share * context_.config.timeout;
+  const seconds deadline =
+      context_->host.now() + thresholds::budget_share * context_->config.timeout;
   const std::size_t calls = std::min(batch(), thresholds::largest_gpu_batch);
   bool idle = true;
   for (std::size_t watched = 0; watched < guard_.samples_to_watch(); ++watched) {
-    if (watched >= thresholds::repeatedly && context_.host.now() > deadline) break;
-    const observed_call call = context_.gpu->observe(*work_, gate(), calls);
+    if (watched >= thresholds::repeatedly && context_->host.now() > deadline) break;
+    const observed_call call = context_->gpu->observe(*work_, gate(), calls);
     if (call.stray && guard_.strays_habitually()) throw stray_work_failure(*call.stray);
     if (call.stray) return guard_.settle_stray_work(true);
     idle = idle && call.queued_nothing();
@@ -190,7 +212,6 @@ void sample_source::describe(result& r) {
     r.calibration = {r.time_ns->estimate + per_call, per_call, systematic_ns()};
     if (r.time_ns->estimate < per_call / 2) r.warnings.push_back(warnings::timer_floor());
   }
-  sampler_->annotate(r);
 }
 
 }  // namespace bench::detail

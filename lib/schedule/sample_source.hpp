@@ -16,16 +16,23 @@ struct reading {
   std::optional<double> sm_clock_mhz;
 };
 
+/// Thrown when a sample goes wrong for a body that has not been rehearsed.
+struct needs_rehearsal {};
+
 /// Gives the readings of one body under one backend. Every policy takes its samples from here.
 class sample_source {
  public:
-  /// Throws if the backend would give a wrong time for this body.
+  /// Throws if the backend would give a wrong time for this body. `ctx` must outlive this.
   sample_source(const context& ctx, case_workload& work, backend& chosen);
 
   /// Calls the body for as long as the settings ask, untimed.
   void warm_up();
-  /// Chooses the batch size from pilot samples.
-  void tune();
+  /// Chooses the batch size from pilot samples. A pilot that was slow, or any if `keep_pilot` is
+  /// set, becomes the first reading unless the batch then grows.
+  void tune(bool keep_pilot = false);
+  /// Chooses the method again, after a late rehearsal. Returns true if it has changed, and then the
+  /// source must be tuned again. Throws as the constructor does.
+  bool follow_profile();
   /// Returns none if the sample had to be dropped.
   std::optional<reading> take();
   /// True, once, after the batch or the gate has changed. Earlier readings are then not comparable.
@@ -40,7 +47,10 @@ class sample_source {
 
   [[nodiscard]] case_workload& work() const { return *work_; }
   [[nodiscard]] std::size_t batch() const { return batch_.size(); }
-  [[nodiscard]] std::size_t calls_per_sample() const { return (method_.differenced ? 3 : 1) * batch(); }
+  [[nodiscard]] std::size_t calls_per_sample() const {
+    return (method_.differenced ? 3 : 1) * batch();
+  }
+  [[nodiscard]] nanoseconds call_time() const { return batch_.call_time(); }
   [[nodiscard]] bool gated() const { return method_.gated; }
   /// A GPU backend that has to do without the gate.
   [[nodiscard]] bool ungated() const { return !method_.host_timed && !method_.gated; }
@@ -54,8 +64,10 @@ class sample_source {
   /// How far the timer and the launch phase alone may move a reading.
   [[nodiscard]] double resolution_ns() const;
 
-  /// Adds the method, its warnings and the backend's own findings to a result that has its times.
+  /// Adds the method and its warnings to a result that has its times.
   void describe(result& r);
+  /// Adds the backend's own findings, which may take further calls.
+  void annotate(result& r) { sampler_->annotate(r); }
 
  private:
   [[nodiscard]] gate_timeout gate() const;
@@ -65,8 +77,10 @@ class sample_source {
   void look_for_stray_work();
   void recalibrate();
 
-  context context_;
+  const context* context_;
   case_workload* work_;
+  backend* backend_;
+  cudaStream_t stream_;
   bool flushed_;
   method method_;
   batch_tuner batch_;

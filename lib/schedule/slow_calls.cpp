@@ -26,7 +26,8 @@ slow_calls::slow_calls(const series& kept) : samples_{kept.size()} {
     positions_.push_back(i);
   }
   // Quick calls may make up for slow ones, and then the estimate is the mean after all.
-  const double error = std::min(std::abs(shift), std::abs(their_shift)) / static_cast<double>(samples_);
+  const double error =
+      std::min(std::abs(shift), std::abs(their_shift)) / static_cast<double>(samples_);
   if (error < slow_call_share * (usual + kept.resolution_ns)) positions_.clear();
 }
 

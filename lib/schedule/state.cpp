@@ -90,7 +90,19 @@ state& state::add_variant(std::string name, detail::body body) {
 
 void state::measure_body(detail::body body) { run_.measure(std::move(body)); }
 
+state& state::set_variant_reset(detail::function<void(cudaStream_t)> restore) {
+  run_.latest_variant("s.variant_reset()").reset = std::move(restore);
+  return *this;
+}
+
+state& state::variant_check(detail::function<bool()> is_correct) {
+  run_.latest_variant("s.variant_check()").check = std::move(is_correct);
+  return *this;
+}
+
 void state::measure() { run_.measure(std::nullopt); }
+
+void state::race() { run_.measure(std::nullopt, detail::purpose::race); }
 
 int state::device() const { return run_.gpu().info().id; }
 

@@ -16,7 +16,11 @@ class sustained_run {
     std::optional<energy_step> first;
     {
       const scoped_range range{host_, "warm-up"};
-      for (candidate* c : all_) c->attempt(context_, [&] { c->source.warm_up(); c->source.tune(); });
+      for (candidate* c : all_)
+        c->attempt([&] {
+          c->source.warm_up();
+          c->source.tune();
+        });
       keep_loaded(load / 2);
       first = next_energy_step();
     }
@@ -68,7 +72,7 @@ class sustained_run {
   void take_round() {
     shift_launch_phase(all_, phases_.padding(round_));
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      all_[i]->attempt(context_, [&] { load_and_sample(*all_[i], burst_calls_[i]); });
+      all_[i]->attempt([&] { load_and_sample(*all_[i], burst_calls_[i]); });
     }
     ++round_;
   }

@@ -66,7 +66,8 @@ inline constexpr double time_outs_per_case = 10;
 
 /// A sample this many times the usual time is a slow call. Noise on a GPU is far smaller.
 inline constexpr double slow_call_factor = 1.5;
-/// Slow calls matter once they move the mean by this share, which is ten times the default precision.
+/// Slow calls matter once they move the mean by this share, which is ten times the default
+/// precision.
 inline constexpr double slow_call_share = 0.05;
 /// A body is given this many calls in which to repeat itself.
 inline constexpr std::size_t longest_period = 64;
@@ -76,8 +77,15 @@ inline constexpr double first_call_factor = 8;
 /// Work that a body hands to another thread is waited for at least this long. Nearly every
 /// measurement takes longer anyway.
 inline constexpr seconds other_thread_patience{0.0015};
-/// Handing work to a copy engine, or sending a kernel's arguments, delays an event by less than this.
+/// Handing work to a copy engine, or sending a kernel's arguments, delays an event by less than
+/// this.
 inline constexpr seconds longest_hand_over{8e-6};
+
+// Racing.
+
+/// One gated sample this many times the leader's time, and a hand-over more, ends a variant's race.
+/// Only an interruption could make the best variant read so.
+inline constexpr double hopeless_factor = 1.25;
 
 // Clocks.
 

@@ -20,8 +20,8 @@ bool is_steady(const series& kept, const settings& config) {
   std::vector<double> steps;
   for (std::size_t i = 1; i < ns.size(); ++i) steps.push_back(std::abs(ns[i] - ns[i - 1]));
   const double noise = 7 * trimmed_mean(steps) / std::sqrt(static_cast<double>(ns.size()));
-  return std::abs(early - late) <=
-         std::max({late * config.precision_percent / 100, config.precision_floor.count(), noise, kept.tick_ns});
+  return std::abs(early - late) <= std::max({late * config.precision_percent / 100,
+                                             config.precision_floor.count(), noise, kept.tick_ns});
 }
 
 }  // namespace

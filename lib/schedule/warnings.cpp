@@ -91,10 +91,10 @@ warning occasional_stray_work() {
 }
 
 warning no_tracing(std::string_view cause) {
-  return {"checks-lost",
-          format("{}; lost: the checks for stray, vanishing and overlapping work and for unreported launch errors, "
-                 "and the names of calls and kernels in messages",
-                 cause)};
+  return {"checks-lost", format("{}; lost: the checks for stray, vanishing and overlapping work "
+                                "and for unreported launch errors, "
+                                "and the names of calls and kernels in messages",
+                                cause)};
 }
 
 warning no_sensors(std::string_view cause) {
@@ -132,13 +132,16 @@ warning device_debug() {
 }
 
 warning slow_calls(double mean_ns) {
-  return {"slow-calls", format("some calls are far slower than others, and the time, a trimmed mean, misrepresents them; the mean of a call is {}", format_time(mean_ns))};
+  return {"slow-calls", format("some calls are far slower than others, and the time, a trimmed "
+                               "mean, misrepresents them; the mean of a call is {}",
+                               format_time(mean_ns))};
 }
 
 warning first_call_only() {
-  return {"first-call-only",
-          "the same kernels took far longer in the first call than in later ones, so the timed calls "
-          "may not be doing the work; restore their state in s.reset(), and try --recheck"};
+  return {
+      "first-call-only",
+      "the same kernels took far longer in the first call than in later ones, so the timed calls "
+      "may not be doing the work; restore their state in s.reset(), and try --recheck"};
 }
 
 warning other_thread() {
@@ -148,20 +151,29 @@ warning other_thread() {
 }
 
 warning hidden_work() {
-  return {"hidden-work",
-          "the body also does work that tracing does not record, such as launches from the device, a "
-          "loop in a graph, a prefetch or a host function, and this time leaves it out; cold "
-          "includes it"};
+  return {
+      "hidden-work",
+      "the body also does work that tracing does not record, such as launches from the device, a "
+      "loop in a graph, a prefetch or a host function, and this time leaves it out; cold "
+      "includes it"};
 }
 
 warning tracing_overhead() {
-  return {"tracing-overhead",
-          "tracing slowed the kernels, as it does those with very many short blocks; cold has their "
-          "time without it"};
+  return {
+      "tracing-overhead",
+      "tracing slowed the kernels, as it does those with very many short blocks; cold has their "
+      "time without it"};
 }
 
 warning imprecise() {
   return {"imprecise", "time ran out before sampling had met its goal; raise --timeout"};
+}
+
+warning race_undecided() {
+  return {
+      "imprecise",
+      "time ran out before the race was decided, so a tied variant may be quicker than this one "
+      "by more than the precision; raise --timeout"};
 }
 
 warning unsteady() {

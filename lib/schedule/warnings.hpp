@@ -17,7 +17,8 @@ failure stray_work_failure(const stray_work& stray);
 }  // namespace bench::detail
 
 /// Every warning that the library gives. The codes are stable, and docs/troubleshooting.md has a
-/// row for each. Most messages leave out figures that vary, so that a table can print each of them once.
+/// row for each. Most messages leave out figures that vary, so that a table can print each of them
+/// once.
 namespace bench::detail::warnings {
 
 warning explain(reason caveat, const body_profile& body);
@@ -39,6 +40,7 @@ warning hidden_work();
 warning tracing_overhead();
 
 warning imprecise();
+warning race_undecided();
 warning unsteady();
 warning timer_floor();
 warning optimised_away();

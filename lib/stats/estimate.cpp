@@ -97,7 +97,8 @@ double half_width_of(const series& values, double kept, std::size_t block) {
   // Batch means see a slow drift under quick noise, which hides it from the lag-one correlation.
   if (values.size() >= 4 * batches) width = std::max(width, half_width_of_parts(values, batches));
   // What varies from sample to sample by design cancels within each balanced block.
-  if (block != 0 && values.size() >= fewest_blocks * block && values.size() <= most_balanced_blocks * block) {
+  if (block != 0 && values.size() >= fewest_blocks * block &&
+      values.size() <= most_balanced_blocks * block) {
     width = std::min(width, half_width_of_parts(values, values.size() / block));
   }
   return peeking * length(values) / kept * width;
@@ -134,8 +135,9 @@ estimate locate(const series& samples, const sample_layout& layout) {
     return std::pair{sorted[outliers], sorted[sorted.size() - 1 - outliers]};
   };
 
-  // When the middle of the series spans two ticks or less, the share of samples on each tick is what
-  // locates the time, and trimming would bias it. Only what lies over a tick beyond is an outlier.
+  // When the middle of the series spans two ticks or less, the share of samples on each tick is
+  // what locates the time, and trimming would bias it. Only what lies over a tick beyond is an
+  // outlier.
   const auto [first, last] = rank(static_cast<std::size_t>(trim * n));
   if (layout.tick > 0 && last - first < 2.5 * layout.tick) {
     const series near = clamped(samples, first - layout.tick, last + layout.tick);

@@ -38,7 +38,8 @@ double lower_end(double time, double half_width);
 
 /// Describes positive samples. `systematic` is a half-width that more samples would not shrink; it
 /// is added in quadrature.
-timing summarize(const std::vector<double>& samples, double systematic = 0, const sample_layout& layout = {});
+timing summarize(const std::vector<double>& samples, double systematic = 0,
+                 const sample_layout& layout = {});
 
 /// At most `limit` of the values, evenly spaced and in order.
 std::vector<double> thin(const std::vector<double>& values, std::size_t limit);

@@ -12,7 +12,8 @@ constexpr std::size_t min_identical_samples = 32;
 
 }  // namespace
 
-std::optional<stop_reason> stopping::check(const std::vector<double>& samples_ns, seconds elapsed, const sample_layout& layout) {
+std::optional<stop_reason> stopping::check(const std::vector<double>& samples_ns, seconds elapsed,
+                                           const sample_layout& layout) {
   const std::size_t count = samples_ns.size();
   if (count == 0) return std::nullopt;
   if (config_->samples) {
@@ -33,7 +34,8 @@ std::optional<stop_reason> stopping::check(const std::vector<double>& samples_ns
   return std::nullopt;
 }
 
-bool stopping::look(const std::vector<double>& samples_ns, const sample_layout& layout, std::size_t parts) {
+bool stopping::look(const std::vector<double>& samples_ns, const sample_layout& layout,
+                    std::size_t parts) {
   const std::size_t count = samples_ns.size();
   if (count > looked_at_ && count < looked_at_ + looked_at_ / parts) return false;
   looked_at_ = count;

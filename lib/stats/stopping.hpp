@@ -21,7 +21,8 @@ class stopping {
 
   /// Call after each new sample. Cheap: the estimate is recomputed only as the series grows by a
   /// fraction of its length.
-  std::optional<stop_reason> check(const std::vector<double>& samples_ns, seconds elapsed, const sample_layout& layout = {});
+  std::optional<stop_reason> check(const std::vector<double>& samples_ns, seconds elapsed,
+                                   const sample_layout& layout = {});
 
  private:
   /// Updates `latest_` if the series has grown by one part in `parts`, or shrunk; says if it did.

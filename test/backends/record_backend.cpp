@@ -15,8 +15,8 @@ namespace {
 
 using namespace bench::detail;
 
-/// Keeps a record small. It drops the calls after the gate's time-out, the middle of a polling loop,
-/// and all but the first operations.
+/// Keeps a record small. It drops the calls after the gate's time-out, the middle of a polling
+/// loop, and all but the first operations.
 void shorten(trace& traced) {
   auto& calls = traced.calls;
   const auto expiry = std::find_if(calls.begin(), calls.end(),

@@ -58,7 +58,8 @@ TEST_CASE("the calibration's interval holds the overhead, despite noise and inte
   int held = 0;
   int close = 0;
   for (int trial = 0; trial < 200; ++trial) {
-    const auto found = calibrate(plan_calibration({}, false, flush_mode::none, 1), {}, random(), disturbed);
+    const auto found =
+        calibrate(plan_calibration({}, false, flush_mode::none, 1), {}, random(), disturbed);
     const double error = std::abs(found.time.count() - events_ns);
     held += error <= found.uncertainty.count() ? 1 : 0;
     close += error <= 100 ? 1 : 0;

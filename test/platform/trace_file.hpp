@@ -15,7 +15,9 @@ namespace trace_file {
 using namespace bench;
 using namespace bench::detail;
 
-inline long long whole_ns(seconds time) { return static_cast<long long>(nanoseconds{time}.count()); }
+inline long long whole_ns(seconds time) {
+  return static_cast<long long>(nanoseconds{time}.count());
+}
 
 inline void write(std::ostream& out, const std::string& name, const call_record& r) {
   out << "record " << name << ' ' << r.gated << ' ' << r.gate_expired << ' ' << r.work_left << ' '

@@ -85,6 +85,13 @@ struct gpu final : device {
     if (on_observe) on_observe(call, work);
     return call;
   }
+  observed_call glance(workload& work) override {
+    gate.reset();
+    observed_call call;
+    call.gpu_time = time(work, 1);
+    synchronize();
+    return call;
+  }
   void begin_sample(gate_timeout timeout) override {
     gate = timeout;
     seen = {timeout.has_value(), false, false, sm_clock_mhz()};
@@ -142,7 +149,11 @@ struct gpu final : device {
 
 struct collector final : result_collector {
   void on_device_lost() override { ++devices_lost; }
+  void on_variant_fault(const std::string& variant, const std::string&) override {
+    faulted.push_back(variant);
+  }
   int devices_lost = 0;
+  std::vector<std::string> faulted;
 };
 
 inline stray_work kernel_k(bool early = false) {
@@ -185,7 +196,10 @@ struct rig : machine, backend {
 
   std::vector<result> run_all(std::function<void(state&)> function) {
     seen = {};
-    run_job(*this, {"b", axes, std::move(function), how, build, device_id, {this}, &cancel}, seen);
+    job j{"b", axes, std::move(function), how, build, device_id, {this}, &cancel};
+    j.faulted_variants = faulted_variants;
+    j.time_to_beat = time_to_beat;
+    run_job(*this, j, seen);
     return seen.results;
   }
   result run(std::function<void(state&)> function) {
@@ -210,6 +224,8 @@ struct rig : machine, backend {
   std::vector<axis_value> axes;
   build_flags build;
   cancellation cancel;
+  std::map<std::string, std::string> faulted_variants;
+  std::map<std::string, double> time_to_beat;
   collector seen;
   std::vector<std::string> ranges;
   int open_ranges = 0;

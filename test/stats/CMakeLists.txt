@@ -1,1 +1,1 @@
-bench_add_test(stats SOURCES coverage.cpp estimate.cpp)
+bench_add_test(stats SOURCES best_arm.cpp coverage.cpp estimate.cpp)

@@ -20,7 +20,8 @@ class pool_source final : public block_source {
     cudaStreamCaptureStatus capture{};
     check(cudaStreamIsCapturing(stream_, &capture), "allocating device memory");
     void* address = nullptr;
-    const cudaError_t status = has_pools_ ? cudaMallocAsync(&address, bytes, stream_) : cudaMalloc(&address, bytes);
+    const cudaError_t status =
+        has_pools_ ? cudaMallocAsync(&address, bytes, stream_) : cudaMalloc(&address, bytes);
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();  // The exception reports it.
       throw out_of_device_memory{};
@@ -28,7 +29,9 @@ class pool_source final : public block_source {
     check(status, "allocating device memory");
     return {address, bytes, capture != cudaStreamCaptureStatusNone};
   }
-  void free(void* address) noexcept override { has_pools_ ? cudaFreeAsync(address, stream_) : cudaFree(address); }
+  void free(void* address) noexcept override {
+    has_pools_ ? cudaFreeAsync(address, stream_) : cudaFree(address);
+  }
 
  private:
   cudaStream_t stream_;
@@ -52,7 +55,9 @@ case_memory::~case_memory() {
 
 std::pmr::memory_resource* case_memory::resource(cudaStream_t ordered_on) {
   const std::lock_guard lock{account_.mutex};
-  return &caches_.try_emplace(ordered_on, std::make_unique<pool_source>(ordered_on, has_pools_), account_)
+  return &caches_
+              .try_emplace(ordered_on, std::make_unique<pool_source>(ordered_on, has_pools_),
+                           account_)
               .first->second;
 }
 

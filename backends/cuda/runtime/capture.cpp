@@ -48,7 +48,8 @@ graph_exec stream_capture::finish() {
 
   if (launches_from_device(captured.get())) {
     throw unsupported{
-        "cannot be replayed: a kernel launches kernels from the device, and the end of a graph does "
+        "cannot be replayed: a kernel launches kernels from the device, and the end of a graph "
+        "does "
         "not wait for those"};
   }
 

@@ -22,8 +22,8 @@ void check(cudaError_t status, std::string_view doing);
 int current_ordinal();
 int device_attribute(cudaDeviceAttr which, int ordinal);
 
-/// Remembers the current context, so that its destruction by `cudaDeviceReset` can be noticed before
-/// anything that it owned is touched.
+/// Remembers the current context, so that its destruction by `cudaDeviceReset` can be noticed
+/// before anything that it owned is touched.
 class context_identity {
  public:
   context_identity();

@@ -5,10 +5,9 @@ namespace bench::detail {
 saved_device_limits::saved_device_limits() {
   // An error that was pending already belongs to the caller, and is reported later.
   if (cudaPeekAtLastError() != cudaSuccess) return;
-  for (const cudaLimit limit :
-       {cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize,
-        cudaLimitDevRuntimePendingLaunchCount, cudaLimitMaxL2FetchGranularity,
-        cudaLimitPersistingL2CacheSize}) {
+  for (const cudaLimit limit : {cudaLimitStackSize, cudaLimitPrintfFifoSize,
+                                cudaLimitMallocHeapSize, cudaLimitDevRuntimePendingLaunchCount,
+                                cudaLimitMaxL2FetchGranularity, cudaLimitPersistingL2CacheSize}) {
     std::size_t value = 0;
     if (cudaDeviceGetLimit(&value, limit) == cudaSuccess) limits_.emplace_back(limit, value);
   }

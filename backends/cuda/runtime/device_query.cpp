@@ -45,8 +45,8 @@ device_info query_device(int id) {
   info.sm_clock_mhz = clock_mhz(cudaDevAttrClockRate, id);
   info.memory_clock_mhz = clock_mhz(cudaDevAttrMemoryClockRate, id);
 
-  // Memory makes two transfers in a cycle. An integrated GPU reports a clock and a bus width that do
-  // not give its bandwidth that way, so its peak is left unknown.
+  // Memory makes two transfers in a cycle. An integrated GPU reports a clock and a bus width that
+  // do not give its bandwidth that way, so its peak is left unknown.
   if (info.memory_clock_mhz && p.integrated == 0) {
     info.peak_bytes_per_s = 2 * *info.memory_clock_mhz * 1e6 * p.memoryBusWidth / 8;
   }

@@ -11,7 +11,8 @@ namespace {
 
 CUfunction as_function(CUfunction launched) {
   int unused = 0;
-  if (BENCH_DRIVER(cuFuncGetAttribute)(&unused, CU_FUNC_ATTRIBUTE_NUM_REGS, launched) != CUDA_SUCCESS) {
+  if (BENCH_DRIVER(cuFuncGetAttribute)(&unused, CU_FUNC_ATTRIBUTE_NUM_REGS, launched) !=
+      CUDA_SUCCESS) {
     BENCH_DRIVER(cuKernelGetFunction)(&launched, reinterpret_cast<CUkernel>(launched));
   }
   return launched;
@@ -21,7 +22,8 @@ bool links_device_runtime(CUfunction function) {
   CUmodule module = nullptr;
   std::size_t bytes = 0;
   return BENCH_DRIVER(cuFuncGetModule)(&module, function) == CUDA_SUCCESS &&
-         BENCH_DRIVER(cuModuleGetGlobal)(nullptr, &bytes, module, "__CNPRT_VERSION_NUMBER__") == CUDA_SUCCESS;
+         BENCH_DRIVER(cuModuleGetGlobal)(nullptr, &bytes, module, "__CNPRT_VERSION_NUMBER__") ==
+             CUDA_SUCCESS;
 }
 
 /// CUDA has no query for dynamic parallelism, but it refuses such a kernel in a device graph.
@@ -52,7 +54,8 @@ std::size_t argument_bytes([[maybe_unused]] CUfunction launched) {
   CUfunction function = as_function(launched);
   std::size_t offset = 0;
   std::size_t size = 0;
-  for (std::size_t i = 0; BENCH_DRIVER(cuFuncGetParamInfo)(function, i, &offset, &size) == CUDA_SUCCESS; ++i) {
+  for (std::size_t i = 0;
+       BENCH_DRIVER(cuFuncGetParamInfo)(function, i, &offset, &size) == CUDA_SUCCESS; ++i) {
     bytes = offset + size;
   }
 #endif

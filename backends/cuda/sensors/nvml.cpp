@@ -86,7 +86,7 @@ telemetry gpu_sensors::read_now() const {
     found.temperature_c = temperature.celsius;
   }
   if (unsigned long long bits = 0; query("nvmlDeviceGetCurrentClocksEventReasons", &bits) ||
-      query("nvmlDeviceGetCurrentClocksThrottleReasons", &bits)) {
+                                   query("nvmlDeviceGetCurrentClocksThrottleReasons", &bits)) {
     auto& names = found.throttle_reasons.emplace();
     for (const auto& reason : throttle_reasons) {
       if ((bits & reason.bit) == 0) continue;

@@ -30,8 +30,10 @@ timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::si
                          const std::function<double(const probe_chain&)>& time_ns) {
   launch_phases phases{seed};
   const auto slope = [&] {
-    const double longer = time_ns({plan.slope_path, flush_mode::none, long_chain, phases.random_padding()});
-    const double shorter = time_ns({plan.slope_path, flush_mode::none, short_chain, phases.random_padding()});
+    const double longer =
+        time_ns({plan.slope_path, flush_mode::none, long_chain, phases.random_padding()});
+    const double shorter =
+        time_ns({plan.slope_path, flush_mode::none, short_chain, phases.random_padding()});
     return (longer - shorter) / (long_chain - short_chain);
   };
   const auto probes = static_cast<double>(plan.timed.length);

@@ -24,10 +24,10 @@ device_timing::device_timing(int ordinal) : l2_{ordinal} {
   check(kernels::load(), "loading the library's kernels");
   serialised_by_ = find_serialiser();
   if (serialised_by_) {
- gate_.disable();
- } else {
- tick_ = gate_.find_tick(stream());
- }
+    gate_.disable();
+  } else {
+    tick_ = gate_.find_tick(stream());
+  }
   check(cudaStreamSynchronize(stream()), "trying the gate");
 }
 
@@ -78,7 +78,8 @@ timer_overhead device_timing::overhead(const calibration_plan& plan) {
   // The graphs are not kept, since an old one can run 170 ns a node slower than a new one.
   std::map<std::size_t, graph_exec> graphs;
   return overheads_[plan.key()] =
-             calibrate(plan, tick_, std::random_device{}(), [&](const probe_chain& chain) { return time_probes(chain, graphs); });
+             calibrate(plan, tick_, std::random_device{}(),
+                       [&](const probe_chain& chain) { return time_probes(chain, graphs); });
 }
 
 double device_timing::time_probes(const probe_chain& chain,
@@ -120,7 +121,9 @@ namespace bench {
 stream_gate::stream_gate(cudaStream_t stream)
     : gate_{detail::device_timing::current().shared_gate()}, ticket_{gate_.shut(stream)} {}
 
-void stream_gate::open() noexcept { if (gate_.context().alive()) gate_.open(ticket_); }
+void stream_gate::open() noexcept {
+  if (gate_.context().alive()) gate_.open(ticket_);
+}
 
 bool stream_gate::expired() const noexcept { return gate_.expired(ticket_); }
 

@@ -41,7 +41,9 @@ class attribution {
   void note_foreign_call(std::uint32_t correlation) { foreign_calls_.insert(correlation); }
   /// A record may bear the name of an unloaded kernel that had the same address, so the name that
   /// the driver gives at the launch takes its place.
-  void note_name(std::uint32_t correlation, std::string name) { names_[correlation] = std::move(name); }
+  void note_name(std::uint32_t correlation, std::string name) {
+    names_[correlation] = std::move(name);
+  }
   void note_body_call(std::uint32_t correlation, range_path ranges);
   /// A captured node takes the ranges that are open at that moment.
   void note_node(std::uint64_t node, range_path ranges);

@@ -60,25 +60,27 @@ launch_facts call_log::facts() const {
 
 void call_log::note_kernel(CUfunction kernel, CUstream stream, bool may_overlap) {
   facts_.streams.insert(stream);
-  if (outer_ && outer_->second == CUPTI_CB_DOMAIN_RUNTIME_API) facts_.runtime_kernels.insert(kernel);
+  if (outer_ && outer_->second == CUPTI_CB_DOMAIN_RUNTIME_API)
+    facts_.runtime_kernels.insert(kernel);
   if (facts_.first_kernel) return;
   facts_.first_kernel = kernel;
   facts_.first_may_overlap = may_overlap;
 }
 
 /// A function with the suffix _ptsz has the same arguments as the plain one.
-#define BENCH_ARGUMENTS_OF(function, ...)        \
-  case CUPTI_DRIVER_TRACE_CBID_##function:       \
-  case CUPTI_DRIVER_TRACE_CBID_##function##_ptsz: { \
+#define BENCH_ARGUMENTS_OF(function, ...)                              \
+  case CUPTI_DRIVER_TRACE_CBID_##function:                             \
+  case CUPTI_DRIVER_TRACE_CBID_##function##_ptsz: {                    \
     const auto& a = *static_cast<const function##_params*>(arguments); \
-    return (void)(__VA_ARGS__);                  \
+    return (void)(__VA_ARGS__);                                        \
   }
 
 void call_log::note_arguments(CUpti_CallbackId id, const void* arguments) {
   switch (id) {
     BENCH_ARGUMENTS_OF(cuLaunchKernel, note_kernel(a.f, a.hStream, false))
     BENCH_ARGUMENTS_OF(cuLaunchCooperativeKernel, note_kernel(a.f, a.hStream, false))
-    BENCH_ARGUMENTS_OF(cuLaunchKernelEx, note_kernel(a.f, a.config->hStream, may_overlap(*a.config)))
+    BENCH_ARGUMENTS_OF(cuLaunchKernelEx,
+                       note_kernel(a.f, a.config->hStream, may_overlap(*a.config)))
     BENCH_ARGUMENTS_OF(cuGraphLaunch, facts_.streams.insert(a.hStream))
     BENCH_ARGUMENTS_OF(cuMemcpyAsync, facts_.streams.insert(a.hStream))
     BENCH_ARGUMENTS_OF(cuMemcpyHtoDAsync_v2, facts_.streams.insert(a.hStream))
@@ -91,7 +93,8 @@ void call_log::note_arguments(CUpti_CallbackId id, const void* arguments) {
 }
 
 bool is_kernel_launch(CUpti_CallbackId id) {
-  return id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel || id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx;
+  return id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel ||
+         id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx;
 }
 
 }  // namespace bench::detail

@@ -83,7 +83,8 @@ void read_trace(const call_record& record, const trace& traced, observed_call& s
   seen.only_graphs = in_graphs != 0 && in_graphs == seen.operations;
   for (const operation& op : traced.body) seen.durations.emplace_back(op.name, op.end - op.start);
   seen.slow_hand_over = !traced.body.empty() && in_graphs == 0 &&
-                        (traced.body.front().kind == operation_kind::copy || traced.body.back().kind == operation_kind::copy);
+                        (traced.body.front().kind == operation_kind::copy ||
+                         traced.body.back().kind == operation_kind::copy);
 
   find_wait_behind_gate(traced.calls, seen);
   if (!record.gated && !seen.blocking_call) find_long_wait(traced.calls, seen);

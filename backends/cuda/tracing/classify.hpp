@@ -15,8 +15,8 @@ struct call_record {
   seconds host_time{};
   nanoseconds event_time{};
   nanoseconds empty_time{};  ///< an event time below this held no work; zero if that is unknown
-  /// None without CUPTI. The last two of the library's own operations are the gate, and a marker kernel
-  /// that was queued after the call.
+  /// None without CUPTI. The last two of the library's own operations are the gate, and a marker
+  /// kernel that was queued after the call.
   std::optional<trace> traced;
 };
 

@@ -50,7 +50,8 @@ std::vector<std::vector<counter*>> split_into_sessions(std::vector<counter>& cou
 
 std::string unit_of(std::string_view name) {
   if (mentions(name, ".pct")) return "%";
-  if (!mentions(name, "_bytes") || mentions(name, "_per_") || mentions(name, ".per_cycle")) return "";
+  if (!mentions(name, "_bytes") || mentions(name, "_per_") || mentions(name, ".per_cycle"))
+    return "";
   return mentions(name, ".per_second") ? "B/s" : "B";
 }
 
@@ -79,7 +80,8 @@ void collect_counters(const std::vector<std::string>& asked, result& finished,
       const char* const lacking = session(names, values);
       if (!lacking) break;
 
-      const auto place = group.begin() + (std::find(names.begin(), names.end(), lacking) - names.begin());
+      const auto place =
+          group.begin() + (std::find(names.begin(), names.end(), lacking) - names.begin());
       if (counter& c = **place; c.other_name) {
         c = {c.other_name, nullptr, c.by_default};
         continue;
@@ -96,7 +98,8 @@ void collect_counters(const std::vector<std::string>& asked, result& finished,
   add_dram_throughput(values, finished);
   for (const counter& c : counters) {
     const auto found = values.find(c.name);
-    if (found != values.end()) finished.counters.push_back({c.name, found->second, unit_of(c.name)});
+    if (found != values.end())
+      finished.counters.push_back({c.name, found->second, unit_of(c.name)});
   }
 }
 

@@ -14,8 +14,9 @@ namespace bench::detail {
 using counter_session =
     std::function<const char*(const std::vector<const char*>&, std::map<std::string, double>&)>;
 
-/// Splits the counters that were asked for into sessions, and adds their values to the result in the
-/// order asked. A name that the GPU lacks becomes a warning, unless it came from the default set.
+/// Splits the counters that were asked for into sessions, and adds their values to the result in
+/// the order asked. A name that the GPU lacks becomes a warning, unless it came from the default
+/// set.
 void collect_counters(const std::vector<std::string>& asked, result& finished,
                       const counter_session& session);
 

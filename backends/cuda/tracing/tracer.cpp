@@ -14,7 +14,8 @@ constexpr const char* nvtx_path_variable = "NVTX_INJECTION64_PATH";
 constexpr std::uint32_t deadlocking_version = 130000;
 
 bool runs_on_gpu(std::string_view function) {
-  return mentions(function, "Launch") || mentions(function, "Memcpy") || mentions(function, "Memset");
+  return mentions(function, "Launch") || mentions(function, "Memcpy") ||
+         mentions(function, "Memset");
 }
 
 }  // namespace
@@ -162,7 +163,8 @@ void tracer::on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id,
   if (log_) log_->on_callback(domain, id, call);
   if (call.callbackSite != CUPTI_API_ENTER) return;
   const bool foreign = std::this_thread::get_id() != measuring_thread_;
-  if (foreign && !other_threads_allowed_ && call.context == measured_context_ && runs_on_gpu(call.functionName)) {
+  if (foreign && !other_threads_allowed_ && call.context == measured_context_ &&
+      runs_on_gpu(call.functionName)) {
     heard_other_threads_ = true;
   }
   if (!started_) return;

@@ -1,0 +1,123 @@
+// test/stats/best_arm.cpp counts how often this picks a wrong arm.
+#include "stats/best_arm.hpp"
+
+#include "stats/distributions.hpp"
+#include "stats/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bench::detail {
+namespace {
+
+/// The chance that the winner is slower than the best arm by more than the precision, at most.
+constexpr double error_chance = 0.05;
+/// An arm's variance is pooled with that of the others as if they gave this many degrees of
+/// freedom.
+constexpr double pooled_weight = 4;
+
+double square(double x) { return x * x; }
+
+}  // namespace
+
+void best_arm_search::observe(std::size_t arm, const std::vector<double>& values) {
+  arm_state& state = arms_.at(arm);
+  const std::size_t n = values.size();
+  state.count = static_cast<double>(n);
+  state.variance = 0;
+  if (n == 0) return;
+  std::vector<double> sorted = values;
+  std::sort(sorted.begin(), sorted.end());
+  state.mean = trimmed_mean(sorted);
+  if (n == 1) return;
+
+  // This is Yuen's variance for a trimmed mean. Below five values nothing is Winsorised, so an
+  // outlier widens the arm's bounds by more than it moves its mean.
+  const std::size_t trimmed = n / 5;
+  for (const double v : sorted) {
+    state.variance += square(std::clamp(v, sorted[trimmed], sorted[n - 1 - trimmed]) - state.mean);
+  }
+  const auto kept = static_cast<double>(n - 2 * trimmed);
+  state.variance *= state.count / (kept * (kept - 1));
+}
+
+bool best_arm_search::hopeless(const arm_state& arm) const {
+  return arm.mean > given_.hopeless_factor * arms_[*leader_].mean + given_.hopeless_margin;
+}
+
+best_arm_search::shared_noise best_arm_search::pool_noise() const {
+  std::vector<double> variances;
+  double freedom = 0;
+  for (const arm_state& arm : arms_) {
+    // Slow arms are left out, since noise grows with the time.
+    const bool out =
+        arm.now == standing::removed || (arm.now == standing::beaten && &arm != &arms_[*leader_]);
+    if (out || arm.count < 2 || hopeless(arm)) continue;
+    variances.push_back(arm.variance);
+    freedom += 0.6 * (arm.count - 1);  // Trimming keeps 60% of the values.
+  }
+  if (variances.empty()) return {0, 0};
+  // The largest tenth are capped, so that one interruption does not keep every arm open.
+  std::sort(variances.begin(), variances.end());
+  const double cap = variances[variances.size() - 1 - variances.size() / 10];
+  double sum = 0;
+  for (const double v : variances) sum += std::min(v, cap);
+  return {std::max(sum / static_cast<double>(variances.size()), square(given_.tick / 2)),
+          std::max(freedom, 1.0)};
+}
+
+void best_arm_search::judge() {
+  leader_.reset();
+  double contenders = 0;
+  for (std::size_t i = 0; i < arms_.size(); ++i) {
+    const arm_state& arm = arms_[i];
+    if (arm.now == standing::removed || arm.count == 0) continue;
+    if (!leader_ || arm.mean < arms_[*leader_].mean) leader_ = i;
+    contenders += arm.now != standing::beaten ? 1 : 0;
+  }
+  if (!leader_) return;
+
+  const arm_state& leader = arms_[*leader_];
+  const double precision = std::max(given_.precision_share * leader.mean, given_.precision_floor);
+  const shared_noise noise = pool_noise();
+  // The chance of an error is shared among the contenders, and among the doublings of the series.
+  const double tail = error_chance / std::max(contenders, 2.0) / (1 + std::log2(leader.count));
+  const double quantile = noise.freedom > 0 ? student_quantile(1 - tail, noise.freedom) : 0;
+  for_tie_ = 2 * square(quantile / precision) * noise.variance;
+  const auto squared_error = [&](const arm_state& arm) {
+    const double own = arm.count - 1;
+    return (pooled_weight * noise.variance + own * arm.variance) / (pooled_weight + own) /
+           arm.count;
+  };
+
+  for (arm_state& arm : arms_) {
+    if (arm.now == standing::removed) continue;
+    arm.now = &arm == &leader ? standing::tied : standing::open;
+    if (&arm == &leader || arm.count == 0) continue;
+    if (arm.count < 2 || leader.count < 2 || noise.freedom < pooled_weight) {
+      if (hopeless(arm)) arm.now = standing::beaten;
+      continue;
+    }
+    const double gap = arm.mean - leader.mean;
+    const double radius = quantile * std::sqrt(squared_error(arm) + squared_error(leader));
+    if (gap - radius > precision) {
+      arm.now = standing::beaten;
+    } else if (radius <= precision + std::min(gap, precision)) {
+      // It cannot be quicker than the leader by more than the precision. An arm that is probably
+      // beaten has gone on a little longer than that needs, so that few are called tied in vain.
+      arm.now = standing::tied;
+    }
+  }
+}
+
+std::vector<std::size_t> best_arm_search::wanted() const {
+  std::vector<std::size_t> arms;
+  for (std::size_t i = 0; i < arms_.size(); ++i) {
+    if (arms_[i].now == standing::open) arms.push_back(i);
+  }
+  // A leader that has one observation may owe its place to a fluke.
+  if (leader_ && (!arms.empty() || arms_[*leader_].count < 2)) arms.push_back(*leader_);
+  return arms;
+}
+
+}  // namespace bench::detail
