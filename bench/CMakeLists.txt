@@ -25,4 +25,6 @@ if(TARGET CUDA::cublasLt AND TARGET CUDA::cufft)
   bench_add_program(bench_healthy SOURCES healthy.cpp
     LINK bench::main CUDA::cublasLt CUDA::cufft CUDA::cudart_static)
 endif()
+bench_add_program(bench_racing SOURCES racing.cpp racing_kernels.cu
+  LINK bench::bench example_tiled_gemm)
 add_subdirectory(examples)

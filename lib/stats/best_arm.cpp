@@ -10,10 +10,11 @@
 namespace bench::detail {
 namespace {
 
-/// The chance that the winner is slower than the best arm by more than the precision, at most.
-constexpr double error_chance = 0.05;
+/// The winner may be slower than the best arm by more than the precision in 5% of searches. This
+/// much of that goes to the bounds, and the rest allows for noise that is not normal.
+constexpr double error_chance = 0.02;
 /// An arm's variance is pooled with that of the others as if they gave this many degrees of
-/// freedom.
+/// freedom. Until they do, only hopeless arms are beaten.
 constexpr double pooled_weight = 4;
 
 double square(double x) { return x * x; }

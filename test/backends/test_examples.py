@@ -55,6 +55,18 @@ class Examples(unittest.TestCase):
         found = Run("example_backend", "-b", "spin_2", "--backend", "cold,warm")
         self.assertAlmostEqual(us(found("spin_2", "warm")), us(found("spin_2")), delta=0.1)
 
+    def test_each_race_has_one_checked_winner_under_every_backend(self):
+        races = {}
+        for r in Run("example_race", "-a", "n=512", "--backend", "all").results:
+            races.setdefault((r["benchmark"], r["backend"]), []).append(r)
+        self.assertGreaterEqual(len(races), len(BACKENDS))
+        for name, race in races.items():
+            with self.subTest(name):
+                self.assertEqual([r["message"] for r in race if r["status"] != "ok"], [])
+                (best,) = [r for r in race if r["race"]["outcome"] == "best"]
+                self.assertEqual(warnings(best), {})
+                self.assertLess(us(best), 1.1 * min(map(us, race)))
+
     def test_cached_temporaries_beat_the_default(self):
         cached = self.found("pipeline/n=65536/variant=cached")
         self.assertGreater(cached["speedup"]["ci_low"], 1)
