@@ -1,9 +1,8 @@
+#include "render/best.hpp"
+
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/identity.hpp"
-#include "model/rates.hpp"
 #include "model/units.hpp"
-#include "render/page.hpp"
 #include "render/render.hpp"
 
 #include <fmt/ranges.h>
@@ -13,76 +12,81 @@
 namespace bench::detail {
 namespace {
 
-struct candidate {
-  std::string choice;  ///< "block=256, unroll=4"
-  timing time;
-};
-
-/// The results that differ only on the tuning axes.
-struct contest {
-  std::vector<std::string> heading;  ///< the case without those axes, the backend and the device
-  std::vector<candidate> candidates;
-};
-
-grouping<contest> contests_of(const document& doc, const std::vector<std::string>& tuning) {
-  grouping<contest> contests;
-  for (const result& r : doc.results) {
-    std::vector<std::string> choice;
-    std::vector<axis_value> others;
-    for (const axis_value& axis : r.axes) {
-      if (std::find(tuning.begin(), tuning.end(), axis.name) == tuning.end()) {
-        others.push_back(axis);
-      } else {
-        choice.push_back(axis.name + '=' + axis.value.text());
-      }
-    }
-    if (choice.empty()) continue;
-    const std::vector<std::string> heading{
-        case_name(r.benchmark, others), r.backend,
-        r.device && doc.devices.size() > 1 ? std::to_string(*r.device) : ""};
-    contest& c = contests[format("{}", fmt::join(heading, "\n"))];
-    c.heading = heading;
-    if (const timing* time = time_of(r); time && !has_warning(r, "first-call-only")) {
-      c.candidates.push_back({format("{}", fmt::join(choice, ", ")), *time});
-    }
-  }
-  return contests;
-}
-
-void add_winners(section& s, contest c) {
-  const auto add_row = [&](std::initializer_list<std::string> cells) {
-    auto& row = s.rows.emplace_back(c.heading);
-    row.insert(row.end(), cells);
-  };
-  auto& ranked = c.candidates;
-  if (ranked.empty()) {
-    add_row({"none was measured"});
-    return;
-  }
-  std::stable_sort(ranked.begin(), ranked.end(), [](const candidate& a, const candidate& b) {
-    return a.time.estimate < b.time.estimate;
-  });
-  const double reach = ranked.front().time.ci_high.value_or(ranked.front().time.estimate);
-  const auto beaten = std::stable_partition(
-      ranked.begin() + 1, ranked.end(),
-      [&](const auto& other) { return other.time.ci_low.value_or(other.time.estimate) <= reach; });
-  const bool tied = beaten - ranked.begin() > 1;
-  std::for_each(ranked.begin(), beaten, [&](const candidate& winner) {
-    add_row({winner.choice, format_time(winner.time.estimate), format_margin(winner.time),
-             tied ? "tie" : ""});
-  });
+std::string notes_on(const candidate& one, const contest& c) {
+  if (one.outcome != race_outcome::beaten) return c.leader_count() > 1 ? "tie" : "";
+  const double ratio = one.measured->time_ns->estimate / c.winner()->measured->time_ns->estimate;
+  return is_beaten(*one.measured) ? format("beaten, about {:+.0f}%", 100 * (ratio - 1))
+                                  : format("beaten, {:+.1f}%", 100 * (ratio - 1));
 }
 
 }  // namespace
 
-std::string render_best(const document& doc, const std::vector<std::string>& tuning) {
+std::vector<candidate> shortlist(const contest& c, std::size_t top) {
+  if (c.winner() == nullptr) return {};
+  const std::size_t count = std::clamp(top, c.leader_count(), c.ranked.size());
+  return {c.ranked.begin(), c.ranked.begin() + static_cast<std::ptrdiff_t>(count)};
+}
+
+std::string time_text(const result& timed) {
+  return (is_beaten(timed) ? "~" : "") + format_time(timed.time_ns->estimate);
+}
+
+section winners_section(const std::vector<contest>& contests, std::size_t top,
+                        const std::vector<std::string>& device_labels,
+                        std::vector<std::string> axes) {
   constexpr auto left = column::align::left;
   section s;
-  s.title = format("Best {}", fmt::join(tuning, ", "));
   s.columns = {{"case", left}, {"backend", left}, {"device"},     {"best", left},
                {"time"},       {"95% CI"},        {"notes", left}};
-  for (const auto& entry : contests_of(doc, tuning)) add_winners(s, entry.second);
-  if (s.rows.empty()) s.notes.push_back({"No result has such an axis."});
+  std::vector<std::string> passed_over;
+  bool rough = false;
+  for (std::size_t i = 0; i < contests.size(); ++i) {
+    const contest& c = contests[i];
+    const auto add_row = [&](std::initializer_list<std::string> cells) {
+      s.rows.push_back(
+          {case_name(c.first->benchmark, c.problem), c.first->backend, device_labels.at(i)});
+      s.rows.back().insert(s.rows.back().end(), cells);
+    };
+    if (c.winner() == nullptr) {
+      add_row({c.ranked.empty() && c.passed_over.empty() ? "none was measured" : "none can win"});
+    }
+    for (const candidate& one : shortlist(c, top)) {
+      const result& r = *one.measured;
+      rough |= is_beaten(r);
+      add_row({choice_text(one.choice), time_text(r), is_beaten(r) ? "" : format_margin(*r.time_ns),
+               notes_on(one, c)});
+    }
+    for (const candidate& one : c.passed_over) passed_over.push_back(one.measured->id);
+    for (const axis_value& axis : c.first->axes) {
+      const auto named = [&](const axis_value& other) { return other.name == axis.name; };
+      const bool tuned = std::none_of(c.problem.begin(), c.problem.end(), named);
+      if (tuned && std::count(axes.begin(), axes.end(), axis.name) == 0) axes.push_back(axis.name);
+    }
+  }
+  s.title = format("Best {}", fmt::join(axes, ", "));
+  if (rough) s.notes.push_back({rough_time_note});
+  if (!passed_over.empty()) {
+    s.notes.push_back(
+        {"Passed over for the warning first-call-only, as the timed calls may not "
+         "have done the work:",
+         {name_some(passed_over)}});
+  }
+  return s;
+}
+
+std::string render_best(const document& doc, const std::vector<std::string>& named) {
+  tuning_axes tuning;
+  add_named_axes(tuning, doc, named);
+  add_raced_axes(tuning, doc);
+  const std::vector<contest> contests = rank_contests(doc, tuning);
+  std::vector<std::string> devices;
+  devices.reserve(contests.size());
+  for (const contest& c : contests) {
+    const auto& device = c.first->device;
+    devices.push_back(device && doc.devices.size() > 1 ? std::to_string(*device) : "");
+  }
+  section s = winners_section(contests, 1, devices, named);
+  if (contests.empty()) s.notes.push_back({"No result has such an axis."});
   return terminal_text({s});
 }
 

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 #include "model/format.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 #include <utility>
@@ -112,6 +113,8 @@ std::string render_csv(const document& doc) {
   for (const result& r : doc.results) {
     for (const auto& entry : named_fields(r)) blank[entry.first];
   }
+  const auto raced = [](const result& r) { return r.race.has_value(); };
+  if (std::any_of(doc.results.begin(), doc.results.end(), raced)) blank["race"];
 
   std::string text;
   for (const auto& entry : blank) text += csv_text(entry.first) + ',';
@@ -120,6 +123,7 @@ std::string render_csv(const document& doc) {
     auto row = blank;
     for (auto& [name, content] : fixed_fields(r, doc.devices)) row[name] = std::move(content);
     for (auto& [name, content] : named_fields(r)) row[name] = std::move(content);
+    if (r.race) row["race"] = field(r.race->outcome);
     for (const auto& entry : row) text += entry.second + ',';
     text.back() = '\n';
   }

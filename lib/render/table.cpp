@@ -5,7 +5,9 @@
 #include "model/names.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
+#include "render/best.hpp"
 #include "render/page.hpp"
+#include "render/race_rows.hpp"
 #include "render/render.hpp"
 
 #include <fmt/ranges.h>
@@ -38,7 +40,7 @@ std::string rate_cell(std::optional<double> rate, std::string_view unit) {
 }
 
 std::string speedup_cell(const result& r) {
-  if (!r.speedup || time_of(r) == nullptr) return {};
+  if (!r.speedup) return {};
   const std::string margin = format_margin(*r.speedup);
   return format("{:.3f}x{}{}", r.speedup->estimate, margin.empty() ? "" : " ", margin);
 }
@@ -60,35 +62,44 @@ std::string notes_cell(const result& r) {
   return format("{}", fmt::join(parts, ", "));
 }
 
-section result_section(const document& doc) {
+std::vector<std::string> result_row(const result& r, const std::string& outcome,
+                                    const document& doc) {
+  const timing* time = time_of(r);
+  // Nothing is derived from a rough time.
+  const bool precise = time != nullptr && !is_beaten(r);
+  const rates rate = is_beaten(r) ? rates{} : rates_of(r, doc.devices);
+  return {
+      case_name(r.benchmark, r.axes),
+      r.backend,
+      r.device && doc.devices.size() > 1 ? std::to_string(*r.device) : "",
+      outcome,
+      time != nullptr ? time_text(r) : std::string{name_of(r.status)},
+      precise ? format_margin(*time) : "",
+      time != nullptr ? std::to_string(r.sample_count) : "",
+      precise ? speedup_cell(r) : "",
+      rate_cell(rate.items_per_s, "/s"),
+      rate_cell(rate.bytes_per_s, "B/s"),
+      rate.peak_bandwidth_percent ? format("{:.1f}%", *rate.peak_bandwidth_percent) : "",
+      rate_cell(rate.flops_per_s, "flop/s"),
+      rate.flops_per_byte ? format_amount(*rate.flops_per_byte) : "",
+      r.conditions.energy_j ? format_energy(*r.conditions.energy_j) : "",
+      r.memory ? std::to_string(r.memory->allocations) : "",
+      r.memory ? format_bytes(static_cast<double>(r.memory->peak_bytes)) : "",
+      metrics_cell(r),
+      notes_cell(r),
+  };
+}
+
+section result_section(const document& doc, const result_listing& listing) {
   section s;
-  s.columns = {{"case", left},    {"backend", left}, {"device"}, {"time"},      {"95% CI"},
-               {"samples"},       {"speed-up"},      {"items"},  {"bandwidth"}, {"of peak"},
-               {"compute"},       {"flop/B"},        {"energy"}, {"allocs"},    {"temporary"},
-               {"metrics", left}, {"notes", left}};
-  for (const result& r : doc.results) {
-    const timing* time = time_of(r);
-    const rates rate = rates_of(r, doc.devices);
-    s.rows.push_back({
-        case_name(r.benchmark, r.axes),
-        r.backend,
-        r.device && doc.devices.size() > 1 ? std::to_string(*r.device) : "",
-        time != nullptr ? format_time(time->estimate) : std::string{name_of(r.status)},
-        time != nullptr ? format_margin(*time) : "",
-        time != nullptr ? std::to_string(r.sample_count) : "",
-        speedup_cell(r),
-        rate_cell(rate.items_per_s, "/s"),
-        rate_cell(rate.bytes_per_s, "B/s"),
-        rate.peak_bandwidth_percent ? format("{:.1f}%", *rate.peak_bandwidth_percent) : "",
-        rate_cell(rate.flops_per_s, "flop/s"),
-        rate.flops_per_byte ? format_amount(*rate.flops_per_byte) : "",
-        r.conditions.energy_j ? format_energy(*r.conditions.energy_j) : "",
-        r.memory ? std::to_string(r.memory->allocations) : "",
-        r.memory ? format_bytes(static_cast<double>(r.memory->peak_bytes)) : "",
-        metrics_cell(r),
-        notes_cell(r),
-    });
+  s.columns = {{"case", left}, {"backend", left}, {"device"},     {"race", left}, {"time"},
+               {"95% CI"},     {"samples"},       {"speed-up"},   {"items"},      {"bandwidth"},
+               {"of peak"},    {"compute"},       {"flop/B"},     {"energy"},     {"allocs"},
+               {"temporary"},  {"metrics", left}, {"notes", left}};
+  for (const auto& [shown, text] : listing.lines) {
+    s.rows.push_back(shown != nullptr ? result_row(*shown, text, doc) : std::vector{text});
   }
+  s.notes = listing.notes;
   if (doc.results.empty()) s.notes.push_back({"No results."});
   return s;
 }
@@ -156,7 +167,8 @@ section breakdown_section(const document& doc) {
                {"regs"},
                {"shared"}};
   for (const result& r : doc.results) {
-    if (r.breakdown && r.status == status::ok) add_breakdown(s, r.id, *r.breakdown);
+    if (r.breakdown && r.status == status::ok && !is_beaten(r))
+      add_breakdown(s, r.id, *r.breakdown);
   }
   return s;
 }
@@ -165,6 +177,7 @@ section counter_section(const document& doc) {
   section s;
   s.columns = {{"result", left}, {"counter", left}, {"value"}, {"unit", left}};
   for (const result& r : doc.results) {
+    if (is_beaten(r)) continue;
     for (const metric& m : r.counters) {
       s.rows.push_back({r.id, m.name, format_amount(m.value), m.unit});
     }
@@ -209,8 +222,8 @@ section message_section(const document& doc) {
 }
 
 page page_of(const document& doc) {
-  return {device_section(doc), result_section(doc), breakdown_section(doc), counter_section(doc),
-          message_section(doc)};
+  return {device_section(doc), result_section(doc, list_results(doc)), breakdown_section(doc),
+          counter_section(doc), message_section(doc)};
 }
 
 }  // namespace

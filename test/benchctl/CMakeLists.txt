@@ -1,4 +1,4 @@
-bench_add_test(benchctl SOURCES ab.cpp compare.cpp error_rates.cpp files.cpp history.cpp)
+bench_add_test(benchctl SOURCES ab.cpp compare.cpp error_rates.cpp files.cpp history.cpp races.cpp)
 target_link_libraries(test_benchctl PRIVATE benchctl_core)
 target_compile_definitions(test_benchctl PRIVATE BENCH_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}/..")
 
@@ -15,9 +15,14 @@ if(Python3_FOUND)
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/history.py $<TARGET_FILE:benchctl>)
   add_test(NAME benchctl_inputs
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/inputs.py $<TARGET_FILE:benchctl>)
-  add_test(NAME recorded_verdicts
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded.py $<TARGET_FILE:benchctl>
-            $<TARGET_FILE:ab_replay>)
+  add_test(NAME benchctl_best
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/best.py $<TARGET_FILE:benchctl>)
+  foreach(group IN ITEMS Release1 H100 H200)
+    add_test(NAME recorded_verdicts.${group}
+      COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded.py
+              $<TARGET_FILE:benchctl> $<TARGET_FILE:ab_replay> ${group})
+    set_tests_properties(recorded_verdicts.${group} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
   add_test(NAME benchctl_ab
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/ab.py $<TARGET_FILE:benchctl>
             $<TARGET_FILE:run_fixture>)

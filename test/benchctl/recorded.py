@@ -38,22 +38,20 @@ class Release1(unittest.TestCase):
             self.assertEqual(found, dict.fromkeys(planted, "faster"))
 
 
-class Recordings(unittest.TestCase):
+class Recording:
     """A shorter count than `verdicts.py count` makes, held to the same promises."""
 
     def check(self, count, program, slower, size):
-        recordings = sorted(DATA.glob("*.jsonl"))
-        if not recordings:
-            self.skipTest("there is no recording")
-        for recording in recordings:
-            with self.subTest(recording.name), verdicts.unpacked(recording) as folders:
-                if slower not in folders:
-                    self.skipTest(f"it has no processes that are {slower}% slower")
-                tally = count(program, folders, slower, size)
-                self.assertGreater(tally.total, 0)
-                self.assertLessEqual(100 * tally.false, max(tally.total, 100), tally)
-                if slower:
-                    self.assertGreaterEqual(10 * tally.caught, 9 * tally.total, tally)
+        if not self.recording.exists():
+            self.skipTest(f"there is no {self.recording.name}")
+        with verdicts.unpacked(self.recording) as folders:
+            if slower not in folders:
+                self.skipTest(f"{self.recording.name} has no processes that are {slower}% slower")
+            tally = count(program, folders, slower, size)
+        self.assertGreater(tally.total, 0)
+        self.assertLessEqual(100 * tally.false, max(tally.total, 100), tally)
+        if slower:
+            self.assertGreaterEqual(10 * tally.caught, 9 * tally.total, tally)
 
     def test_compare_on_unchanged_code(self):
         self.check(verdicts.count_compare, BENCHCTL, 0, 30)
@@ -68,5 +66,16 @@ class Recordings(unittest.TestCase):
         self.check(verdicts.count_ab, REPLAY, verdicts.FOR_AB, 100)
 
 
+class H100(Recording, unittest.TestCase):
+    recording = DATA / "h100.jsonl"
+
+
+class H200(Recording, unittest.TestCase):
+    recording = DATA / "h200.jsonl"
+
+
 if __name__ == "__main__":
-    unittest.main()
+    outcome = unittest.main(exit=False, verbosity=2).result
+    if not outcome.wasSuccessful():
+        sys.exit(1)
+    sys.exit(77 if outcome.skipped else 0)  # CTest reports 77 as skipped

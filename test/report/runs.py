@@ -42,6 +42,19 @@ def untimed(benchmark, status, message, backend="cold"):
     return {**keys, "status": status, "message": message}
 
 
+def race(times, **axes):
+    """`times` maps variants to times. Those within 1% of the quickest tie with it."""
+    quickest = min(times.values())
+    results = []
+    for name, ns in times.items():
+        outcome = "best" if ns == quickest else "tied" if ns < 1.01 * quickest else "beaten"
+        result = timed("gemm", ns, axes={**axes, "variant": name}, race={"outcome": outcome})
+        if outcome == "beaten":
+            result.update(time_ns={"estimate": ns}, samples_ns=[ns])
+        results.append(result)
+    return results
+
+
 def document(results, day=1, devices=(GPU,), **run):
     return {
         "format": "libbench",

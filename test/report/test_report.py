@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 from urllib.parse import unquote
 
-from runs import GPU, breakdown, document, many, timed, untimed, varied
+from runs import GPU, breakdown, document, many, race, timed, untimed, varied
 
 BENCHCTL = Path(sys.argv.pop(1)).resolve()
 DRIVER = Path(__file__).with_name("driver.js").read_text()
@@ -90,6 +90,25 @@ class Report(unittest.TestCase):
         self.assertGreaterEqual(seen["bins"], 9)
         self.assertNotRegex(seen["text"], r"NaN|undefined|null|\[object")
         self.assertNotEqual(*seen["colours"])
+
+    def test_winners_are_ranked_and_a_slower_winning_time_is_noticed(self):
+        self.write(
+            old=document(race({"<i>a": 1e5, "b": 1.2e5, "c": 1.3e5})),
+            new=document(race({"<i>a": 2.4e5, "b": 1.2e5, "c": 1.206e5}), day=2),
+        )
+        seen = self.browse("""
+            for (const id of ['winners', 'slower', 'results']) seen[id] = rowTexts('#' + id);
+            await openEverything();
+            seen.text = texts('main')[0];
+            await search('beaten');
+            seen.filtered = rowTexts('#winners');""")
+        beaten = ["<i>a", "", "beaten", "~240.0 µs", "+100.0%"]
+        leaders = [["b", "", "best", "120.0 µs", ""], ["c", "", "tied", "120.6 µs", "+0.5%"]]
+        self.assertEqual(seen["winners"], [*leaders, beaten])
+        self.assertEqual(seen["filtered"], [beaten])
+        self.assertEqual([row[0] for row in seen["slower"]], ["gemm variant=(best)"])
+        self.assertEqual(len(seen["results"]), 3)
+        self.assertNotRegex(seen["text"], r"NaN|undefined|null|\[object|lost")
 
     def test_plots_hold_the_figures(self):
         self.write(run=document(varied()))

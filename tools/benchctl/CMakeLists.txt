@@ -19,4 +19,5 @@ target_link_libraries(benchctl PRIVATE benchctl_core)
 
 target_sources(benchctl_core PRIVATE history/analysis.cpp history/changes.cpp history/command.cpp
   history/outliers.cpp history/segments.cpp history/timeline.cpp)
+target_sources(benchctl_core PRIVATE best/command.cpp best/pool.cpp winning_time.cpp)
 add_subdirectory(report)

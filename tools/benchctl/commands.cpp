@@ -4,6 +4,7 @@
 #include "benchctl/dashboards.hpp"
 #include "benchctl/merge.hpp"
 #include "benchctl/nvbench.hpp"
+#include "benchctl/winning_time.hpp"
 #include "io/files.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
@@ -26,12 +27,13 @@ struct exporter {
   const char* format;
   std::string (*render)(const document&);
   bool keeps_untimed;
+  bool tracked = true;  ///< its reader follows each result from run to run
 };
 
 constexpr std::array<exporter, 4> exporters{{{"gbench", render_gbench, false},
                                              {"nvbench", render_nvbench, true},
                                              {"bencher", render_bencher, false},
-                                             {"csv", render_csv, true}}};
+                                             {"csv", render_csv, true, false}}};
 
 [[noreturn]] void refuse_unmatched(const comparison_view& view) {
   std::string message = view.before.name + " and " + view.after.name +
@@ -44,6 +46,15 @@ constexpr std::array<exporter, 4> exporters{{{"gbench", render_gbench, false},
     if (w.code == "device") message += "; " + w.message;
   }
   throw usage_error{message};
+}
+
+/// Gives a dashboard each race's winning time, in place of the rough times of its losers.
+void replace_beaten(document& doc) {
+  add_winning_times(doc);
+  const auto beaten = std::remove_if(doc.results.begin(), doc.results.end(), is_beaten);
+  const auto count = static_cast<std::size_t>(doc.results.end() - beaten);
+  if (count > 0) tell("left out, as beaten in a race: " + count_of(count, "result"));
+  doc.results.erase(beaten, doc.results.end());
 }
 
 }  // namespace
@@ -99,8 +110,9 @@ int gate_command::report(const comparison_view& view) const {
 
 int compare_command::run() const {
   check_options();
-  const named_document first = load_input(before);
-  const named_document second = load_input(after);
+  named_document first = load_input(before);
+  named_document second = load_input(after);
+  add_winning_times(first.content, second.content);
   return report({first, second, options, compare(first, second, options)});
 }
 
@@ -125,7 +137,8 @@ int export_command::run() const {
                                     [&](const exporter& e) { return e.format == format; });
   if (chosen == exporters.end()) throw usage_error{"no such format: " + format};
   check_output(output, {input});
-  const document doc = load_input(input).content;
+  document doc = load_input(input).content;
+  if (chosen->tracked) replace_beaten(doc);
   write_output(output, chosen->render(doc));
 
   std::vector<std::string> left_out;

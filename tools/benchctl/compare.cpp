@@ -2,6 +2,7 @@
 
 #include "benchctl/differences.hpp"
 #include "benchctl/judge.hpp"
+#include "benchctl/winning_time.hpp"
 #include "model/format.hpp"
 #include "model/rates.hpp"
 
@@ -42,8 +43,8 @@ std::vector<compared_pair> pair_up(const document& before, const document& after
 }
 
 std::string_view name_of(verdict v) {
-  constexpr std::array<std::string_view, 7> names{"faster", "slower", "same",   "unclear",
-                                                  "lost",   "added",  "untimed"};
+  constexpr std::array<std::string_view, 8> names{"faster", "slower", "same",    "unclear",
+                                                  "lost",   "added",  "untimed", "beaten"};
   return names.at(static_cast<std::size_t>(v));
 }
 
@@ -72,13 +73,23 @@ void summarize(comparison& c, const compare_options& options) {
   }
 }
 
+tuning_axes add_winning_times(document& before, document& after) {
+  tuning_axes raced;
+  for (const document* doc : {&before, &after}) add_raced_axes(raced, *doc);
+  for (document* doc : {&before, &after}) add_winning_times(*doc, raced);
+  return raced;
+}
+
 comparison compare(const named_document& before, const named_document& after,
                    const compare_options& options) {
   comparison c;
   c.pairs = pair_up(before.content, after.content);
   for (compared_pair& pair : c.pairs) {
-    if (has_time(pair.before) == has_time(pair.after)) continue;
-    pair.verdict = has_time(pair.before) ? verdict::lost : verdict::added;
+    if (was_beaten(pair.before) || was_beaten(pair.after)) {
+      pair.verdict = verdict::beaten;
+    } else if (has_time(pair.before) != has_time(pair.after)) {
+      pair.verdict = has_time(pair.before) ? verdict::lost : verdict::added;
+    }
   }
   const std::vector<warning> noise = judge(c.pairs, options.threshold_percent);
   c.warnings = differences(before, after, c.pairs);

@@ -22,6 +22,7 @@ enum class verdict {
   lost,     ///< it had a time, and now has none or is absent
   added,    ///< it has a time, and had none or was absent
   untimed,  ///< neither side has a time
+  beaten,   ///< it lost a race on either side, and the winning time is judged instead
 };
 
 std::string_view name_of(verdict v);
@@ -62,6 +63,8 @@ struct comparison {
 /// Whether there is a result, with a time that can be judged.
 inline bool has_time(const result* r) { return r != nullptr && judged_ns(*r); }
 
+inline bool was_beaten(const result* r) { return r != nullptr && is_beaten(*r); }
+
 /// What makes results of different runs the same one: benchmark, axes in any order, backend and
 /// device model.
 std::string match_key(const result& r, const document& doc);
@@ -71,6 +74,10 @@ std::vector<compared_pair> pair_up(const document& before, const document& after
 
 /// Sets what a comparison says as a whole from the verdicts of its pairs.
 void summarize(comparison& c, const compare_options& options);
+
+/// Adds to both runs the winning time of whatever either of them raced, for `compare` to judge.
+/// Returns the axes that were raced.
+tuning_axes add_winning_times(document& before, document& after);
 
 comparison compare(const named_document& before, const named_document& after,
                    const compare_options& options = {});

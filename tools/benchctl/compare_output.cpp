@@ -6,6 +6,7 @@
 #include "model/names.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
+#include "render/best.hpp"
 #include "render/page.hpp"
 
 #include <fmt/ranges.h>
@@ -18,8 +19,8 @@
 namespace bench::detail {
 namespace {
 
-constexpr std::array worst_first{verdict::slower, verdict::lost, verdict::faster, verdict::unclear,
-                                 verdict::added,  verdict::same, verdict::untimed};
+constexpr std::array worst_first{verdict::slower, verdict::lost, verdict::faster,  verdict::unclear,
+                                 verdict::added,  verdict::same, verdict::untimed, verdict::beaten};
 
 std::size_t count_verdicts(const comparison& c, verdict v) {
   return static_cast<std::size_t>(std::count_if(
@@ -32,7 +33,13 @@ const result& subject_of(const compared_pair& pair) {
 
 using pair_list = std::vector<const compared_pair*>;
 
-/// By verdict, and within one by the size of the change.
+/// Races have hundreds of losers. They are only counted, unless they have begun to fail.
+bool is_listed(const compared_pair& pair) {
+  return pair.verdict != verdict::beaten ||
+         (pair.after != nullptr && pair.after->status == status::failed);
+}
+
+/// Those that are listed, by verdict, and within one by the size of the change.
 pair_list sorted_worst_first(const comparison& c) {
   const auto rank = [](const compared_pair* pair) {
     return std::tuple{std::find(worst_first.begin(), worst_first.end(), pair->verdict),
@@ -40,15 +47,16 @@ pair_list sorted_worst_first(const comparison& c) {
   };
   pair_list pairs;
   pairs.reserve(c.pairs.size());
-  for (const compared_pair& pair : c.pairs) pairs.push_back(&pair);
+  for (const compared_pair& pair : c.pairs) {
+    if (is_listed(pair)) pairs.push_back(&pair);
+  }
   std::stable_sort(pairs.begin(), pairs.end(), [&](auto a, auto b) { return rank(a) < rank(b); });
   return pairs;
 }
 
 std::string time_cell(const result* r) {
   if (r == nullptr) return "absent";
-  const timing* time = time_of(*r);
-  return time != nullptr ? format_time(time->estimate) : std::string{name_of(r->status)};
+  return time_of(*r) != nullptr ? time_text(*r) : std::string{name_of(r->status)};
 }
 
 std::string notes_cell(const comparison_view& view, const compared_pair& pair) {
@@ -133,6 +141,11 @@ section summary_section(const comparison_view& view) {
                            ? "A lost result that is absent is allowed by --allow-subset."
                            : "A lost result had a time and now has none; --allow-subset lets it be "
                              "absent."});
+  }
+  if (count_verdicts(c, verdict::beaten) > 0) {
+    s.notes.push_back(
+        {"A result that a race beat on either side is not judged. The race's winning "
+         "time is, as (best)."});
   }
   return s;
 }
@@ -226,7 +239,8 @@ std::string comparison_json(const comparison_view& view) {
                   {"out_of_budget", effort->out_of_budget}};
   }
   for (const verdict v : worst_first) {
-    root["counts"][std::string{name_of(v)}] = count_verdicts(view.outcome, v);
+    const std::size_t count = count_verdicts(view.outcome, v);
+    if (count > 0 || v != verdict::beaten) root["counts"][std::string{name_of(v)}] = count;
   }
   for (const warning& w : view.outcome.warnings) {
     root["warnings"].push_back({{"code", w.code}, {"message", w.message}});

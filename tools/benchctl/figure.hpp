@@ -1,10 +1,10 @@
 #pragma once
 
 #include "model/rates.hpp"
+#include "render/ranking.hpp"
 
 #include <bench/result.hpp>
 
-#include <algorithm>
 #include <optional>
 
 namespace bench::detail {
@@ -15,9 +15,7 @@ enum class figure { estimate, mean };
 /// The estimate is a trimmed mean, which leaves out slow calls that recur. Where there are such
 /// calls the plain mean is judged instead, so that it is noticed when they grow or appear.
 inline figure figure_for(const result& r) {
-  const auto has_slow_calls = [](const warning& w) { return w.code == "slow-calls"; };
-  return std::any_of(r.warnings.begin(), r.warnings.end(), has_slow_calls) ? figure::mean
-                                                                           : figure::estimate;
+  return has_warning(r, "slow-calls") ? figure::mean : figure::estimate;
 }
 
 /// Results that are set against each other must all be judged by the same figure.
@@ -28,7 +26,7 @@ inline figure figure_for(const result& a, const result& b) {
 /// The time to judge, or nothing if the result has none that is fit for a verdict.
 inline std::optional<double> judged_ns(const result& r, figure which = figure::estimate) {
   const timing* time = time_of(r);
-  if (time == nullptr) return std::nullopt;
+  if (time == nullptr || is_beaten(r)) return std::nullopt;
   return which == figure::mean && time->mean > 0 ? time->mean : time->estimate;
 }
 

@@ -1,4 +1,5 @@
 #include "benchctl/ab/command.hpp"
+#include "benchctl/best/command.hpp"
 #include "benchctl/commands.hpp"
 #include "benchctl/history/command.hpp"
 #include "benchctl/report/report.hpp"
@@ -82,6 +83,29 @@ void add_ab(CLI::App& app, int& status) {
       ->type_name("FOLDER");
 }
 
+void add_tuning_axes(CLI::App& parser, std::vector<std::string>& axes) {
+  parser
+      .add_option("--best", axes, "The tuning axes; by default those that the run raced or named")
+      ->type_name("AXES")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+void add_best(CLI::App& app, int& status) {
+  const auto [parser, command] = add_command<best_command>(
+      app, status, "best", "List the quickest configurations, and their ties, for each problem");
+  parser->add_option("files", command->inputs, "Result files, or folders of them")
+      ->type_name("FILE")
+      ->required();
+  add_tuning_axes(*parser, command->axes);
+  parser->add_option("--top", command->top, "How many to list for each problem; ties always are")
+      ->type_name("COUNT")
+      ->capture_default_str();
+  parser->add_option("--csv", command->csv, "Write CSV; - is standard output")->type_name("FILE");
+  parser->add_option("--json", command->json, "Write JSON; - is standard output")
+      ->type_name("FILE");
+}
+
 void add_compare(CLI::App& app, int& status) {
   const auto [parser, command] = add_command<compare_command>(
       app, status, "compare", "Say what got faster or slower in two files; exit 1 on a regression");
@@ -113,6 +137,7 @@ void add_report(CLI::App& app, int& status) {
   parser->add_option("files", command->inputs, "Result files, or folders of them")
       ->type_name("FILE")
       ->required();
+  add_tuning_axes(*parser, command->axes);
   add_output(*parser, command->output);
 }
 
@@ -137,13 +162,14 @@ void add_export(CLI::App& app, int& status) {
 
 int main(int argc, char** argv) {
   std::set_new_handler(exit_out_of_memory);
-  CLI::App app{"Compares, charts, merges and converts libbench's result files.", "benchctl"};
+  CLI::App app{"Compares, ranks, charts, merges and converts libbench's result files.", "benchctl"};
   app.set_version_flag("--version", "benchctl " BENCH_VERSION);
   app.require_subcommand(0, 1);  // with none required, a misspelt one is named in the error
   int status = exit_bad_input;
   add_ab(app, status);
   add_compare(app, status);
   add_history(app, status);
+  add_best(app, status);
   add_report(app, status);
   add_merge(app, status);
   add_export(app, status);

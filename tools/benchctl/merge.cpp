@@ -1,6 +1,7 @@
 #include "benchctl/merge.hpp"
 
 #include "model/format.hpp"
+#include "render/ranking.hpp"
 
 #include <bench/error.hpp>
 
@@ -146,6 +147,8 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
                   gather("the CUDA driver", [](run r) { return r.versions.cuda_driver; }),
                   gather("the CUDA runtime", [](run r) { return r.versions.cuda_runtime; })};
 
+  gather("--best", [](run r) { return format("{}", fmt::join(best_axes_of(r), ",")); });
+
   run first = files.front().content.run;
   all.command = first.command;
   all.plan = first.plan;
@@ -153,6 +156,8 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
   for (const named_document& file : files) {
     run r = file.content.run;
     if (r.plan != all.plan) all.plan.clear();
+    // The command line is the only record of a sweep's tuning axes.
+    if (best_axes_of(all).empty() && !best_axes_of(r).empty()) all.command = r.command;
     if (all.started.empty() || (!r.started.empty() && r.started < all.started))
       all.started = r.started;
     all.repeat = std::min(all.repeat, r.repeat);

@@ -1,6 +1,7 @@
 #include "benchctl/ab/command.hpp"
 
 #include "benchctl/ab/programs.hpp"
+#include "benchctl/winning_time.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
@@ -83,6 +84,7 @@ int ab_command::run() const {
 
   for (std::size_t side = 0; side < kept.size(); ++side) {
     document doc = trial.side(side).content;
+    remove_winning_times(doc);
     doc.run.complete = doc.run.complete && finished;
     write_output(kept[side], render_json(doc));
   }

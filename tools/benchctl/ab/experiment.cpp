@@ -1,6 +1,7 @@
 #include "benchctl/ab/experiment.hpp"
 
 #include "benchctl/ab/filter.hpp"
+#include "benchctl/winning_time.hpp"
 #include "model/format.hpp"
 #include "run/passes.hpp"
 
@@ -88,13 +89,32 @@ void experiment::run(process_source& source) {
     // The default budget gives way to the rounds without which little could be said.
     const bool required = !budget_ && effort_.rounds < least_rounds;
     if (!required && rounds_left == 0) break;
-    const auto round = run_round(source, required ? std::nullopt : std::optional{budget});
+    auto round = run_round(source, required ? std::nullopt : std::optional{budget});
     if (!round) break;
-    add_round(*round);
+    add_round(std::move(*round));
     previous_time = std::exchange(round_time, source.elapsed() - now);
   }
   effort_.wall_s = source.elapsed().count();
   effort_.out_of_budget = true;
+}
+
+/// An open winning time needs its whole race again, since any entrant may win the next.
+std::vector<std::string> experiment::open_cases() const {
+  std::set<std::string> cases;
+  for (const tracked_result& t : tracked_) {
+    if (!t.open) continue;
+    for (const std::size_t side : {old_side, new_side}) {
+      const result& open = total(t, side);
+      if (!is_winning_time(open)) {
+        cases.insert(case_of(open));
+        continue;
+      }
+      for (const result& r : sides_.at(side).content.results) {
+        if (competes_for(r, open)) cases.insert(case_of(r));
+      }
+    }
+  }
+  return {cases.begin(), cases.end()};
 }
 
 /// Returns nothing if the deadline came first.
@@ -104,12 +124,7 @@ std::optional<experiment::round_outcome> experiment::run_round(process_source& s
   const bool all_open = std::all_of(sides_.begin(), sides_.end(), [&](const named_document& side) {
     return side.content.results.size() == request.undecided;
   });
-  std::set<std::string> cases;
-  for (const tracked_result& t : tracked_) {
-    if (!t.open || !filtering_ || all_open) continue;
-    for (const std::size_t side : {old_side, new_side}) cases.insert(case_of(total(t, side)));
-  }
-  request.cases.assign(cases.begin(), cases.end());
+  if (filtering_ && !all_open) request.cases = open_cases();
 
   // The order is OLD NEW, NEW OLD, OLD NEW and so on, which cancels a steady drift and any
   // advantage of going first.
@@ -130,6 +145,7 @@ std::optional<experiment::round_outcome> experiment::run_round(process_source& s
 void experiment::begin(round_outcome first) {
   document& before = sides_[old_side].content = std::move(*first[old_side].results);
   document& after = sides_[new_side].content = std::move(*first[new_side].results);
+  raced_ = add_winning_times(before, after);
   for (const compared_pair& pair : pair_up(before, after)) {
     if (!has_time(pair.before) || !has_time(pair.after)) continue;
     tracked_result& t = tracked_.emplace_back();
@@ -139,7 +155,10 @@ void experiment::begin(round_outcome first) {
   }
 }
 
-void experiment::add_round(const round_outcome& round) {
+void experiment::add_round(round_outcome round) {
+  for (process_outcome& process : round) {
+    if (process.results) add_winning_times(*process.results, raced_);
+  }
   const std::array<results_by_id, 2> index{index_by_id(round[old_side].results),
                                            index_by_id(round[new_side].results)};
   for (tracked_result& t : tracked_) {
@@ -151,6 +170,11 @@ void experiment::add_round(const round_outcome& round) {
       for (const std::size_t side : {old_side, new_side}) {
         add_pass(sides_.at(side).content.results[t.index.at(side)], *got.at(side));
       }
+      continue;
+    }
+    if (was_beaten(got[old_side]) || was_beaten(got[new_side])) {
+      t.beaten = true;
+      t.open = false;
       continue;
     }
     // A round in which both fail says nothing against NEW.
@@ -211,11 +235,16 @@ void experiment::examine_open(std::size_t rounds_left) {
 
 comparison experiment::outcome() const {
   comparison c = compare(sides_[old_side], sides_[new_side], options_);
-  std::unordered_map<const result*, const finding*> findings;
-  for (const tracked_result& t : tracked_) findings.emplace(&total(t, new_side), &t.found);
+  std::unordered_map<const result*, const tracked_result*> tracked;
+  for (const tracked_result& t : tracked_) tracked.emplace(&total(t, new_side), &t);
   for (compared_pair& pair : c.pairs) {
     if (!pair.ratio) continue;
-    const finding& f = *findings.at(pair.after);
+    const tracked_result& t = *tracked.at(pair.after);
+    if (t.beaten) {
+      pair = {pair.before, pair.after, std::nullopt, verdict::beaten};
+      continue;
+    }
+    const finding& f = t.found;
     // Where the rounds were too few to test for a change, the verdict of `compare` stands.
     if (!f.settled && !f.change_tested) continue;
     pair.verdict = f.verdict;

@@ -51,7 +51,8 @@ class experiment {
   /// that were finished remain.
   void run(process_source& source);
 
-  /// One side's results, with a pass for each round that a result was measured in.
+  /// One side's results, with a pass for each round that a result was measured in, and
+  /// the winning times of their races.
   [[nodiscard]] const named_document& side(std::size_t index) const { return sides_.at(index); }
   [[nodiscard]] const ab_effort& effort() const { return effort_; }
   /// It points into `side`. At least one round must have been finished.
@@ -68,11 +69,13 @@ class experiment {
     std::array<std::size_t, 2> misses{};  ///< rounds in which a side gave it no time
     finding found;
     bool open = true;
+    bool beaten = false;  ///< it lost a race in a later round
   };
 
   std::optional<round_outcome> run_round(process_source& source, std::optional<seconds> deadline);
+  [[nodiscard]] std::vector<std::string> open_cases() const;
   void begin(round_outcome first);
-  void add_round(const round_outcome& round);
+  void add_round(round_outcome round);
   void add_pair(tracked_result& t, const result& before, const result& after);
   void miss(tracked_result& t, std::size_t side, const result* got, const std::string& failure);
   void examine_open(std::size_t rounds_left);
@@ -84,6 +87,7 @@ class experiment {
   std::optional<seconds> budget_;
   std::vector<tracked_result> tracked_;
   std::vector<warning> warnings_;
+  tuning_axes raced_;
   ab_effort effort_;
   bool filtering_ = true;  ///< off once a program has not measured the cases that it was asked for
 };

@@ -106,7 +106,8 @@ track_analysis analyze_track(const track& t, const timeline& history, double thr
     if (o.figure == figure::mean) analysis.figure = figure::mean;
   }
   if (timed.empty() || t.replaced) return analysis;
-  analysis.lost = !t.points.back().time;
+  const bool beaten = t.points.back().beaten;
+  analysis.lost = !t.points.back().time && !beaten;
 
   // nvbench's times differ from libbench's by their method, so each has a trend of its own.
   const harness newest = history.runs[timed.back()->run].source;
@@ -117,7 +118,7 @@ track_analysis analyze_track(const track& t, const timeline& history, double thr
   const timed_points latest{split, timed.end()};
   analysis.judged = latest.size() >= least_runs_judged;
   add_trend(analysis, former, false, history, threshold_percent);
-  add_trend(analysis, latest, still_measured(latest, history.runs.size()), history,
+  add_trend(analysis, latest, !beaten && still_measured(latest, history.runs.size()), history,
             threshold_percent);
   return analysis;
 }

@@ -92,7 +92,8 @@ section summary_of(const findings& f) {
   std::size_t judged = 0;
   for (const track_analysis& a : *f.tracks) {
     if (a.lost) lost.push_back(id_of(a));
-    if (!a.judged && !a.track->replaced) unjudged.push_back(id_of(a));
+    const bool beaten = a.track->points.back().beaten;
+    if (!a.judged && !a.track->replaced && !beaten) unjudged.push_back(id_of(a));
     judged += a.judged ? 1 : 0;
   }
   section s;

@@ -3,6 +3,7 @@
 #include "benchctl/commands.hpp"
 #include "benchctl/compare.hpp"
 #include "benchctl/history/changes.hpp"
+#include "benchctl/winning_time.hpp"
 #include "render/page.hpp"
 
 #include <algorithm>
@@ -36,6 +37,7 @@ class collector {
  public:
   void add(named_document file) {
     const std::size_t run = runs_.size();
+    add_winning_times(file.content);
     std::vector<result> results = std::exchange(file.content.results, {});
     const document& doc = runs_.emplace_back(std::move(file)).content;
     started_.push_back(in_utc(doc.run.started));
@@ -83,6 +85,7 @@ class collector {
 
   static observation observe(result r, std::size_t run) {
     observation seen{run, r.device};
+    seen.beaten = is_beaten(r);
     if (const auto mean = judged_ns(r, figure::mean)) {
       seen.time = *r.time_ns;
       seen.mean_ns = *mean;

@@ -18,12 +18,13 @@ struct observation {
   std::optional<interval> time;
   double mean_ns = 0;  ///< the time by `figure::mean`
   detail::figure figure = figure::estimate;
+  bool beaten = false;  ///< it lost a race, and so has no `time`
   /// The whole result is kept for the newest observation, and for the timed ones of a result that
   /// has too few for `find_changes`.
   std::shared_ptr<const result> whole;
 };
 
-/// One result through the runs that hold it.
+/// One result, or one race's winning time, through the runs that hold it.
 struct track {
   std::vector<observation> points;  ///< oldest first
   bool replaced = false;  ///< a track on another model of device carries on from these points

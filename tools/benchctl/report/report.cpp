@@ -1,10 +1,13 @@
 #include "benchctl/report/report.hpp"
 
+#include "benchctl/best/pool.hpp"
 #include "benchctl/commands.hpp"
 #include "benchctl/report/neighbours.hpp"
+#include "benchctl/winning_time.hpp"
 #include "io/json.hpp"
 #include "io/json_out.hpp"
 #include "model/format.hpp"
+#include "model/names.hpp"
 #include "model/units.hpp"
 
 #include <fmt/ranges.h>
@@ -86,23 +89,27 @@ std::string history_json(const track_analysis& a, const neighbour_steps& neighbo
     fit.push_back(format("[{},{}]", p.run, round_figure(p.ns)));
   }
   const json_out steps = steps_json(a, neighbours);
-  return format(R"({{"by_mean":{},"points":{},"fit":[{}],"steps":{},"standing":{}}})",
-                a.figure == figure::mean, points_json(a), fmt::join(fit, ","), dump(steps),
-                dump(standing_json(a, steps)));
+  return format(
+      R"({{"winning_time":{},"by_mean":{},"points":{},"fit":[{}],"steps":{},"standing":{}}})",
+      is_winning_time(a.track->newest()), a.figure == figure::mean, points_json(a),
+      fmt::join(fit, ","), dump(steps), dump(standing_json(a, steps)));
 }
 
-/// `file` is the run's result file, with only the results that no later run holds. The nth of
-/// `histories` belongs to its nth result.
+/// A run's file, with only the results that no later run holds.
+document latest_of(const named_document& file, const std::vector<const track_analysis*>& ending) {
+  document latest = file.content;
+  for (const track_analysis* a : ending) latest.results.push_back(a->track->newest());
+  return latest;
+}
+
+/// The nth of `histories` belongs to the nth result of `file`.
 std::string run_json(const timeline& history, std::size_t run,
                      const std::vector<const track_analysis*>& ending,
                      const neighbour_steps& neighbours) {
   const named_document& file = history.runs[run];
-  document latest = file.content;
   std::vector<std::string> histories;
-  for (const track_analysis* a : ending) {
-    latest.results.push_back(a->track->newest());
-    histories.push_back(history_json(*a, neighbours));
-  }
+  histories.reserve(ending.size());
+  for (const track_analysis* a : ending) histories.push_back(history_json(*a, neighbours));
   auto differences = json_out::array();
   for (const warning& w : neighbours.differences[run]) {
     // The page tells of these by itself, for a single run too.
@@ -110,7 +117,28 @@ std::string run_json(const timeline& history, std::size_t run,
   }
   return format(R"({{"name":{},"nvbench":{},"differences":{},"histories":[{}],"file":{}}})",
                 dump(file.name), file.source == harness::nvbench, dump(differences),
-                fmt::join(histories, ","), render_json(latest));
+                fmt::join(histories, ","), render_json(latest_of(file, ending)));
+}
+
+/// Each contest's timed results in order of rank, by their run and their id.
+std::string contests_json(const result_pool& pool) {
+  auto list = json_out::array();
+  for (const contest& c : pool.contests()) {
+    auto field = json_out::array();
+    const auto add = [&](const candidate& one, std::string_view outcome) {
+      field.push_back({{"run", pool.source_of(*one.measured)},
+                       {"id", one.measured->id},
+                       {"choice", axes_json(one.choice)},
+                       {"outcome", std::string{outcome}}});
+    };
+    const auto rest = c.ranked.begin() + static_cast<std::ptrdiff_t>(c.leader_count());
+    std::for_each(c.ranked.begin(), rest, [&](const auto& one) { add(one, name_of(one.outcome)); });
+    for (const candidate& one : c.passed_over) add(one, "passed over");
+    std::for_each(rest, c.ranked.end(), [&](const auto& one) { add(one, name_of(one.outcome)); });
+    if (field.empty()) continue;
+    list.push_back({{"problem", axes_json(c.problem)}, {"field", std::move(field)}});
+  }
+  return dump(list);
 }
 
 /// Without a '<', nothing in JSON can end the script element that holds it.
@@ -124,28 +152,39 @@ void append_inert(std::string& page, std::string_view json) {
   }
 }
 
-std::string render_report(const timeline& history) {
+std::string render_report(const timeline& history, const std::vector<std::string>& axes) {
   const std::vector<track_analysis> tracks = analyze(history);
   const neighbour_steps neighbours = compare_neighbours(history, tracks);
   std::vector<std::vector<const track_analysis*>> ending(history.runs.size());
   for (const track_analysis& a : tracks) ending[a.track->points.back().run].push_back(&a);
 
-  const std::string_view blank{page_bytes, sizeof page_bytes};
-  constexpr std::string_view opening = R"(<script id="runs" type="application/json">[)";
-  const std::size_t slot = blank.find(opening) + opening.size();
-  std::string page{blank.substr(0, slot)};
+  std::string_view blank{page_bytes, sizeof page_bytes};
+  std::string page;
+  const auto copy_up_to_data = [&](const char* id) {
+    const std::string opening = format(R"(<script id="{}" type="application/json">)", id);
+    const std::size_t slot = blank.find(opening) + opening.size();
+    page += blank.substr(0, slot);
+    blank.remove_prefix(slot);
+  };
+  result_pool pool{axes};
+  copy_up_to_data("runs");
+  page += '[';
   for (std::size_t run = 0; run < history.runs.size(); ++run) {
     if (run > 0) page += ',';
     append_inert(page, run_json(history, run, ending[run], neighbours));
+    pool.add(latest_of(history.runs[run], ending[run]));
   }
-  page += blank.substr(slot);
+  page += ']';
+  copy_up_to_data("contests");
+  append_inert(page, contests_json(pool));
+  page += blank;
   return page;
 }
 
 }  // namespace
 
 int report_command::run() const {
-  write_output(output, render_report(load_timeline(inputs, output)));
+  write_output(output, render_report(load_timeline(inputs, output), axes));
   return 0;
 }
 

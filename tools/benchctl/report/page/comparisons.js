@@ -6,7 +6,7 @@ function backendsSection(shown) {
   const columns = backendsOf(cases.flat());
   const cell = (result, full) => result?.time_ns ?
       h('div.meter', {title: withInterval(result.time_ns, time)},
-          h('span', warningMark(result), time(result.time_ns.estimate)),
+          h('span', warningMark(result), timeText(result)),
           bar(result.time_ns, full, backendColor(result.backend))) :
       result && statusBadge(result);
   const row = group => {
@@ -41,7 +41,8 @@ function variantCard(group) {
 
 function variantsSection(shown) {
   const groups = groupBy(shown, r => [r.benchmark, axesBut(r, 'variant'), r.backend, r.place]);
-  return cards(groups.filter(group => group.some(r => r.speedup)), variantCard);
+  return cards(groups.filter(group => group.some(r => r.speedup) && !group.some(r => r.race)),
+      variantCard);
 }
 
 /** A rate's interval follows from that of the time. */

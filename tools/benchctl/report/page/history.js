@@ -53,13 +53,13 @@ function historySection(shown) {
     isRegression(step), steps.some(isRegression), steps.some(s => s.verdict === 'faster'), true,
   ].indexOf(true);
   const ratio = result => result.step.ratio?.estimate ?? 1;
-  const tracked = shown.filter(hasHistory).sort((a, b) => rank(a) - rank(b) || ratio(b) - ratio(a));
-  return cards(tracked, r => card(r.benchmark, subtitleOf(r), historyView(r)));
+  const ranked = shown.filter(hasHistory).sort((a, b) => rank(a) - rank(b) || ratio(b) - ratio(a));
+  return cards(ranked, r => card(r.benchmark, subtitleOf(r), historyView(r)));
 }
 
 /** The first thing on the page. */
 function slowerNotice() {
-  const slower = results.filter(r => r.step.verdict === 'slower')
+  const slower = tracked.filter(r => r.step.verdict === 'slower')
       .sort((a, b) => b.step.ratio.estimate - a.step.ratio.estimate);
   const row = ({step, ...result}) => [
     caseName(result), backendTag(result.backend),

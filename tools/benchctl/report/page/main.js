@@ -2,7 +2,10 @@
 
 /** An id, a title, a caption, and a function from results to content or to nothing. */
 const sections = [
-  ['history', 'History', 'What is slower now comes first.', historySection],
+  ['history', 'History', 'What is slower now comes first.',
+   () => historySection(tracked.filter(passesFilters))],
+  ['winners', 'Winners', 'The quickest choice for each problem. A time after ~ is rough.',
+   winnersSection],
   ['backends', 'Backends', 'Time per call. Each row has its own scale.', backendsSection],
   ['sweeps', 'Sweeps', 'Along each axis, with 95% intervals.', sweepsSection],
   ['variants', 'Variants', 'Speed-up over the first, sampled in turn.', variantsSection],
@@ -14,21 +17,23 @@ const sections = [
 
 const anything = () => true;
 const filters = {words: anything, backend: anything, kind: anything, place: anything};
+const passesFilters = r => Object.values(filters).every(test => test(r));
+/** A label, a tone, a test, and what it is counted among if that is more than the results. */
 const kinds = [
   ['Timed', 'plain', r => r.time_ns],
   ['Failed', 'bad', r => r.status === 'failed'],
   ['Not run', 'plain', r => r.status === 'skipped' || r.status === 'unsupported'],
   ['With warnings', 'warn', r => r.warnings.length > 0],
-  ['Regressed', 'bad', r => isRegression(r.step)],
-  ['Faster', 'good', r => r.step.verdict === 'faster'],
-].filter(([, , test]) => results.some(test));
+  ['Regressed', 'bad', r => isRegression(r.step), tracked],
+  ['Faster', 'good', r => r.step.verdict === 'faster', tracked],
+].filter(([, , test, among = results]) => among.some(test));
 
 const content = h('div');
 const links = h('nav');
 const tally = h('output.muted');
 
 function render() {
-  const shown = results.filter(r => Object.values(filters).every(test => test(r)));
+  const shown = results.filter(passesFilters);
   const filled = sections
       .map(([id, title, caption, build]) => ({id, title, caption, body: build(shown)}))
       .filter(section => section.body);
@@ -80,8 +85,8 @@ function masthead() {
               run.versions.driver && `driver ${run.versions.driver}`,
               run.versions.cuda_runtime && `CUDA ${run.versions.cuda_runtime}`,
               ...tagsOf(newest)))),
-      h('div.tiles', kinds.map(([label, tone, test]) =>
-          h(`div.tile.${tone}`, h('b', whole(results.filter(test).length)), label))));
+      h('div.tiles', kinds.map(([label, tone, test, among = results]) =>
+          h(`div.tile.${tone}`, h('b', whole(among.filter(test).length)), label))));
 }
 
 const isDark = () => document.documentElement.classList.contains('dark');

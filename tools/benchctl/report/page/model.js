@@ -24,7 +24,8 @@ for (const alike of groupBy(runs, baseName)) {
 const tagsOf = run => Object.entries(run.file.run.tags).map(tag => tag.join('='));
 const runText = run => run.label + (tagsOf(run).length > 0 ? ` (${tagsOf(run).join(', ')})` : '');
 
-const results = [...runs].reverse().flatMap(run => run.file.results.map((result, i) => {
+/** The results, and the winning time of each race, which only the history shows. */
+const tracked = [...runs].reverse().flatMap(run => run.file.results.map((result, i) => {
   const gpu = run.file.devices.find(device => device.id === result.device);
   const axes = Object.entries(result.axes);
   const history = run.histories[i];
@@ -33,9 +34,16 @@ const results = [...runs].reverse().flatMap(run => run.file.results.map((result,
     step: history.standing,
     place: gpu ? `${gpu.name} #${gpu.id}` : '',
     words: [result.id, axesText(axes), gpu?.name, result.status, result.message,
-            ...result.warnings.map(warning => warning.code)].join(' ').toLowerCase(),
+            result.race?.outcome, ...result.warnings.map(warning => warning.code)].join(' ').toLowerCase(),
   };
 }));
+const results = tracked.filter(r => !r.history.winning_time);
+const resultsByRun = new Map(groupBy(results, r => runs.indexOf(r.run))
+    .map(group => [group[0].run, new Map(group.map(r => [r.id, r]))]));
+
+const isRough = result => result.race?.outcome === 'beaten';
+const timeText = result =>
+    result.time_ns && (isRough(result) ? '~' : '') + time(result.time_ns.estimate);
 
 const places = distinct(results.map(r => r.place).filter(Boolean));
 const builtInBackends = ['cold', 'hot', 'cupti', 'graph', 'cpu'];

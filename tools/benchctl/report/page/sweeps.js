@@ -107,10 +107,11 @@ function sweepCard({group, axis}) {
 }
 
 function sweepsSection(shown) {
-  const sweeps = groupBy(shown.filter(r => r.time_ns), r => r.benchmark).flatMap(all =>
+  const timed = shown.filter(r => r.time_ns && !isRough(r));
+  const sweeps = groupBy(timed, r => r.benchmark).flatMap(all =>
       distinct(all.flatMap(r => r.axes.map(([name]) => name)))
           .map(axis => ({axis, group: all.filter(r => axisOf(r, axis) !== undefined)}))
           .filter(({axis, group}) => distinct(group.map(r => axisOf(r, axis))).length > 1)
-          .filter(({axis, group}) => axis !== 'variant' || !group.some(r => r.speedup)));
+          .filter(({axis, group}) => axis !== 'variant' || !group.some(r => r.speedup || r.race)));
   return cards(sweeps, sweepCard);
 }

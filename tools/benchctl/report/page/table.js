@@ -11,11 +11,12 @@ function metricColumns(shown) {
 }
 
 function columnsFor(shown) {
-  const notes = r => [statusBadge(r), r.warnings.map(w => badge('warn', w.code, w.message))];
+  const notes = r => [statusBadge(r), r.race && badge(outcomeTones[r.race.outcome], r.race.outcome),
+                      r.warnings.map(w => badge('warn', w.code, w.message))];
   const columns = [
     {title: 'Case', text: true, key: r => r.id, cell: caseName},
     {title: 'Backend', text: true, key: r => r.backend, cell: r => backendTag(r.backend)},
-    {title: 'Time', key: r => r.time_ns?.estimate, cell: r => h('b', time(r.time_ns?.estimate))},
+    {title: 'Time', key: r => r.time_ns?.estimate, cell: r => h('b', timeText(r))},
     {title: '± 95%', key: r => relativeError(r.time_ns),
      cell: r => h('span.muted', {title: span(r.time_ns, time)},
          percent(relativeError(r.time_ns), 2))},
@@ -34,7 +35,8 @@ function columnsFor(shown) {
     {title: 'Change', key: r => r.step.verdict === 'lost' ? Infinity : r.step.ratio?.estimate,
      cell: r => stepBadge(r.step)},
     {title: 'Notes', text: true, cell: notes,
-     key: r => joined(r.status !== 'ok' && r.status, ...r.warnings.map(w => w.code)) || null},
+     key: r => joined(r.status !== 'ok' && r.status, r.race?.outcome,
+                      ...r.warnings.map(w => w.code)) || null},
   ];
   return columns.filter(column => shown.some(r => column.key(r) != null));
 }

@@ -1,0 +1,148 @@
+#include "render/ranking.hpp"
+
+#include "model/contest.hpp"
+#include "model/grouping.hpp"
+#include "model/identity.hpp"
+#include "model/rates.hpp"
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+bool finished_as(const result& r, race_outcome outcome) {
+  return r.race && r.race->outcome == outcome;
+}
+
+bool are_variants_of_one_case(const result& a, const result& b) {
+  const std::vector<std::string> variant{std::string{variant_axis}};
+  return contest_entry_of(a, variant).key == contest_entry_of(b, variant).key;
+}
+
+bool intervals_meet(const timing& leader, const timing& other) {
+  return other.ci_low.value_or(other.estimate) <= leader.ci_high.value_or(leader.estimate);
+}
+
+/// A race's own outcomes stand. The intervals decide among results that did not race each other,
+/// such as the winners of two shards.
+void rank(std::vector<candidate>& field) {
+  // A race's ties may read quicker than its winner, so they lead only if nothing else can.
+  const auto claim = [](const candidate& c) {
+    return std::tuple{is_beaten(*c.measured), finished_as(*c.measured, race_outcome::tied),
+                      c.measured->time_ns->estimate};
+  };
+  std::stable_sort(field.begin(), field.end(),
+                   [&](const candidate& a, const candidate& b) { return claim(a) < claim(b); });
+  if (field.empty() || is_beaten(*field.front().measured)) return;
+
+  const result& leader = *field.front().measured;
+  const bool one_race = std::all_of(field.begin() + 1, field.end(), [](const candidate& c) {
+    return c.measured->race && !finished_as(*c.measured, race_outcome::best);
+  });
+  for (candidate& c : field) {
+    const result& r = *c.measured;
+    const bool tied_in_race =
+        finished_as(r, race_outcome::tied) && (one_race || are_variants_of_one_case(leader, r));
+    if (tied_in_race || (!is_beaten(r) && intervals_meet(*leader.time_ns, *r.time_ns))) {
+      c.outcome = race_outcome::tied;
+    }
+  }
+  field.front().outcome = race_outcome::best;
+  std::stable_sort(field.begin(), field.end(), [](const candidate& a, const candidate& b) {
+    return std::pair{a.outcome, a.measured->time_ns->estimate} <
+           std::pair{b.outcome, b.measured->time_ns->estimate};
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> best_axes_of(const run_info& run) {
+  constexpr std::string_view joined = "--best=";
+  std::vector<std::string> axes;
+  std::string_view previous;
+  for (const std::string& word : run.command) {
+    std::istringstream list;
+    if (previous == "--best") list.str(word);
+    if (word.rfind(joined, 0) == 0) list.str(word.substr(joined.size()));
+    for (std::string name; std::getline(list >> std::ws, name, ',');) {
+      axes.push_back(name.substr(0, name.find_last_not_of(' ') + 1));
+    }
+    previous = word;
+  }
+  return axes;
+}
+
+void add_raced_axes(tuning_axes& tuning, const document& doc) {
+  const auto& command = doc.run.command;
+  const bool sweep = std::find(command.begin(), command.end(), "--race") != command.end();
+  const auto swept = sweep ? best_axes_of(doc.run) : std::vector<std::string>{};
+
+  // Each contest of a raced sweep has a winner. Any other raced result ran against its variants.
+  std::set<std::string> won;
+  for (const result& r : doc.results) {
+    if (!finished_as(r, race_outcome::best)) continue;
+    const contest_entry entry = contest_entry_of(r, swept);
+    if (!entry.choice.empty()) won.insert(entry.key);
+  }
+  std::map<std::string, bool> raced_variants;
+  for (const result& r : doc.results) {
+    if (r.race) raced_variants[r.benchmark] |= won.count(contest_entry_of(r, swept).key) == 0;
+  }
+  for (const auto& [benchmark, variants] : raced_variants) {
+    auto& axes = tuning[benchmark];
+    axes.insert(axes.end(), swept.begin(), swept.end());
+    if (variants) axes.emplace_back(variant_axis);
+  }
+}
+
+void add_named_axes(tuning_axes& tuning, const document& doc,
+                    const std::vector<std::string>& named) {
+  std::set<std::string_view> seen;
+  for (const result& r : doc.results) {
+    if (named.empty() || !seen.insert(r.benchmark).second) continue;
+    auto& axes = tuning[r.benchmark];
+    axes.insert(axes.end(), named.begin(), named.end());
+  }
+}
+
+const candidate* contest::winner() const { return leader_count() > 0 ? ranked.data() : nullptr; }
+
+std::size_t contest::leader_count() const {
+  const auto leads = [](const candidate& c) { return c.outcome != race_outcome::beaten; };
+  return static_cast<std::size_t>(std::partition_point(ranked.begin(), ranked.end(), leads) -
+                                  ranked.begin());
+}
+
+std::vector<contest> rank_contests(const document& doc, const tuning_axes& tuning) {
+  grouping<contest> groups;
+  for (const result& r : doc.results) {
+    const auto axes = tuning.find(r.benchmark);
+    if (axes == tuning.end()) continue;
+    contest_entry entry = contest_entry_of(r, axes->second);
+    if (entry.choice.empty()) continue;
+    contest& c = groups[entry.key];
+    if (c.first == nullptr) c = {&r, std::move(entry.others)};
+    c.raced |= r.race.has_value();
+    auto& timed = has_warning(r, "first-call-only") ? c.passed_over : c.ranked;
+    (time_of(r) != nullptr ? timed : c.untimed).push_back({&r, std::move(entry.choice)});
+  }
+  std::vector<contest> contests;
+  contests.reserve(groups.size());
+  for (const auto& group : groups) rank(contests.emplace_back(group.second).ranked);
+  return contests;
+}
+
+std::string choice_text(const std::vector<axis_value>& choice) {
+  std::string text;
+  for (const axis_value& axis : choice) {
+    text += (text.empty() ? "" : ", ") + axis.name + '=' + axis.value.text();
+  }
+  return text;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/document.hpp"
+
+#include <map>
+#include <string>
+#include <vector>
+
+// Who won a search over tuning axes. Every output that names a winner asks here.
+
+namespace bench::detail {
+
+/// The axes to choose among, for each benchmark by name. An axis may be listed twice.
+using tuning_axes = std::map<std::string, std::vector<std::string>>;
+
+/// The axes that a run's command line gave to `--best`.
+std::vector<std::string> best_axes_of(const run_info& run);
+
+/// Adds the axes that results were raced over: `variant`, or those of `--best` under `--race`.
+void add_raced_axes(tuning_axes& tuning, const document& doc);
+/// Adds `named` for every benchmark.
+void add_named_axes(tuning_axes& tuning, const document& doc,
+                    const std::vector<std::string>& named);
+
+/// Whether a race gave up on a result, so that its time is only rough.
+inline bool is_beaten(const result& r) {
+  return r.status == status::ok && r.race && r.race->outcome == race_outcome::beaten;
+}
+
+struct candidate {
+  const result* measured;
+  std::vector<axis_value> choice;  ///< its tuning axes
+  race_outcome outcome = race_outcome::beaten;
+};
+
+/// The results that differ only on the tuning axes. It points into their document.
+struct contest {
+  const result* first = nullptr;    ///< gives the benchmark, the backend and the device
+  std::vector<axis_value> problem;  ///< the other axes
+  bool raced = false;
+  std::vector<candidate> ranked;       ///< the best, its ties, then the rest; each part by time
+  std::vector<candidate> passed_over;  ///< they have a time, and the warning `first-call-only`
+  std::vector<candidate> untimed;
+
+  /// Null if no result can win. One that a race gave up on never does, as it may be unchecked.
+  [[nodiscard]] const candidate* winner() const;
+  /// How many of `ranked` are the best or tied with it.
+  [[nodiscard]] std::size_t leader_count() const;
+};
+
+/// In order of first appearance. Results that have no tuning axis are left out.
+std::vector<contest> rank_contests(const document& doc, const tuning_axes& tuning);
+
+/// "block=256, unroll=4"
+std::string choice_text(const std::vector<axis_value>& choice);
+
+}  // namespace bench::detail

@@ -1,0 +1,120 @@
+"""Runs benchctl, whose path is the argument, on files that hold races and sweeps."""
+
+import csv
+import gzip
+import io
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "report"))
+from runs import GPU, document, race, timed, untimed  # noqa: E402
+
+BENCHCTL = Path(sys.argv.pop(1)).resolve()
+AWKWARD = '=1+1, "größe" | <b>'
+
+
+def sweep(times, n=1024):
+    return [timed("k", ns, axes={"n": n, "block": block}) for block, ns in times.items()]
+
+
+class Races(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def save(self, name, results, **run):
+        text = json.dumps(document(results, **run)).encode()
+        (self.folder / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+
+    def benchctl(self, arguments, status=0):
+        command = [BENCHCTL, *arguments.split()]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, encoding="utf-8")
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def json_of(self, arguments, status=0):
+        return json.loads(self.benchctl(f"{arguments} --json -", status).stdout)
+
+    def test_a_race_needs_no_axes_named(self):
+        self.save("a.json", race({"d": 4e4, "c": 3e4, "b": 10050, AWKWARD: 1e4}, n=8))
+        [found] = self.json_of("best a.json")["contests"]
+        self.assertEqual((found["device_name"], found["problem"]), ("Test GPU", {"n": 8}))
+        self.assertEqual(found["best"]["choice"], {"variant": AWKWARD})
+        self.assertEqual([one["choice"]["variant"] for one in found["tied"]], ["b"])
+        [third] = found["beaten"]
+        self.assertEqual((third["choice"], third["rough"]), ({"variant": "c"}, True))
+        self.assertIn("~30.00 µs", self.benchctl("best a.json").stdout)
+
+        rows = csv.DictReader(io.StringIO(self.benchctl("best a.json --top 1 --csv -").stdout))
+        fields = [(row["outcome"], row["problem.n"], row["choice.variant"]) for row in rows]
+        self.assertEqual(fields, [("best", "8", "'" + AWKWARD), ("tied", "8", "b")])
+
+    def test_shards_and_models_in_any_order(self):
+        shards = [{"plan": "p", "shard": {"index": i, "count": 2}} for i in (0, 1)]
+        self.save("0.json", sweep({32: 9e3}, n=1024) + sweep({32: 1e3}, n=256), **shards[0])
+        self.save("1.json.gz", sweep({64: 5e3}, n=1024) + sweep({64: 2e3}, n=256), **shards[1])
+        self.save("other.json", sweep({32: 1e3, 64: 2e3}), devices=[{**GPU, "name": "Other"}])
+        found = self.json_of("best --best block 0.json 1.json.gz other.json")
+        self.assertTrue(found["complete"])
+        self.assertEqual(
+            [(c["device_name"], c["problem"]["n"], c["best"]["choice"]) for c in found["contests"]],
+            [
+                ("Other", 1024, {"block": 32}),
+                ("Test GPU", 256, {"block": 32}),
+                ("Test GPU", 1024, {"block": 64}),
+            ],
+        )
+        self.assertEqual(self.json_of("best other.json 1.json.gz 0.json --best block"), found)
+        self.assertFalse(self.json_of("best 0.json --best block")["complete"])
+        self.assertIn("only 1 of 2 shards", self.benchctl("best 0.json --best block").stderr)
+
+    def test_the_axes_that_the_run_named_are_the_default(self):
+        self.save("a.json", sweep({32: 2e3, 64: 1e3}), command=["p", "--best", "block"])
+        self.assertEqual(
+            self.json_of("best a.json")["contests"][0]["best"]["choice"], {"block": 64}
+        )
+
+    def test_a_problem_without_a_winner_is_kept(self):
+        self.save("a.json", [{**untimed("k", "failed", "wrong"), "axes": {"block": 1}}])
+        self.assertIsNone(self.json_of("best a.json --best block")["contests"][0]["best"])
+
+    def test_a_case_that_failed_before_its_race_is_a_gap(self):
+        failed = {**untimed("gemm", "failed", "out of memory"), "axes": {"n": 2}}
+        self.save("a.json", [*race({"a": 1e3}, n=1), failed])
+        self.assertFalse(self.json_of("best a.json")["complete"])
+        self.assertIn("gemm/n=2/cold failed as a whole", self.benchctl("best a.json").stderr)
+
+    def test_bad_usage_names_its_cause(self):
+        self.save("a.json", sweep({32: 1e3}))
+        for options, cause in {
+            "": "name the tuning axes with --best",
+            "--best blok": "no result has an axis 'blok'; they have block, n",
+            "--best block --top 0": "--top must be 1 or more",
+            "--best block --csv a.json": "it is also an input",
+        }.items():
+            self.assertIn(cause, self.benchctl(f"best a.json {options}", 2).stderr)
+
+    def test_compare_and_dashboards_follow_the_winning_time(self):
+        self.save("a.json", race({"a": 1e5, "b": 1.2e5}))
+        self.save("b.json", race({"a": 2e5, "b": 1.2e5}))
+        table = self.benchctl("compare a.json b.json", 1).stdout
+        self.assertIn("Regressed: 1 slower, 2 beaten", table)
+        self.assertRegex(table, r"gemm/variant=\(best\)/cold .* \+20.0%")
+        exported = json.loads(self.benchctl("export b.json --format bencher -o -").stdout)
+        self.assertEqual(list(exported), ["gemm/variant=b/cold", "gemm/variant=(best)/cold"])
+        self.assertEqual(self.benchctl("export b.json --format csv -o -").stdout.count("\n"), 3)
+
+    def test_history_follows_the_winning_time(self):
+        for day in range(1, 25):
+            times = {"a": 1e5 if day <= 16 else 2e5, "b": 1.2e5, "c": 3e5 if day <= 8 else 9e5}
+            self.save(f"{day}.json", race({k: ns + day % 3 for k, ns in times.items()}), day=day)
+        [change] = self.json_of("history .")["changes"]
+        self.assertEqual((change["id"], change["run"]), ("gemm/variant=(best)/cold", 16))
+        self.assertNotIn("had none", self.benchctl("history .").stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()

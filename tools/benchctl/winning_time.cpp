@@ -1,0 +1,61 @@
+#include "benchctl/winning_time.hpp"
+
+#include "model/identity.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace bench::detail {
+namespace {
+
+constexpr const char* whichever_won = "(best)";
+
+bool is_open(const axis_value& axis) {
+  return axis.value.type() == value::kind::text && axis.value.text() == whichever_won;
+}
+
+result winning_time_of(const candidate& winner) {
+  result r = *winner.measured;
+  for (axis_value& axis : r.axes) {
+    const auto chosen = [&](const axis_value& other) { return other.name == axis.name; };
+    if (std::any_of(winner.choice.begin(), winner.choice.end(), chosen)) axis.value = whichever_won;
+  }
+  r.id = result_id(r);
+  r.speedup.reset();
+  return r;
+}
+
+}  // namespace
+
+void add_winning_times(document& doc, const tuning_axes& tuning) {
+  std::vector<result> added;
+  for (const contest& c : rank_contests(doc, tuning)) {
+    if (const candidate* winner = c.winner()) added.push_back(winning_time_of(*winner));
+  }
+  std::move(added.begin(), added.end(), std::back_inserter(doc.results));
+}
+
+void add_winning_times(document& doc) {
+  tuning_axes tuning;
+  add_raced_axes(tuning, doc);
+  add_winning_times(doc, tuning);
+}
+
+void remove_winning_times(document& doc) {
+  auto& results = doc.results;
+  results.erase(std::remove_if(results.begin(), results.end(), is_winning_time), results.end());
+}
+
+bool is_winning_time(const result& r) { return std::any_of(r.axes.begin(), r.axes.end(), is_open); }
+
+bool competes_for(const result& r, const result& winning_time) {
+  const auto& axes = winning_time.axes;
+  const auto fits = [](const axis_value& own, const axis_value& wanted) {
+    return own.name == wanted.name && (is_open(wanted) || own.value == wanted.value);
+  };
+  return r.benchmark == winning_time.benchmark && r.backend == winning_time.backend &&
+         r.device == winning_time.device && !is_winning_time(r) &&
+         std::equal(r.axes.begin(), r.axes.end(), axes.begin(), axes.end(), fits);
+}
+
+}  // namespace bench::detail
