@@ -12,7 +12,7 @@
 namespace bench::detail {
 namespace {
 
-std::string notes_on(const candidate& one, const contest& c) {
+std::string notes_on(const placing& one, const contest& c) {
   if (one.outcome != race_outcome::beaten) return c.leader_count() > 1 ? "tie" : "";
   const double ratio = one.measured->time_ns->estimate / c.winner()->measured->time_ns->estimate;
   return is_beaten(*one.measured) ? format("beaten, about {:+.0f}%", 100 * (ratio - 1))
@@ -21,7 +21,7 @@ std::string notes_on(const candidate& one, const contest& c) {
 
 }  // namespace
 
-std::vector<candidate> shortlist(const contest& c, std::size_t top) {
+std::vector<placing> shortlist(const contest& c, std::size_t top) {
   if (c.winner() == nullptr) return {};
   const std::size_t count = std::clamp(top, c.leader_count(), c.ranked.size());
   return {c.ranked.begin(), c.ranked.begin() + static_cast<std::ptrdiff_t>(count)};
@@ -50,13 +50,13 @@ section winners_section(const std::vector<contest>& contests, std::size_t top,
     if (c.winner() == nullptr) {
       add_row({c.ranked.empty() && c.passed_over.empty() ? "none was measured" : "none can win"});
     }
-    for (const candidate& one : shortlist(c, top)) {
+    for (const placing& one : shortlist(c, top)) {
       const result& r = *one.measured;
       rough |= is_beaten(r);
       add_row({choice_text(one.choice), time_text(r), is_beaten(r) ? "" : format_margin(*r.time_ns),
                notes_on(one, c)});
     }
-    for (const candidate& one : c.passed_over) passed_over.push_back(one.measured->id);
+    for (const placing& one : c.passed_over) passed_over.push_back(one.measured->id);
     for (const axis_value& axis : c.first->axes) {
       const auto named = [&](const axis_value& other) { return other.name == axis.name; };
       const bool tuned = std::none_of(c.problem.begin(), c.problem.end(), named);

@@ -10,7 +10,7 @@
 namespace bench::detail {
 
 /// The best of a contest and all its ties, and then the next quickest until there are `top`.
-std::vector<candidate> shortlist(const contest& c, std::size_t top);
+std::vector<placing> shortlist(const contest& c, std::size_t top);
 
 /// "3.010 µs", or "~3.010 µs" if the time is rough.
 std::string time_text(const result& timed);

@@ -29,7 +29,7 @@ void add_wrapped(std::vector<std::string>& lines, const std::string& name) {
 bool list_ranked(result_listing& listing, const contest& race) {
   const std::size_t shown = std::min(race.ranked.size(), race.leader_count() + most_losers);
   for (std::size_t i = 0; i < shown; ++i) {
-    const candidate& one = race.ranked[i];
+    const placing& one = race.ranked[i];
     listing.lines.push_back({one.measured, std::string{name_of(one.outcome)}});
   }
   if (shown == race.ranked.size()) return false;
@@ -42,7 +42,7 @@ bool list_ranked(result_listing& listing, const contest& race) {
 void list_untimed(result_listing& listing, const contest& race) {
   grouping<std::vector<std::string>> names_by_status;
   for (std::size_t i = 0; i < race.untimed.size(); ++i) {
-    const candidate& one = race.untimed[i];
+    const placing& one = race.untimed[i];
     if (i < most_losers) {
       listing.lines.push_back({one.measured});
     } else {
@@ -70,7 +70,7 @@ result_listing list_results(const document& doc) {
   for (const contest& c : contests) {
     if (!c.raced) continue;
     for (const auto* part : {&c.ranked, &c.passed_over, &c.untimed}) {
-      for (const candidate& one : *part) races.emplace(one.measured, &c);
+      for (const placing& one : *part) races.emplace(one.measured, &c);
     }
   }
 

@@ -30,21 +30,21 @@ bool intervals_meet(const timing& leader, const timing& other) {
 
 /// A race's own outcomes stand. The intervals decide among results that did not race each other,
 /// such as the winners of two shards.
-void rank(std::vector<candidate>& field) {
+void rank(std::vector<placing>& field) {
   // A race's ties may read quicker than its winner, so they lead only if nothing else can.
-  const auto claim = [](const candidate& c) {
+  const auto claim = [](const placing& c) {
     return std::tuple{is_beaten(*c.measured), finished_as(*c.measured, race_outcome::tied),
                       c.measured->time_ns->estimate};
   };
   std::stable_sort(field.begin(), field.end(),
-                   [&](const candidate& a, const candidate& b) { return claim(a) < claim(b); });
+                   [&](const placing& a, const placing& b) { return claim(a) < claim(b); });
   if (field.empty() || is_beaten(*field.front().measured)) return;
 
   const result& leader = *field.front().measured;
-  const bool one_race = std::all_of(field.begin() + 1, field.end(), [](const candidate& c) {
+  const bool one_race = std::all_of(field.begin() + 1, field.end(), [](const placing& c) {
     return c.measured->race && !finished_as(*c.measured, race_outcome::best);
   });
-  for (candidate& c : field) {
+  for (placing& c : field) {
     const result& r = *c.measured;
     const bool tied_in_race =
         finished_as(r, race_outcome::tied) && (one_race || are_variants_of_one_case(leader, r));
@@ -53,7 +53,7 @@ void rank(std::vector<candidate>& field) {
     }
   }
   field.front().outcome = race_outcome::best;
-  std::stable_sort(field.begin(), field.end(), [](const candidate& a, const candidate& b) {
+  std::stable_sort(field.begin(), field.end(), [](const placing& a, const placing& b) {
     return std::pair{a.outcome, a.measured->time_ns->estimate} <
            std::pair{b.outcome, b.measured->time_ns->estimate};
   });
@@ -110,10 +110,10 @@ void add_named_axes(tuning_axes& tuning, const document& doc,
   }
 }
 
-const candidate* contest::winner() const { return leader_count() > 0 ? ranked.data() : nullptr; }
+const placing* contest::winner() const { return leader_count() > 0 ? ranked.data() : nullptr; }
 
 std::size_t contest::leader_count() const {
-  const auto leads = [](const candidate& c) { return c.outcome != race_outcome::beaten; };
+  const auto leads = [](const placing& c) { return c.outcome != race_outcome::beaten; };
   return static_cast<std::size_t>(std::partition_point(ranked.begin(), ranked.end(), leads) -
                                   ranked.begin());
 }

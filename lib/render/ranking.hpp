@@ -27,7 +27,7 @@ inline bool is_beaten(const result& r) {
   return r.status == status::ok && r.race && r.race->outcome == race_outcome::beaten;
 }
 
-struct candidate {
+struct placing {
   const result* measured;
   std::vector<axis_value> choice;  ///< its tuning axes
   race_outcome outcome = race_outcome::beaten;
@@ -38,12 +38,12 @@ struct contest {
   const result* first = nullptr;    ///< gives the benchmark, the backend and the device
   std::vector<axis_value> problem;  ///< the other axes
   bool raced = false;
-  std::vector<candidate> ranked;       ///< the best, its ties, then the rest; each part by time
-  std::vector<candidate> passed_over;  ///< they have a time, and the warning `first-call-only`
-  std::vector<candidate> untimed;
+  std::vector<placing> ranked;       ///< the best, its ties, then the rest; each part by time
+  std::vector<placing> passed_over;  ///< they have a time, and the warning `first-call-only`
+  std::vector<placing> untimed;
 
   /// Null if no result can win. One that a race gave up on never does, as it may be unchecked.
-  [[nodiscard]] const candidate* winner() const;
+  [[nodiscard]] const placing* winner() const;
   /// How many of `ranked` are the best or tied with it.
   [[nodiscard]] std::size_t leader_count() const;
 };

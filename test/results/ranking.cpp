@@ -32,7 +32,7 @@ std::string ranking(const document& doc, const std::vector<std::string>& named =
   add_raced_axes(tuning, doc);
   std::string text;
   for (const contest& c : rank_contests(doc, tuning)) {
-    for (const candidate& one : c.ranked) {
+    for (const placing& one : c.ranked) {
       text += choice_text(one.choice) + ' ' + std::string{name_of(one.outcome)} + "; ";
     }
     text += '|';

@@ -14,7 +14,7 @@ bool is_open(const axis_value& axis) {
   return axis.value.type() == value::kind::text && axis.value.text() == whichever_won;
 }
 
-result winning_time_of(const candidate& winner) {
+result winning_time_of(const placing& winner) {
   result r = *winner.measured;
   for (axis_value& axis : r.axes) {
     const auto chosen = [&](const axis_value& other) { return other.name == axis.name; };
@@ -30,7 +30,7 @@ result winning_time_of(const candidate& winner) {
 void add_winning_times(document& doc, const tuning_axes& tuning) {
   std::vector<result> added;
   for (const contest& c : rank_contests(doc, tuning)) {
-    if (const candidate* winner = c.winner()) added.push_back(winning_time_of(*winner));
+    if (const placing* winner = c.winner()) added.push_back(winning_time_of(*winner));
   }
   std::move(added.begin(), added.end(), std::back_inserter(doc.results));
 }

@@ -51,7 +51,7 @@ std::string winners_table(const winners& w) {
   return terminal_text({winners_section(w.contests, w.top, devices)});
 }
 
-json_out candidate_json(const candidate& one) {
+json_out placing_json(const placing& one) {
   const result& r = *one.measured;
   auto codes = json_out::array();
   for (const warning& w : r.warnings) codes.push_back(w.code);
@@ -73,11 +73,11 @@ std::string winners_json(const winners& w, bool complete) {
                    {"problem", axes_json(c.problem)},
                    {"best", nullptr}};
     for (const char* list : {"tied", "beaten", "passed_over"}) entry[list] = json_out::array();
-    for (const candidate& one : shortlist(c, w.top)) {
+    for (const placing& one : shortlist(c, w.top)) {
       json_out& place = entry[std::string{name_of(one.outcome)}];
-      (one.outcome == race_outcome::best ? place : place.emplace_back()) = candidate_json(one);
+      (one.outcome == race_outcome::best ? place : place.emplace_back()) = placing_json(one);
     }
-    for (const candidate& one : c.passed_over) entry["passed_over"].push_back(candidate_json(one));
+    for (const placing& one : c.passed_over) entry["passed_over"].push_back(placing_json(one));
     root["contests"].push_back(std::move(entry));
   }
   return file_text(root);
@@ -92,7 +92,7 @@ void add_axes(record& row, const std::string& prefix, const std::vector<axis_val
   }
 }
 
-void add_candidate(record& row, const candidate& one) {
+void add_placing(record& row, const placing& one) {
   const auto number = [](std::optional<double> ns) { return ns ? dump(rounded_number(ns)) : ""; };
   const timing& time = *one.measured->time_ns;
   row["outcome"] = name_of(one.outcome);
@@ -114,7 +114,7 @@ std::string winners_csv(const winners& w) {
     for (const axis_value& axis : c.problem) blank["problem." + axis.name];
   }
   for (const contest& c : w.contests) {
-    for (const candidate& one : shortlist(c, w.top)) {
+    for (const placing& one : shortlist(c, w.top)) {
       for (const axis_value& axis : one.choice) blank["choice." + axis.name];
     }
   }
@@ -134,10 +134,10 @@ std::string winners_csv(const winners& w) {
     add_axes(heading, "problem.", c.problem);
     if (c.winner() == nullptr) print(heading);
     std::size_t rank = 0;
-    for (const candidate& one : shortlist(c, w.top)) {
+    for (const placing& one : shortlist(c, w.top)) {
       record row = heading;
       row["rank"] = std::to_string(++rank);
-      add_candidate(row, one);
+      add_placing(row, one);
       print(row);
     }
   }

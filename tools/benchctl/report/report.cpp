@@ -125,7 +125,7 @@ std::string contests_json(const result_pool& pool) {
   auto list = json_out::array();
   for (const contest& c : pool.contests()) {
     auto field = json_out::array();
-    const auto add = [&](const candidate& one, std::string_view outcome) {
+    const auto add = [&](const placing& one, std::string_view outcome) {
       field.push_back({{"run", pool.source_of(*one.measured)},
                        {"id", one.measured->id},
                        {"choice", axes_json(one.choice)},
@@ -133,7 +133,7 @@ std::string contests_json(const result_pool& pool) {
     };
     const auto rest = c.ranked.begin() + static_cast<std::ptrdiff_t>(c.leader_count());
     std::for_each(c.ranked.begin(), rest, [&](const auto& one) { add(one, name_of(one.outcome)); });
-    for (const candidate& one : c.passed_over) add(one, "passed over");
+    for (const placing& one : c.passed_over) add(one, "passed over");
     std::for_each(rest, c.ranked.end(), [&](const auto& one) { add(one, name_of(one.outcome)); });
     if (field.empty()) continue;
     list.push_back({{"problem", axes_json(c.problem)}, {"field", std::move(field)}});
