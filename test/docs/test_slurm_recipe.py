@@ -7,7 +7,9 @@ from pathlib import Path
 
 MANUAL = (Path(__file__).parents[2] / "docs/many-gpus.md").read_text("utf-8")
 (RECIPE,) = (b for b in re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL) if "--parsable" in b)
-SBATCH = """sbatch() { if [ "$1" = --parsable ]; then echo "$0"; else printf '%s\\n' "$@"; fi; }\n"""
+SBATCH = r"""
+sbatch() { if [ "$1" = --parsable ]; then echo "$0"; else printf '%s\n' "$@"; fi; }
+"""
 
 
 def merge_arguments(printed_by_sbatch):

@@ -2,7 +2,12 @@
 # Usage: consume.sh TEST. CMakeLists.txt sets the upper-case variables.
 set -euo pipefail
 
-work=$(mktemp -d)
+case $1 in
+  # These two compile the whole library. A precompiled header holds absolute paths, so ccache can
+  # serve the second from the first only if they use the same folder.
+  subdirectory | fetch_content) work=$BUILD/test/package/work && rm -rf "$work" && mkdir "$work" ;;
+  *) work=$(mktemp -d) ;;
+esac
 trap 'rm -rf "$work"' EXIT
 cp -r "$SOURCE"/test/package/{sources,installed,parent} "$work"
 cd "$work"
