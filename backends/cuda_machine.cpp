@@ -16,13 +16,11 @@ class cuda_machine final : public host_machine {
  public:
   void prepare(const machine_needs& needs) override {
     if (!needs.gpu) return;
-    // The driver starts first, since starting CUPTI or NVML during cuInit can deadlock it. Those
-    // two take 10 to 20 ms each, and start side by side.
+    // These start one after another on this thread. Starting any two of them side by side can leave
+    // a lock in the driver held, and the next cuInit, such as cuBLAS's, then never returns.
     start_driver();
-    std::future<void> nvml_started;
-    if (!nvml_) nvml_started = std::async(std::launch::async, [&] { nvml_.emplace(); });
     if (needs.tracing && driver_ == cudaSuccess) tracer::instance().borrow();
-    if (nvml_started.valid()) nvml_started.get();
+    if (!nvml_) nvml_.emplace();
     if (needs.nvtx_ranges) tracer::instance().receive_nvtx();
   }
 

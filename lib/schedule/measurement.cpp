@@ -2,6 +2,7 @@
 
 #include "schedule/policies.hpp"
 #include "schedule/race.hpp"
+#include "schedule/rehearsal.hpp"
 #include "schedule/review.hpp"
 #include "schedule/slow_calls.hpp"
 #include "schedule/warnings.hpp"
@@ -55,6 +56,7 @@ void record(const context& ctx, candidate& c, result& r) {
   case_workload& work = c.source.work();
   const bool recheck = ctx.config.recheck && !c.outcome;  // A race has checked its contenders.
   if (recheck) work.check_again();
+  if (!c.outcome) judge_first_call(work.profile(), kept.ns, c.source.batch());
   if (work.profile().first_call_only && !(recheck && work.check_is_conclusive())) {
     r.warnings.push_back(warnings::first_call_only());
   }

@@ -46,7 +46,8 @@ struct body_profile {
   bool launches_graph = false;
   bool overlaps_previous = false;  ///< its first kernel may start before the call before has ended
   bool slow_hand_over = false;     ///< a copy at either end, or large arguments, delay the events
-  bool first_call_only = false;    ///< the same kernels took far longer in the first call
+  /// What the same kernels took in the first call, if later calls take far less.
+  std::optional<nanoseconds> first_call_only;
 
   std::optional<int> oldest_architecture;
   std::optional<memory_use> memory;

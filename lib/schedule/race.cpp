@@ -122,7 +122,7 @@ class race {
         break;
       // Balanced blocks cancel the launch phases, which single samples must average away.
       needs_blocks_ = samples == 1 && round >= launch_phases::block / 2 && context_.gpu &&
-                      search.observations_for_tie() > 4 * launch_phases::block;
+                      search.observations_for_tie() > 3 * launch_phases::block;
       if (needs_blocks_) break;
 
       std::shuffle(wanted.begin(), wanted.end(), random_);
@@ -219,8 +219,8 @@ class race {
     } else {
       rehearse(context_, work);
     }
-    if (c.kept.size() != 0) judge_first_call(work, nanoseconds{median(c.kept.ns)});
-    if (work.check_is_conclusive()) work.profile().first_call_only = false;
+    if (c.kept.size() != 0) judge_first_call(work.profile(), c.kept.ns, c.source.batch());
+    if (work.check_is_conclusive()) work.profile().first_call_only.reset();
     if (c.source.follow_profile() || start_again) {
       forget(e);
       e.tuned = false;

@@ -2,6 +2,7 @@
 
 #include "schedule/method.hpp"
 #include "schedule/thresholds.hpp"
+#include "stats/estimate.hpp"
 
 #include <algorithm>
 #include <map>
@@ -27,11 +28,12 @@ nanoseconds time_in_first_call(const observed_call& later, const observed_call& 
   return total;
 }
 
-bool work_vanished(const observed_call& later, const observed_call& first) {
+std::optional<nanoseconds> vanished_work(const observed_call& later, const observed_call& first) {
   nanoseconds now{};
   for (const auto& operation : later.durations) now += operation.second;
   const nanoseconds then = time_in_first_call(later, first);
-  return then > first_call_factor * now && then > now + batch_target / 4;
+  const bool vanished = then > first_call_factor * now && then > now + batch_target / 4;
+  return vanished ? std::optional{then} : std::nullopt;
 }
 
 class rehearsal {
@@ -50,7 +52,7 @@ class rehearsal {
                     "the body queues no GPU work; to time host code, register it with .cpu()"};
     }
     record(call);
-    profile_.first_call_only = work_vanished(call, first);
+    profile_.first_call_only = vanished_work(call, first);
   }
 
  private:
@@ -187,10 +189,20 @@ void call_unrehearsed(const context& ctx, case_workload& work, const body_profil
   profile.unwatched_first_call = first.gpu_time - first.host_time;
 }
 
-void judge_first_call(case_workload& work, nanoseconds time) {
-  body_profile& profile = work.profile();
+void judge_first_call(body_profile& profile, const std::vector<double>& calls_ns,
+                      std::size_t batch) {
+  const nanoseconds mean{mean_of(calls_ns).value};
   // Without a trace the time may hold one-off work too, so the margin is wider.
-  profile.first_call_only |= profile.unwatched_first_call > first_call_factor * time + batch_target;
+  if (profile.unwatched_first_call > first_call_factor * mean + batch_target) {
+    profile.first_call_only = profile.unwatched_first_call;
+  }
+  if (!profile.first_call_only) return;
+  const auto [least, most] = std::minmax_element(calls_ns.begin(), calls_ns.end());
+  const nanoseconds slowest_call{(*most - *least) * static_cast<double>(batch)};
+  if (2 * slowest_call > *profile.first_call_only ||
+      first_call_factor * mean > *profile.first_call_only) {
+    profile.first_call_only.reset();
+  }
 }
 
 }  // namespace bench::detail

@@ -13,7 +13,9 @@ void rehearse(const context& ctx, case_workload& work);
 /// needs more than plain gated sampling, the body is rehearsed after all.
 void call_unrehearsed(const context& ctx, case_workload& work, const body_profile& model);
 
-/// Notes in the profile if that first call did far more than calls which now take `time`.
-void judge_first_call(case_workload& work, nanoseconds time);
+/// Settles whether only the first call did the work, now that later ones have been timed. If slow
+/// calls come again, the first was merely one of them.
+void judge_first_call(body_profile& profile, const std::vector<double>& calls_ns,
+                      std::size_t batch);
 
 }  // namespace bench::detail

@@ -38,7 +38,9 @@ class progress {
     warm_up_ends_ = spent_ + budget_share * config_.timeout;
   }
 
-  void take_sample(std::size_t round, bool interleaved) {
+  /// `shared` is its share of the time that the round has taken apart from the samples.
+  void take_sample(std::size_t round, bool interleaved, seconds shared) {
+    spent_ += shared;
     charge([&] {
       if (interleaved) candidate_.source.rewarm();
       const auto taken = candidate_.source.take();
@@ -216,9 +218,12 @@ class rested_run {
   /// and is kept within one, so that each meets every launch phase.
   void take_round() {
     if (round_ % launch_phases::block == 0) std::shuffle(order_.begin(), order_.end(), random_);
+    const seconds start = context_.host.now();
     shift_launch_phase(candidates_, phases_.padding(round_));
+    const auto active = std::count_if(all_.begin(), all_.end(), [](auto& p) { return p.active(); });
+    const seconds shared = (context_.host.now() - start) / static_cast<double>(active);
     for (progress* p : order_) {
-      if (p->active()) p->take_sample(round_, all_.size() > 1);
+      if (p->active()) p->take_sample(round_, all_.size() > 1, shared);
     }
     ++round_;
     finish_those_done();

@@ -81,10 +81,15 @@ void best_arm_search::judge() {
   const arm_state& leader = arms_[*leader_];
   const double precision = std::max(given_.precision_share * leader.mean, given_.precision_floor);
   const shared_noise noise = pool_noise();
-  // The chance of an error is shared among the contenders, and among the doublings of the series.
-  const double tail = error_chance / std::max(contenders, 2.0) / (1 + std::log2(leader.count));
-  const double quantile = noise.freedom > 0 ? student_quantile(1 - tail, noise.freedom) : 0;
-  for_tie_ = 2 * square(quantile / precision) * noise.variance;
+  // A search goes wrong if the one best arm reads high, or if any of the contenders reads low
+  // enough to lead. Each chance is also shared among the doublings of the arm's series.
+  const auto quantile = [&](double count, double arms) {
+    const double tail = error_chance / arms / (1 + std::log2(count));
+    return student_quantile(1 - tail, std::max(noise.freedom, 1.0));
+  };
+  const double leader_quantile = quantile(leader.count, std::max(contenders, 2.0));
+  const double arm_quantile = quantile(std::min(leader.count, 16.0), 2);
+  for_tie_ = square(arm_quantile / precision) * noise.variance;
   const auto squared_error = [&](const arm_state& arm) {
     const double own = arm.count - 1;
     return (pooled_weight * noise.variance + own * arm.variance) / (pooled_weight + own) /
@@ -100,7 +105,8 @@ void best_arm_search::judge() {
       continue;
     }
     const double gap = arm.mean - leader.mean;
-    const double radius = quantile * std::sqrt(squared_error(arm) + squared_error(leader));
+    const double radius = std::sqrt(square(arm_quantile) * squared_error(arm) +
+                                    square(leader_quantile) * squared_error(leader));
     if (gap - radius > precision) {
       arm.now = standing::beaten;
     } else if (radius <= precision + std::min(gap, precision)) {
@@ -116,8 +122,12 @@ std::vector<std::size_t> best_arm_search::wanted() const {
   for (std::size_t i = 0; i < arms_.size(); ++i) {
     if (arms_[i].now == standing::open) arms.push_back(i);
   }
-  // A leader that has one observation may owe its place to a fluke.
-  if (leader_ && (!arms.empty() || arms_[*leader_].count < 2)) arms.push_back(*leader_);
+  if (!leader_) return arms;
+  // Every arm is held against the leader, so it is observed more often, by Dunnett's square-root
+  // rule. A leader that has one observation may owe its place to a fluke.
+  const double open =
+      std::max(static_cast<double>(arms.size()), arms_[*leader_].count < 2 ? 1.0 : 0.0);
+  arms.insert(arms.end(), static_cast<std::size_t>(std::sqrt(open)), *leader_);
   return arms;
 }
 

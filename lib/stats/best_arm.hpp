@@ -40,7 +40,8 @@ class best_arm_search {
   /// None while no arm has an observation.
   [[nodiscard]] std::optional<std::size_t> leader() const { return leader_; }
   [[nodiscard]] standing standing_of(std::size_t arm) const { return arms_.at(arm).now; }
-  /// The arms to observe next, which are the open ones and the leader. None means that it is over.
+  /// The arms to observe next, which are the open ones, and the leader perhaps several times.
+  /// None means that it is over.
   [[nodiscard]] std::vector<std::size_t> wanted() const;
   /// About how many observations of each it takes to tell two equal arms to be tied.
   [[nodiscard]] double observations_for_tie() const { return for_tie_; }

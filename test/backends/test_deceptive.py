@@ -32,11 +32,12 @@ class Deceptive(unittest.TestCase):
                 self.near(found(f"overlap/reset=0/us={whole}", backend), whole + 1, 0.03)
 
     def test_recurring_slow_calls_are_in_the_time_or_in_a_warning(self):
-        for r in run("periodic").results:
+        for r in run("periodic", "--timeout", "0.5").results:
             with self.subTest(r["id"]):
                 period = r["axes"]["period"]
                 told = r["time_ns"]["mean"] / 1e3 if "slow-calls" in warnings(r) else us(r)
                 self.assertAlmostEqual(told, 21 + 980 / period, delta=0.1 * told)
+                self.assertNotIn("first-call-only", warnings(r))
 
     def test_warm_up_outlasts_a_slow_start(self):
         for backend in BACKENDS:
@@ -89,10 +90,11 @@ class Deceptive(unittest.TestCase):
             self.assertEqual((r["gated"], warnings(r)), (True, {}))
 
     def test_copies_and_large_arguments_read_as_by_the_gpu_s_timestamps(self):
-        found = run("ends")
-        for case in ("ends_arguments", "ends_copy/up=0", "ends_copy/up=1"):
+        found = run("ends", "--timeout", "0.3")
+        # The hand-over to a copy engine wanders by about a microsecond. Uncorrected, it adds three.
+        for case, delta in {"ends_arguments": 0.3, "ends_copy/up=0": 1.5, "ends_copy/up=1": 1.5}.items():
             with self.subTest(case):
-                self.assertAlmostEqual(us(found(case)), us(found(case, "cupti")), delta=0.5)
+                self.assertAlmostEqual(us(found(case)), us(found(case, "cupti")), delta=delta)
 
     def test_a_reset_of_the_device_is_named_and_costs_only_its_case(self):
         *resetting, last = Run("deceptive", "-b", "resets").results

@@ -73,6 +73,8 @@ TEST_CASE_METHOD(rig, "work that happens only in the first call is warned of") {
   CHECK(time([](int n) { return n == 1 ? 20us : 2us; }).warnings.empty());
   CHECK(time([](int n) { return n == 1 ? 500us : 100us; }).warnings.empty());
 
+  CHECK_FALSE(warns(time([](int n) { return n % 8 == 1 ? 1000us : 20us; }), "first-call-only"));
+
   // A first call that tries other configurations runs the chosen one too.
   on().on_observe = [&, first = true](observed_call& call, workload&) mutable {
     if (std::exchange(first, false)) call.durations = {{"k", 900us}, {"init", 900us}, {"k", 2us}};
