@@ -88,7 +88,7 @@ void best_arm_search::judge() {
     return student_quantile(1 - tail, std::max(noise.freedom, 1.0));
   };
   const double leader_quantile = quantile(leader.count, std::max(contenders, 2.0));
-  const double arm_quantile = quantile(std::min(leader.count, 16.0), 2);
+  const double arm_quantile = quantile(std::min(leader.count, 16.0), 4);
   for_tie_ = square(arm_quantile / precision) * noise.variance;
   const auto squared_error = [&](const arm_state& arm) {
     const double own = arm.count - 1;
