@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -85,7 +86,8 @@ std::vector<contest> result_pool::contests() const {
 
   std::vector<contest> contests = rank_contests(all_, tuning_);
   const auto heading = [&](const contest& c) {
-    return std::tuple{device_name(c), c.first->benchmark, c.first->backend};
+    return std::array<std::string, 3>{device_name(c).value_or(""), c.first->benchmark,
+                                      c.first->backend};
   };
   std::sort(contests.begin(), contests.end(), [&](const contest& a, const contest& b) {
     if (heading(a) != heading(b)) return heading(a) < heading(b);
