@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -51,6 +52,19 @@ class BENCH_DETAIL_EXPORT state {
       static_assert(std::is_same_v<T, std::string>, "an axis is a number or a std::string");
       return any_axis(name).text();
     }
+  }
+
+  /// Set-up that this benchmark's cases share. The lambda `make` returns a `T`, and is called only
+  /// when one of the named axes has changed, after the old value has been destroyed. The reference
+  /// is valid until the benchmark function returns.
+  template <class T, class F>
+  T& shared(std::initializer_list<std::string_view> axes, F make) {
+    static_assert(std::is_class_v<F>, "s.shared() tells its values apart by their lambdas");
+    using stored = std::remove_const_t<T>;
+    static char place;  // each lambda has a type of its own, and so one of these
+    return *static_cast<T*>(shared_value(
+        &place, axes, [&]() -> void* { return new stored(make()); },
+        [](void* made) { delete static_cast<stored*>(made); }));
   }
 
   /// The work that one call does; rates are derived from it.
@@ -118,6 +132,8 @@ class BENCH_DETAIL_EXPORT state {
                                           std::uint64_t highest) const;
   [[nodiscard]] double floating_axis(std::string_view name, long double smallest,
                                      long double largest) const;
+  void* shared_value(const void* place, std::initializer_list<std::string_view> axes,
+                     const detail::function<void*()>& make, void (*destroy)(void*));
   template <class F>
   static detail::function<void(cudaStream_t)> taking_stream(F restore) {
     if constexpr (std::is_invocable_v<F&, cudaStream_t>) {

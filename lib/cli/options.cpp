@@ -178,6 +178,8 @@ option_group running() {
       "Running",
       {{"--repeat", "N", "Make N shuffled passes, each in a fresh process",
         [](options& o, text given) { o.run.repeat = count(given); }},
+       {"--race", "", "With --best: give up on slow cases, and measure close ones again",
+        [](options& o, text) { o.run.race = true; }},
        {"--counters", "[NAMES]", "Also collect hardware counters (cupti); bare, a default set",
         [](options& o, text given) { add_list(o.counters, given.empty() ? "default" : given); }},
        {"--case-timeout", "SECONDS", "Fail a case that runs longer; 0 never (default: over 300)",

@@ -18,4 +18,8 @@ struct contest_entry {
 /// A variant's name counts as the axis "variant", which may be among the tuning axes.
 contest_entry contest_entry_of(const result& r, const std::vector<std::string>& tuning);
 
+inline bool has_outcome(const result& r, race_outcome outcome) {
+  return r.race && r.race->outcome == outcome;
+}
+
 }  // namespace bench::detail

@@ -129,6 +129,14 @@ plan::plan(std::vector<plan_entry> entries, const filter& keep, shard_info shard
   digest_ = format("{:016x}", digest.value);
 }
 
+std::string plan::race_digest(std::vector<std::string> tuning) const {
+  std::sort(tuning.begin(), tuning.end());
+  checksum digest;
+  digest.add(digest_);
+  for (const std::string& axis : tuning) digest.add(axis);
+  return format("{:016x}", digest.value);
+}
+
 void plan::check_size() const {
   std::vector<double> counts;
   double total = 0;

@@ -53,10 +53,15 @@ class plan {
   /// Covers the cases, backends and settings of all shards. Devices are left out, so that each
   /// shard may have its own.
   [[nodiscard]] const std::string& digest() const { return digest_; }
+  /// The digest of a run with `--race`, whose results depend on the tuning axes too.
+  [[nodiscard]] std::string race_digest(std::vector<std::string> tuning) const;
   [[nodiscard]] const machine_needs& needs() const { return needs_; }
 
   [[nodiscard]] const plan_entry& entry(std::size_t index) const;
   [[nodiscard]] std::string name(std::size_t index) const { return name(cases_[index]); }
+  [[nodiscard]] std::vector<axis_value> axes(std::size_t index) const {
+    return axes(cases_[index]);
+  }
   /// The job has those of the entry's backends whose positions are listed.
   [[nodiscard]] job make_job(std::size_t index, std::optional<int> device,
                              const std::vector<std::size_t>& backends) const;

@@ -17,13 +17,18 @@ enum class topic : char {
   versions,   ///< JSON; likewise
   // The supervisor asks for one thing at a time.
   open,  ///< a device's ordinal
-  run,   ///< the case's index, the device (-1 for none), the layout seed, the backends' positions
+  run,   ///< a job; see run/request.hpp
   // The worker reports while it works.
-  backend,      ///< the name of the one that starts
-  result,       ///< JSON
-  device_lost,  ///< a worker process leaves after saying this
-  startup,      ///< its whole nanoseconds of CUDA start-up so far
-  done,         ///< ends the introduction and each request: why the GPU is unusable, or nothing
+  backend,        ///< the name of the one that starts
+  result,         ///< JSON
+  device_lost,    ///< a worker process leaves after saying this
+  startup,        ///< its whole nanoseconds of CUDA start-up so far
+  done,           ///< ends the introduction and each request: why the GPU is unusable, or nothing
+  variants,       ///< how many the case has, before each `backend`, if it has any
+  variant_fault,  ///< its name and the message; a worker process leaves after saying this
+  sharing,        ///< the worker keeps values of `state::shared` from the job that has just ended
+  // The supervisor asks for this before it moves on to another benchmark.
+  stop_sharing,
 };
 
 struct message {

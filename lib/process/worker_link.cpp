@@ -88,16 +88,16 @@ int worker_link::kill_and_reap() {
   return status;
 }
 
-std::optional<worker_death> worker_link::listen(std::optional<seconds> limit,
+std::optional<worker_death> worker_link::listen(const std::optional<seconds>& limit,
                                                 const std::function<void(const message&)>& hear) {
   using clock = std::chrono::steady_clock;
-  const seconds allowed = process_ && limit ? *limit : seconds::max();
   for (seconds waited{};;) {
     while (const auto next = channel_.take()) {
       hear(*next);
       if (next->topic == topic::done) return std::nullopt;
     }
     idle_();
+    const seconds allowed = process_ && limit ? *limit : seconds::max();
     if (waited >= allowed) {
       abandon();
       return worker_death{format("did not finish within {:g} s", allowed.count()), true};

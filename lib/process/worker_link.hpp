@@ -36,8 +36,9 @@ class worker_link {
   void send(topic about, std::string_view text) const { channel_.send(about, text); }
 
   /// Passes messages to `hear`, up to and including `done`. A worker process that takes longer than
-  /// `limit` is killed, with all that it started. Throws `interrupted`.
-  std::optional<worker_death> listen(std::optional<seconds> limit,
+  /// `limit` is killed, with all that it started; `hear` may change the limit. Throws
+  /// `interrupted`.
+  std::optional<worker_death> listen(const std::optional<seconds>& limit,
                                      const std::function<void(const message&)>& hear);
 
   /// Asks the worker to leave, without waiting.

@@ -6,11 +6,10 @@
 namespace bench::detail {
 namespace {
 
-template <class T>
-void add_or_replace(std::vector<T>& items, T item, std::string T::*key) {
-  const auto same = std::find_if(items.begin(), items.end(),
-                                 [&](const T& other) { return other.*key == item.*key; });
-  (same == items.end() ? items.emplace_back() : *same) = std::move(item);
+void add_or_replace(std::vector<metric>& metrics, const metric& added) {
+  const auto same = std::find_if(metrics.begin(), metrics.end(),
+                                 [&](const metric& m) { return m.name == added.name; });
+  (same == metrics.end() ? metrics.emplace_back() : *same) = added;
 }
 
 }  // namespace
@@ -23,6 +22,12 @@ job_results::job_results(const plan& selected, ledger& results, std::size_t inde
   }
 }
 
+job_results::job_results(const plan& selected, ledger& results, std::size_t index,
+                         std::optional<int> device, const std::vector<std::size_t>& backends)
+    : plan_{selected}, ledger_{results}, index_{index}, device_{device}, pass_{1} {
+  for (const std::size_t backend : backends) results_[backend];
+}
+
 std::vector<std::size_t> job_results::unfinished() const {
   std::vector<std::size_t> backends;
   for (const auto& [backend, found] : results_) {
@@ -33,23 +38,27 @@ std::vector<std::size_t> job_results::unfinished() const {
 
 void job_results::record(std::size_t backend, result r) {
   note_description(r);
-  add_or_replace(results_[backend], std::move(r), &result::id);
+  std::vector<result>& found = results_[backend];
+  const auto [place, fresh] = positions_.try_emplace({backend, r.id}, found.size());
+  (fresh ? found.emplace_back() : found[place->second]) = std::move(r);
+  uncommitted_.insert(backend);
 }
 
 void job_results::fail(std::size_t backend, const rejection& why) {
   std::vector<result>& found = results_[backend];
+  uncommitted_.insert(backend);
   for (result& r : found) {
     if (r.status != status::failed) reject(r, why);
   }
   if (!found.empty()) return;
   const job described = plan_.make_job(index_, device_, {backend});
-  found.push_back(rejected_result(described, described.backends.front()->name(), why));
+  record(backend, rejected_result(described, described.backends.front()->name(), why));
 }
 
 void job_results::commit() {
   if (pass_ != 0) return;
-  for (const auto& [backend, found] : results_) {
-    for (const result& r : found) ledger_.put({index_, device_, backend}, r);
+  for (const std::size_t backend : std::exchange(uncommitted_, {})) {
+    ledger_.put({index_, device_, backend}, results_[backend]);
   }
 }
 
@@ -62,7 +71,7 @@ void job_results::finish() {
     for (std::size_t backend = 0; backend < plan_.entry(index_).backends.size(); ++backend) {
       ledger_.amend_timed({index_, device_, backend}, [&](result& r) {
         r.work = *late_work_;
-        for (const metric& m : late_metrics_) add_or_replace(r.metrics, m, &metric::name);
+        for (const metric& m : late_metrics_) add_or_replace(r.metrics, m);
       });
     }
   }
@@ -77,7 +86,7 @@ void job_results::note_description(const result& r) {
   for (const metric& m : r.metrics) {
     const auto same = [&](const metric& old) { return old.name == m.name && old.value == m.value; };
     if (std::none_of(first->second.begin(), first->second.end(), same)) {
-      add_or_replace(late_metrics_, m, &metric::name);
+      add_or_replace(late_metrics_, m);
     }
   }
 }

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace bench::detail {
@@ -19,11 +21,17 @@ class job_results {
  public:
   job_results(const plan& selected, ledger& results, std::size_t index, std::optional<int> device,
               std::size_t pass);
+  /// For measuring these backends again. The results are left for `of`, and `finish` is not called.
+  job_results(const plan& selected, ledger& results, std::size_t index, std::optional<int> device,
+              const std::vector<std::size_t>& backends);
 
   [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] std::optional<int> device() const { return device_; }
   /// The backends that the ledger wants, and that have no result yet.
   [[nodiscard]] std::vector<std::size_t> unfinished() const;
+  [[nodiscard]] const std::vector<result>& of(std::size_t backend) const {
+    return results_.at(backend);
+  }
 
   /// Adds a result, or replaces the one with its id.
   void record(std::size_t backend, result r);
@@ -50,6 +58,8 @@ class job_results {
   std::optional<int> device_;
   std::size_t pass_;
   std::map<std::size_t, std::vector<result>> results_;  ///< for each wanted backend
+  std::map<std::pair<std::size_t, std::string>, std::size_t> positions_;  ///< by backend and id
+  std::set<std::size_t> uncommitted_;
 
   /// By id, the metrics that the present call first reported with a time.
   std::map<std::string, std::vector<metric>> first_metrics_;

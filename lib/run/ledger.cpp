@@ -8,6 +8,7 @@
 #include "run/passes.hpp"
 
 #include <algorithm>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
 
@@ -28,7 +29,8 @@ void check_same_run(const run_info& earlier, const run_info& now) {
     const shard_info s = run.shard.value_or(shard_info{});
     return format("{}/{}", s.index, s.count);
   };
-  if (earlier.plan != now.plan) throw usage_error{"it has other cases, backends or settings"};
+  if (earlier.plan != now.plan)
+    throw usage_error{"it has other cases, backends or settings, or differs in --race"};
   if (shard(earlier) != shard(now)) throw usage_error{"it was run with --shard " + shard(earlier)};
   if (earlier.repeat != now.repeat) {
     throw usage_error{format("it was run with --repeat {}", earlier.repeat)};
@@ -49,11 +51,38 @@ bool may_lack_variants(const document& doc) {
          variant_of(doc.results.back()) && passes_of(doc.results.back()) == 1;
 }
 
-std::string why_no_time(const result& earlier, const result* latest) {
-  const std::string context = "after " + count_of(passes_of(earlier), "good run");
-  if (latest == nullptr) return context + ", the benchmark left this variant out";
-  return format("{}, {}: {}", context, name_of(latest->status), latest->message.value_or(""));
-}
+/// What a later measurement of one slot gave.
+class later_results {
+ public:
+  explicit later_results(const std::vector<result>& results) {
+    for (const result& r : results) {
+      by_id_.emplace(r.id, &r);
+      if (first_without_time_ == nullptr && r.status != status::ok) first_without_time_ = &r;
+    }
+  }
+
+  /// The `ok` result that follows `earlier`. If there is none, `earlier` fails with the reason.
+  const result* follow(result& earlier) const {
+    const auto found = by_id_.find(earlier.id);
+    const result* const latest = found != by_id_.end() ? found->second : first_without_time_;
+    if (latest != nullptr && latest->status == status::ok) return latest;
+
+    std::string why = "after " + count_of(passes_of(earlier), "good run") + ", ";
+    auto cause = failure_cause::benchmark;
+    if (latest == nullptr) {
+      why += "the benchmark left this variant out";
+    } else {
+      why += format("{}: {}", name_of(latest->status), latest->message.value_or(""));
+      cause = latest->cause.value_or(cause);
+    }
+    reject(earlier, failed(cause, why));
+    return nullptr;
+  }
+
+ private:
+  std::unordered_map<std::string_view, const result*> by_id_;
+  const result* first_without_time_ = nullptr;
+};
 
 }  // namespace
 
@@ -83,16 +112,19 @@ void ledger::resume(document earlier, const plan& selected) {
   for (const auto& [s, results] : found) {
     const auto failed = [](const result* r) { return r->status == status::failed; };
     if (std::any_of(results.begin(), results.end(), failed)) continue;
-    for (result* r : results) put(s, std::move(*r));
+    std::vector<result> kept;
+    for (result* r : results) {
+      slots_[s].passes = std::max(slots_[s].passes, passes_of(*r));
+      kept.push_back(std::move(*r));
+    }
+    put(s, std::move(kept));
   }
 }
 
 bool ledger::wants(const slot& s, std::size_t pass) const {
   const auto found = slots_.find(s);
   if (found == slots_.end()) return pass == 0;
-  return std::any_of(found->second.begin(), found->second.end(), [&](std::size_t i) {
-    return doc_.results[i].status == status::ok && passes_of(doc_.results[i]) == pass;
-  });
+  return found->second.passes == pass && has_time(s);
 }
 
 result& ledger::edit(std::size_t index) {
@@ -100,57 +132,76 @@ result& ledger::edit(std::size_t index) {
   return doc_.results[index];
 }
 
-void ledger::put(const slot& s, result r) {
-  auto& indices = slots_[s];
-  auto place = std::find_if(indices.begin(), indices.end(),
-                            [&](std::size_t i) { return doc_.results[i].id == r.id; });
-  if (place == indices.end()) {
-    place = indices.insert(place, doc_.results.size());
-    doc_.results.emplace_back();
+void ledger::put(const slot& s, std::vector<result> results) {
+  auto& positions = slots_[s].positions;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (i == positions.size()) {
+      positions.push_back(doc_.results.size());
+      doc_.results.emplace_back();
+    }
+    edit(positions[i]) = std::move(results[i]);
   }
-  edit(*place) = std::move(r);
+}
+
+const std::vector<std::size_t>& ledger::positions(const slot& s) const {
+  static const std::vector<std::size_t> none;
+  const auto found = slots_.find(s);
+  return found != slots_.end() ? found->second.positions : none;
 }
 
 bool ledger::has_time(const slot& s) const {
-  const auto found = slots_.find(s);
-  return found != slots_.end() &&
-         std::any_of(found->second.begin(), found->second.end(),
+  const auto& held = positions(s);
+  return std::any_of(held.begin(), held.end(),
                      [&](std::size_t i) { return doc_.results[i].status == status::ok; });
 }
 
 void ledger::amend_timed(const slot& s, const std::function<void(result&)>& change) {
-  for (const std::size_t i : slots_.at(s)) {
+  for (const std::size_t i : positions(s)) {
     if (doc_.results[i].status == status::ok) change(edit(i));
   }
 }
 
 void ledger::add_later_pass(const slot& s, const std::vector<result>& results) {
-  const auto find = [&](auto matches) {
-    const auto found = std::find_if(results.begin(), results.end(), matches);
-    return found == results.end() ? nullptr : &*found;
-  };
-  const auto& indices = slots_.at(s);
-  for (const std::size_t i : indices) {
-    result& total = edit(i);
-    if (total.status != status::ok) continue;
-    const result* latest = find([&](const result& r) { return r.id == total.id; });
-    if (latest == nullptr) latest = find([](const result& r) { return r.status != status::ok; });
-    if (latest != nullptr && latest->status == status::ok) {
+  const later_results later{results};
+  std::vector<result*> variants;
+  amend_timed(s, [&](result& total) {
+    if (const result* const latest = later.follow(total)) {
       add_pass(total, *latest);
-    } else {
-      const auto cause = latest && latest->cause ? *latest->cause : failure_cause::benchmark;
-      reject(total, failed(cause, why_no_time(total, latest)));
+      variants.push_back(&total);
     }
+  });
+  const std::size_t passes = ++slots_.at(s).passes;
+  keep_one_best(variants);
+
+  // Only variants that have a time from every pass can be paired.
+  std::unordered_map<std::string, const result*> complete;
+  for (const result* r : variants) {
+    if (const auto name = variant_of(*r); name && passes_of(*r) == passes) complete[*name] = r;
   }
-  for (const std::size_t i : indices) {
-    result& variant = doc_.results[i];
-    for (const std::size_t j : indices) {
-      const result& other = doc_.results[j];
-      if (variant.speedup && variant_of(other) == variant.speedup->baseline) {
-        update_speedup(variant, other);
-      }
-    }
+  for (result* r : variants) {
+    const auto baseline = r->speedup ? complete.find(r->speedup->baseline) : complete.end();
+    if (baseline != complete.end()) update_speedup(*r, *baseline->second);
   }
+}
+
+void ledger::replace(const std::vector<std::size_t>& positions,
+                     const std::vector<result>& results) {
+  const later_results later{results};
+  for (const std::size_t i : positions) {
+    if (doc_.results[i].status != status::ok) continue;
+    result& held = edit(i);
+    const result* const latest = later.follow(held);
+    if (latest == nullptr) continue;
+    const result earlier = std::exchange(held, *latest);
+    held.wall_s += earlier.wall_s;
+    // A crash under another backend may have cut this call short of describing its work.
+    held.work = earlier.work;
+    if (held.metrics.size() < earlier.metrics.size()) held.metrics = earlier.metrics;
+  }
+}
+
+void ledger::set_standing(std::size_t position, race_outcome outcome) {
+  if (doc_.results[position].status == status::ok) edit(position).race = race_standing{outcome};
 }
 
 void ledger::add_device(const device_info& device) {
@@ -173,7 +224,7 @@ document ledger::close() && {
   std::vector<std::size_t> place(doc_.results.size());
   std::size_t next = 0;
   for (const auto& entry : slots_) {
-    for (const std::size_t i : entry.second) place[i] = next++;
+    for (const std::size_t i : entry.second.positions) place[i] = next++;
   }
   // In place, since the results may be most of the process's memory.
   for (std::size_t i = 0; i < place.size(); ++i) {

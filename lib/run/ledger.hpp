@@ -35,13 +35,21 @@ class ledger {
 
   /// Passes count from 0. Only what has given a time so far is wanted again.
   [[nodiscard]] bool wants(const slot& s, std::size_t pass) const;
-  /// Adds a result of the first pass, or replaces the one with its id.
-  void put(const slot& s, result r);
+  /// Gives a slot the results of its first pass. A later call repeats them in the same order,
+  /// perhaps changed, and may add more.
+  void put(const slot& s, std::vector<result> results);
+  /// Where the slot's results are in `current`.
+  [[nodiscard]] const std::vector<std::size_t>& positions(const slot& s) const;
   [[nodiscard]] bool has_time(const slot& s) const;
   /// Calls `change` on each of the slot's results that is `ok`.
   void amend_timed(const slot& s, const std::function<void(result&)>& change);
   /// Folds in all that a later pass gave for the slot. No time then means no time at all.
   void add_later_pass(const slot& s, const std::vector<result>& results);
+  /// Replaces the `ok` results at these positions with those of the same id from a new measurement.
+  /// No time then means no time at all.
+  void replace(const std::vector<std::size_t>& positions, const std::vector<result>& results);
+  /// Does nothing to a result that is not `ok`.
+  void set_standing(std::size_t position, race_outcome outcome);
   /// Throws `usage_error` if resumed results came from another model under the same ordinal.
   void add_device(const device_info& device);
 
@@ -53,10 +61,15 @@ class ledger {
   document close() &&;
 
  private:
+  struct record {
+    std::vector<std::size_t> positions;
+    std::size_t passes = 1;
+  };
+
   result& edit(std::size_t index);
 
   document doc_;
-  std::map<slot, std::vector<std::size_t>> slots_;  ///< indices into the results
+  std::map<slot, record> slots_;
   std::optional<std::size_t> first_change_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "run/passes.hpp"
 
+#include "model/contest.hpp"
+#include "model/rates.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>
@@ -48,6 +50,16 @@ std::size_t passes_of(const result& r) { return std::max<std::size_t>(1, r.passe
 
 void add_pass(result& total, const result& pass) {
   if (!total.time_ns || !pass.time_ns) return;
+  if (const bool rough = has_outcome(total, race_outcome::beaten);
+      rough != has_outcome(pass, race_outcome::beaten)) {
+    const double wall_s = total.wall_s + pass.wall_s;
+    if (rough) {
+      total = pass;
+      total.race = race_standing{race_outcome::tied};
+    }
+    total.wall_s = wall_s;
+    return;
+  }
   timing& time = *total.time_ns;
   if (total.passes_ns.empty()) total.passes_ns.push_back(time.estimate);
   total.passes_ns.push_back(pass.time_ns->estimate);
@@ -80,6 +92,16 @@ void add_pass(result& total, const result& pass) {
       total.warnings.push_back(w);
     }
   }
+}
+
+void keep_one_best(const std::vector<result*>& variants) {
+  result* quickest = nullptr;
+  for (result* r : variants) {
+    if (has_outcome(*r, race_outcome::best)) return;
+    if (!has_outcome(*r, race_outcome::tied) || !r->time_ns) continue;
+    if (quickest == nullptr || r->time_ns->estimate < time_of(*quickest)->estimate) quickest = r;
+  }
+  if (quickest != nullptr) quickest->race = race_standing{race_outcome::best};
 }
 
 void update_speedup(result& variant, const result& baseline) {

@@ -24,6 +24,7 @@ struct run_options {
   std::optional<shard_info> shard;
   std::size_t repeat = 1;
   std::optional<seconds> case_timeout;  ///< zero for none; by default it follows from the settings
+  bool race = false;                    ///< over the axes of `best`
   bool resume = false;
   bool in_process = false;
 };

@@ -1,7 +1,6 @@
 #include "run/supervisor.hpp"
 
 #include "io/json.hpp"
-#include "io/text.hpp"
 #include "model/format.hpp"
 #include "run/runner.hpp"
 
@@ -17,17 +16,20 @@ namespace {
 
 /// Allowed for starting a worker or a device, and for each case on top of its sampling.
 constexpr seconds set_up_allowance{300};
-/// CUPTI 13.0 keeps some bytes for every launch, and gives them back only with the process.
-constexpr std::size_t gpu_jobs_per_worker = 1000;
 /// Keeps the saved results less than a second behind.
 constexpr std::chrono::milliseconds time_between_saves{400};
 
-std::uint64_t random_seed() {
-  std::random_device source;
-  return std::uniform_int_distribution<std::uint64_t>{1}(source);
-}
-
 }  // namespace
+
+std::optional<seconds> case_time_limit(const run_options& options, const plan_entry& e,
+                                       std::size_t variants) {
+  if (options.case_timeout == seconds{}) return std::nullopt;
+  // Ten times the budget leaves room for the rehearsal, and for calls that outlast it.
+  const seconds budget =
+      e.settings.timeout + e.settings.warm_up + e.settings.sustain.value_or(seconds{});
+  const auto results = static_cast<double>(e.backends.size() * variants);
+  return options.case_timeout.value_or(set_up_allowance + (10 * results * budget));
+}
 
 supervisor::supervisor(const plan& selected, const run_options& options, const interrupts& signals,
                        ledger& results, result_sink& sink, std::optional<descriptor> in_process)
@@ -79,6 +81,7 @@ void supervisor::start_worker() {
   startup_s_ = 0;
   jobs_given_ = 0;
   needs_replacing_ = false;
+  sharing_ = nullptr;
   std::string failure;
   if (const auto death = listen_to_set_up(failure)) {
     throw error{
@@ -143,15 +146,6 @@ std::vector<std::optional<int>> supervisor::devices_of(const plan_entry& e) cons
   return ids;
 }
 
-std::optional<seconds> supervisor::time_limit(const plan_entry& e) const {
-  if (options_.case_timeout == seconds{}) return std::nullopt;
-  // Ten times the budget leaves room for the rehearsal, and for calls that outlast it.
-  const seconds budget =
-      e.settings.timeout + e.settings.warm_up + e.settings.sustain.value_or(seconds{});
-  return options_.case_timeout.value_or(set_up_allowance +
-                                        (10 * static_cast<double>(e.backends.size()) * budget));
-}
-
 void supervisor::measure() {
   measuring_ = true;
   std::vector<std::size_t> order(plan_.size());
@@ -159,124 +153,36 @@ void supervisor::measure() {
   std::size_t jobs = 0;
   for (const std::size_t i : order) jobs += devices_of(plan_.entry(i)).size();
   progress_.expect(jobs * options_.repeat);
+  if (options_.race) sweep_.emplace(plan_, options_.best, ledger_);
 
   for (std::size_t pass = 0; pass < options_.repeat; ++pass) {
     if (jobs_given_ != 0) retire_worker();
     if (options_.repeat > 1) {
-      std::shuffle(order.begin(), order.end(), std::mt19937_64{random_seed()});
+      std::shuffle(order.begin(), order.end(), std::mt19937_64{std::random_device{}()});
     }
     for (const std::size_t i : order) {
-      for (const auto device : devices_of(plan_.entry(i))) measure_job(i, device, pass);
-    }
-  }
-}
-
-void supervisor::measure_job(std::size_t index, std::optional<int> device, std::size_t pass) {
-  interrupts::check();
-  job_results j{plan_, ledger_, index, device, pass};
-  const bool wanted = !j.unfinished().empty();
-  if (wanted) progress_.start_job(plan_.name(index));
-  // Without a worker process, a crash ends the whole run.
-  if (options_.in_process) save();
-
-  while (!j.unfinished().empty()) {
-    if (const auto obstacle = ready_worker(device)) {
-      for (const std::size_t backend : j.unfinished()) {
-        j.fail(backend, failed(failure_cause::no_device, *obstacle));
+      const auto devices = devices_of(plan_.entry(i));
+      for (const auto device : devices) {
+        const bool measured = measure_in_pass(i, device, pass);
+        if (sweep_ && device == devices.back()) {
+          sweep_->finish_case(i, [&](job_results& again) { measure_job(again, {}); });
+        }
+        progress_.finish_job(measured);
       }
-    } else {
-      attempt(j);
     }
-    j.commit();
   }
-  if (const auto backend = j.backend_for_description()) learn_description(j, *backend);
+}
+
+/// Returns whether there was anything to measure.
+bool supervisor::measure_in_pass(std::size_t index, std::optional<int> device, std::size_t pass) {
+  job_results j{plan_, ledger_, index, device, pass};
+  const std::vector<std::size_t> wanted = j.unfinished();
+  job_request request;
+  if (sweep_) request.time_to_beat = sweep_->time_to_beat(index, device);
+  measure_job(j, std::move(request));
   j.finish();
-  progress_.finish_job(wanted);
-}
-
-/// Has the worker call the benchmark function once.
-std::optional<worker_death> supervisor::call_benchmark(
-    job_results& j, const std::vector<std::size_t>& backends,
-    const std::function<void(const message&)>& hear) {
-  needs_replacing_ |= ++jobs_given_ >= gpu_jobs_per_worker;
-  busy_ = true;
-  j.begin_call();
-  worker_link& worker = worker_.value();
-  worker.send(topic::run,
-              format("{} {} {} {}", j.index(), j.device().value_or(-1),
-                     options_.repeat > 1 ? random_seed() : 0, fmt::join(backends, " ")));
-  auto death = worker.listen(time_limit(plan_.entry(j.index())), hear);
-  busy_ = false;
-  if (death) {
-    worker_.reset();
-  } else {
-    j.end_call();
-  }
-  return death;
-}
-
-/// Gives the unfinished backends to the worker. At least one of them is finished afterwards.
-void supervisor::attempt(job_results& j) {
-  const std::vector<std::size_t> asked = j.unfinished();
-  const auto position_of = [&](const std::string& name) {
-    const auto& backends = plan_.entry(j.index()).backends;
-    for (const std::size_t backend : asked) {
-      if (valid_utf8(backends[backend]->name()) == valid_utf8(name)) return backend;
-    }
-    throw error{format("the worker reported on '{}', which it was not asked for", name)};
-  };
-
-  std::optional<std::size_t> running;
-  bool device_lost = false;
-  const auto death = call_benchmark(j, asked, [&](const message& m) {
-    if (m.topic == topic::backend) {
-      j.commit();
-      running = position_of(m.text);
-    }
-    if (m.topic == topic::device_lost) device_lost = true;
-    if (m.topic != topic::result) return;
-    result r = parse_result(m.text);
-    // A case that ran out of memory has seldom freed what it did get.
-    needs_replacing_ |= j.device() && r.cause == failure_cause::out_of_memory;
-    // Only the JSON and later passes use the samples, which are most of a result.
-    if (!options_.json && options_.repeat == 1) {
-      r.samples_ns = std::vector<double>{};
-      r.samples_sm_clock_mhz = std::vector<double>{};
-    }
-    const std::size_t backend = position_of(r.backend);
-    j.record(backend, std::move(r));
-  });
-
-  std::vector<std::size_t> blamed = j.unfinished();
-  std::string cause = "the benchmark gave no result";
-  if (death) {
-    if (device_lost && blamed.size() < asked.size()) return;  // its results say what happened
-    cause = death->timed_out ? format("the case {} (--case-timeout)", death->cause)
-                             : "the benchmark's process " + death->cause;
-    if (blamed.empty()) {
-      blamed = asked;
-      cause += ", after measuring";
-    } else if (running) {
-      // After a crash, another worker takes the remaining backends. After a time-out, none does.
-      if (!death->timed_out) blamed.clear();
-      blamed.push_back(*running);
-    }
-  } else if (device_lost && j.device()) {
-    unusable_[*j.device()] = format(
-        "device {} was lost to a fault in {}, and without a worker process it cannot be regained",
-        *j.device(), plan_.name(j.index()));
-  }
-  const auto kind = death && death->timed_out ? failure_cause::timeout : failure_cause::crash;
-  for (const std::size_t backend : blamed) j.fail(backend, failed(kind, cause));
-}
-
-/// Lets the benchmark function run to its end, to hear what it says after `measure`. The times
-/// from this call are not kept, and nothing fails if it does.
-void supervisor::learn_description(job_results& j, std::size_t backend) {
-  if (ready_worker(j.device())) return;
-  call_benchmark(j, {backend}, [&](const message& m) {
-    if (m.topic == topic::result) j.note_description(parse_result(m.text));
-  });
+  if (sweep_) sweep_->enter(index, device, wanted);
+  return !wanted.empty();
 }
 
 void supervisor::retire_worker() {

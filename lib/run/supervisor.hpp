@@ -5,7 +5,9 @@
 #include "process/interrupts.hpp"
 #include "process/worker_link.hpp"
 #include "run/job_results.hpp"
+#include "run/request.hpp"
 #include "run/run.hpp"
+#include "run/sweep.hpp"
 
 #include <chrono>
 #include <map>
@@ -15,6 +17,10 @@
 #include <vector>
 
 namespace bench::detail {
+
+/// How long a worker may take over one call of a benchmark function. None means for ever.
+std::optional<seconds> case_time_limit(const run_options& options, const plan_entry& e,
+                                       std::size_t variants = 1);
 
 /// Has workers measure a plan, and turns whatever becomes of them into results. Never touches CUDA.
 class supervisor {
@@ -39,13 +45,14 @@ class supervisor {
   std::optional<worker_death> listen_to_set_up(std::string& failure);
   std::optional<std::string> ready_worker(std::optional<int> device);
   [[nodiscard]] std::vector<std::optional<int>> devices_of(const plan_entry& e) const;
-  [[nodiscard]] std::optional<seconds> time_limit(const plan_entry& e) const;
 
-  void measure_job(std::size_t index, std::optional<int> device, std::size_t pass);
-  void attempt(job_results& j);
+  bool measure_in_pass(std::size_t index, std::optional<int> device, std::size_t pass);
+
+  void measure_job(job_results& j, job_request request);
+  void stop_sharing();
+  void attempt(job_results& j, const job_request& request);
   void learn_description(job_results& j, std::size_t backend);
-  std::optional<worker_death> call_benchmark(job_results& j,
-                                             const std::vector<std::size_t>& backends,
+  std::optional<worker_death> call_benchmark(job_results& j, job_request request,
                                              const std::function<void(const message&)>& hear);
 
   const plan& plan_;
@@ -60,6 +67,9 @@ class supervisor {
   std::vector<device_info> devices_;  ///< all that the machine has
   std::optional<std::string> no_gpu_;
   std::map<int, std::string> unusable_;
+  /// By case and device, the variants that have faulted it, each with its message.
+  std::map<std::pair<std::size_t, std::optional<int>>, std::map<std::string, std::string>> faults_;
+  std::optional<sweep> sweep_;  ///< under `--race`
 
   std::optional<descriptor> in_process_;
   std::optional<worker_link> worker_;
@@ -67,7 +77,8 @@ class supervisor {
   std::set<int> opened_;
   double startup_s_ = 0;
   std::size_t jobs_given_ = 0;
-  bool needs_replacing_ = false;  ///< before the next GPU case
+  bool needs_replacing_ = false;         ///< before the next GPU case
+  const definition* sharing_ = nullptr;  ///< the benchmark whose shared values it holds
   bool busy_ = false;
 };
 

@@ -3,25 +3,72 @@
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
+#include "run/request.hpp"
 #include "run/runner.hpp"
 
 #include <cstdlib>
-#include <iterator>
-#include <sstream>
+#include <map>
+#include <memory>
+#include <utility>
 
 namespace bench::detail {
 namespace {
+
+/// What the present benchmark shares between its cases, on each device. A value is always destroyed
+/// with its own device current.
+class shared_set_up {
+ public:
+  explicit shared_set_up(machine& m) : machine_{&m} {}
+
+  void lend_to(job& j, const definition& benchmark) {
+    std::string types;
+    for (std::size_t i = 0; i < j.axes.size(); ++i) {
+      if (benchmark.axes[i].fixed) types += j.axes[i].value.text() + '\n';
+    }
+    j.shared = by_device_.try_emplace(j.device, j.shared).first->second;
+    if (j.device && !j.shared->empty()) machine_->open(*j.device);
+    j.shared->begin_case(j.axes, std::move(types));
+  }
+
+  void release() {
+    for (auto& [device, values] : by_device_) {
+      if (device && !values->empty()) machine_->open(*device);
+      values.reset();
+    }
+    by_device_.clear();
+  }
+
+ private:
+  machine* machine_;
+  std::map<std::optional<int>, std::shared_ptr<shared_values>> by_device_;
+};
 
 class reporter final : public job_observer {
  public:
   explicit reporter(const channel& supervisor) : supervisor_{&supervisor} {}
 
-  void on_backend(const backend& starting) override { tell(topic::backend, starting.name()); }
+  void on_backend(const backend& starting) override {
+    if (variants_ != 0) tell(topic::variants, std::to_string(variants_));
+    tell(topic::backend, starting.name());
+  }
   void on_result(const result& finished) override { tell(topic::result, to_line(finished)); }
   void on_device_lost() override {
     tell(topic::device_lost, {});
     if (this_launch().worker_socket) std::_Exit(1);
+    device_lost_ = true;
   }
+  void on_variant_fault(const std::string& variant, const std::string& message) override {
+    if (!this_launch().worker_socket) return;
+    tell(topic::variant_fault, fault_text(variant, message));
+    std::_Exit(1);
+  }
+
+  void begin_job(job& j) {
+    variants_ = 0;
+    device_lost_ = false;
+    j.on_variant_added = [this] { ++variants_; };
+  }
+  [[nodiscard]] bool device_lost() const { return device_lost_; }
 
   /// What the benchmark has printed goes first, so that a later crash cannot lose it.
   void tell(topic about, std::string_view text) const {
@@ -31,6 +78,9 @@ class reporter final : public job_observer {
 
  private:
   const channel* supervisor_;
+  // Of the present job:
+  std::size_t variants_ = 0;
+  bool device_lost_ = false;
 };
 
 /// Why `action` failed, or nothing.
@@ -63,20 +113,17 @@ std::string open_device(machine& m, int id) {
   });
 }
 
-}  // namespace
-
-job requested_job(const plan& selected, const std::string& request) {
-  std::istringstream words{request};
-  std::size_t index = 0;
-  int device = -1;
-  std::uint64_t layout_seed = 0;
-  words >> index >> device >> layout_seed;
-  job j = selected.make_job(index, device < 0 ? std::nullopt : std::optional{device},
-                            {std::istream_iterator<std::size_t>{words}, {}});
-  j.layout_seed = layout_seed;
-  j.cancel = &this_runner().cancel;
-  return j;
+void serve_job(reporter& out, const plan& selected, machine& m, shared_set_up& shared,
+               const job_request& request) {
+  job j = requested_job(selected, request);
+  shared.lend_to(j, *selected.entry(request.index).benchmark);
+  out.begin_job(j);
+  run_job(m, j, out);
+  if (out.device_lost()) j.shared->abandon();
+  if (!j.shared->empty()) out.tell(topic::sharing, {});
 }
+
+}  // namespace
 
 void serve(channel& supervisor, const plan& selected, machine& m) {
   reporter out{supervisor};
@@ -87,14 +134,20 @@ void serve(channel& supervisor, const plan& selected, machine& m) {
     out.tell(topic::done, failure);
   };
   finish_set_up(introduce(out, selected, m));
+  shared_set_up shared{m};
   while (const auto request = supervisor.receive()) {
     if (request->topic == topic::open) {
       finish_set_up(open_device(m, std::stoi(request->text)));
-    } else {
-      run_job(m, requested_job(selected, request->text), out);
-      out.tell(topic::done, {});
+      continue;
     }
+    if (request->topic == topic::stop_sharing) {
+      shared.release();
+    } else {
+      serve_job(out, selected, m, shared, parse_request(request->text));
+    }
+    out.tell(topic::done, {});
   }
+  shared.release();
 }
 
 void work_and_exit(int socket, const plan& selected, machine& m) {

@@ -6,9 +6,6 @@
 
 namespace bench::detail {
 
-/// The job that the text of a `topic::run` message asks for.
-job requested_job(const plan& selected, const std::string& request);
-
 /// The measuring side of a run: does what the supervisor asks until it stops asking.
 void serve(channel& supervisor, const plan& selected, machine& m);
 

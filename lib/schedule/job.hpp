@@ -2,6 +2,7 @@
 
 #include "model/failure.hpp"
 #include "schedule/cancellation.hpp"
+#include "schedule/shared_values.hpp"
 
 #include <bench/backend.hpp>
 #include <bench/detail/build_flags.hpp>
@@ -11,6 +12,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,6 +40,11 @@ struct job {
   /// By backend name, a time in nanoseconds. A result that is shown to be slower than this by more
   /// than the precision is sampled no further, and is marked as beaten.
   std::map<std::string, double> time_to_beat;
+  /// Called for each `state::variant`. Each has its own budget, which a case timeout must allow
+  /// for.
+  std::function<void()> on_variant_added;
+  /// What `state::shared` keeps. A worker replaces this with one that outlasts the job.
+  std::shared_ptr<shared_values> shared = std::make_shared<shared_values>();
 };
 
 /// Hears of a job's progress early enough for a supervisor to say what a crash interrupted.

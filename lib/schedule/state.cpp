@@ -46,6 +46,15 @@ std::int64_t state::integer_axis(std::string_view name, std::int64_t lowest,
                              v.text(), lowest, highest)};
 }
 
+void* state::shared_value(const void* place, std::initializer_list<std::string_view> axes,
+                          const detail::function<void*()>& make, void (*destroy)(void*)) {
+  std::vector<axis_value> depends_on;
+  for (const auto name : axes) depends_on.push_back({std::string{name}, any_axis(name)});
+  return run_.definition().shared->find_or_make(place, std::move(depends_on), [&] {
+    return detail::shared_values::owner{make(), destroy};
+  });
+}
+
 state& state::items(std::uint64_t count) {
   run_.describe().work.items = count;
   return *this;
@@ -85,6 +94,7 @@ void state::skip(std::string reason) { run_.skip(std::move(reason)); }
 
 state& state::add_variant(std::string name, detail::body body) {
   run_.add_variant(std::move(name), std::move(body));
+  if (const auto& notify = run_.definition().on_variant_added) notify();
   return *this;
 }
 
@@ -117,6 +127,9 @@ state& state::stream(cudaStream_t own) {
 std::pmr::memory_resource* state::memory_resource() { return memory_resource(stream()); }
 
 std::pmr::memory_resource* state::memory_resource(cudaStream_t ordered_on) {
+  if (run_.definition().shared->making()) {
+    throw error{"s.memory_resource() lasts for one case, so a value of s.shared() cannot use it"};
+  }
   return run_.resources().memory_resource(ordered_on);
 }
 

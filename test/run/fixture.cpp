@@ -8,10 +8,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -109,6 +111,90 @@ void versus(bench::state& s) {
 }
 BENCH(versus).cpu().axis("dies_in", {-1});
 
+/// The word for this run in "first-second-third", whose last word stands for all later runs.
+std::string word_for(int run, const std::string& script) {
+  std::istringstream words{script};
+  std::string found;
+  for (std::string word; run-- >= 0 && std::getline(words, word, '-');) found = word;
+  return found;
+}
+
+/// A body that reads the word as its time, or else acts on it.
+auto scripted_body(const std::string& word, double scale = 1) {
+  return [=] {
+    if (std::isdigit(word.front()) != 0) {
+      stand_in::now().call_ns = scale * std::stod(word);
+    } else if (word != "late_fault" || stand_in::now().backend == "hot") {
+      note("called:" + word);
+      act(word == "late_fault" ? "fault" : word);
+    }
+  };
+}
+
+/// Has a variant for each of the scripts in "a+b+c", and more that read 9000 ns up to `count`.
+void lineup(bench::state& s) {
+  const auto scripts = s.axis<std::string>("scripts");
+  const int run = note("lineup:" + scripts);
+  const std::string prefix = variable("ODD").empty() ? "v" : std::string{"\n\xff \0\"", 5};
+  int count = 0;
+  std::istringstream each{scripts};
+  for (std::string script; std::getline(each, script, '+');) {
+    s.variant(prefix + std::to_string(count++), scripted_body(word_for(run, script)));
+  }
+  while (count < s.axis<int>("count")) {
+    s.variant(prefix + std::to_string(count++), scripted_body("9000"));
+  }
+  s.axis<int>("race") != 0 ? s.race() : s.measure();
+}
+
+void tuned(bench::state& s) {
+  const auto script = s.axis<std::string>("script");
+  const int n = s.axis<int>("n");
+  s.measure(scripted_body(word_for(note(std::to_string(n) + ':' + script), script), n));
+}
+
+/// Notes when it is made and destroyed, and on which device.
+struct tracked {
+  explicit tracked(std::string label) : name{std::move(label)} { note('+' + name + where()); }
+  tracked(const tracked&) = delete;
+  tracked& operator=(const tracked&) = delete;
+  ~tracked() {
+    note('-' + name + where());
+    if (stand_in::now().faulted || !variable("BRITTLE").empty()) std::abort();
+  }
+  static std::string where() { return stand_in::now().device == 1 ? "@1" : ""; }
+
+  std::string name;
+};
+
+void sharing(bench::state& s) {
+  const auto n = s.axis<std::string>("n");
+  const auto k = s.axis<std::string>("k");
+  const auto& a = s.shared<tracked>({"n"}, [&] {
+    act(n);
+    return tracked{'a' + n};
+  });
+  const auto& b = s.shared<const tracked>({"n", "k"}, [&] { return tracked{'b' + n + k}; });
+  if (a.name != 'a' + n || b.name != 'b' + n + k) throw std::runtime_error{"the wrong value"};
+  s.measure([&] { act(s.axis<std::string>("how")); });
+}
+
+template <class T>
+void typed(bench::state& s) {
+  s.shared<tracked>({}, [] { return tracked{std::to_string(sizeof(T))}; });
+  s.measure([] {});
+}
+
+void add_tuning_benchmarks() {
+  bench::add("lineup", lineup).axis("scripts", {"1000"}).axis("count", {0}).axis("race", {0});
+  bench::add("tuned", tuned).axis("n", {1}).axis("script", {"1000"});
+  bench::add("sharing", sharing).axis("n", {"1"}).axis("k", {"x"}).axis("how", {"none"});
+  const auto either = [](bench::state& s) {
+    s.axis<std::string>("T") == "float" ? typed<float>(s) : typed<double>(s);
+  };
+  bench::add("typed", either).axis("T", {"float", "double"}).fixed("T").axis("n", {1, 2});
+}
+
 BENCH_DEVICE_SETUP([](int device) {
   note("setup" + std::to_string(device));
   if (device == 1) act(variable("SETUP"));
@@ -128,6 +214,7 @@ int main(int argc, char** argv) {
     if (::chdir("below") != 0) return 3;
     bench::add("below", fine).cpu().axis("n", {4});
   }
+  if (variable("MAIN") == "tuning") add_tuning_benchmarks();
   if (variable("MAIN") == "unsteady") bench::add("pid", fine).cpu().axis("n", {::getpid()});
   if (variable("MAIN") == "once" && note("main") != 0) return 7;
   if (variable("MAIN") == "mistaken") bench::add("fine", fine).axis("n", {});

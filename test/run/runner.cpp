@@ -4,7 +4,8 @@
 #include "io/json.hpp"
 #include "plan/backends.hpp"
 #include "plan/registered.hpp"
-#include "run/worker.hpp"
+#include "run/request.hpp"
+#include "run/supervisor.hpp"
 #include "stand_in.hpp"
 #include "support/catch.hpp"
 #include "support/scratch_folder.hpp"
@@ -127,15 +128,62 @@ TEST_CASE_METHOD(guest, "another thread can cancel a measurement, and only that 
   CHECK(on_host().status == status::ok);
 }
 
-TEST_CASE_METHOD(guest, "a worker's job has the seed that was sent, and can be cancelled") {
+TEST_CASE_METHOD(guest, "a worker's job has what was sent, and can be cancelled") {
   add("f");
   plan_entry entry = entry_for(registered.benchmarks.back());
   for (const auto& b : this_machine().backends()) entry.backends.push_back(b.instance);
-  const job j = requested_job(plan{{entry}}, "0 2 18446744073709551615 1 3");
+  std::string every_byte;
+  for (int c = 0; c < 256; ++c) every_byte += static_cast<char>(c);
+  job_request sent{0, 2, 18446744073709551615U, {1, 3}, {}, {}};
+  sent.faulted_variants = {{"", ""}, {every_byte, "a\nb"}};
+  sent.time_to_beat = {{"my own", 0.1}, {"hot", 1e21}};
+  const job j = requested_job(plan{{entry}}, parse_request(request_text(sent)));
+  CHECK(j.faulted_variants == sent.faulted_variants);
+  CHECK(j.time_to_beat == sent.time_to_beat);
   CHECK(j.device == 2);
   CHECK(j.layout_seed == 18446744073709551615U);
   CHECK(j.backends == std::vector{entry.backends[1], entry.backends[3]});
   CHECK(j.cancel == &this_runner().cancel);
+}
+
+TEST_CASE("the default case timeout allows for the warm-up of every variant") {
+  plan_entry entry;
+  entry.backends.resize(2);
+  entry.settings.warm_up = seconds{60};
+  run_options options;
+  CHECK(case_time_limit(options, entry, 2400) > 2 * 2400 * entry.settings.warm_up);
+  options.case_timeout = seconds{5};
+  CHECK(case_time_limit(options, entry, 2400) == seconds{5});
+}
+
+TEST_CASE_METHOD(guest, "a shared value lasts for one call of measure_case") {
+  const auto token = std::make_shared<int>();
+  const auto function = [&](state& s) {
+    for (int i = 0; i < 2; ++i) s.shared<std::shared_ptr<int>>({}, [&] { return token; });
+    s.metric("holders", static_cast<double>(token.use_count())).measure([] {});
+  };
+  for (int call = 0; call < 2; ++call) {
+    CHECK(measure_case(function, "cpu").at(0).metrics.at(0).value == 3);
+    CHECK(token.use_count() == 1);
+  }
+}
+
+TEST_CASE_METHOD(guest, "a shared value can use neither an unknown axis nor the case's memory") {
+  const auto message = [](void (*function)(state&)) {
+    return measure_case(function).at(0).message.value_or("");
+  };
+  CHECK_THAT(message([](state& s) { s.shared<int>({"m"}, [] { return 1; }); }),
+             ContainsSubstring("the axis 'm', but has no axes"));
+  CHECK_THAT(message([](state& s) { s.shared<void*>({}, [&] { return s.memory_resource(); }); }),
+             ContainsSubstring("lasts for one case"));
+}
+
+TEST_CASE_METHOD(guest, "a program keeps an option that it had before the library did") {
+  bench::add("f", [](state& s) { s.measure([] {}); }).cpu();
+  bool own = false;
+  const std::array arguments{"guest", "--in-process", "-q", "--race"};
+  CHECK(program{}.flag("race", "", [&] { own = true; }).run(4, arguments.data()) == 0);
+  CHECK(own);
 }
 
 TEST_CASE_METHOD(guest, "measured results are named, and written with their devices") {

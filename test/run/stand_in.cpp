@@ -138,7 +138,10 @@ class stand_in_machine final : public machine {
   }
   software_versions versions() override { return {"1.2.3"}; }
   int current_device() override { return 0; }
-  device& open(int id) override { return gpus_.at(static_cast<std::size_t>(id)); }
+  device& open(int id) override {
+    stand_in::now().device = id;
+    return gpus_.at(static_cast<std::size_t>(id));
+  }
   seconds cuda_startup() override { return seconds{0.25}; }
 
   /// Virtual, so that sampling never waits for real.

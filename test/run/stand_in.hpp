@@ -10,6 +10,7 @@ struct controls {
   double call_ns = 1000;  ///< what every backend reads; a body may set it
   std::string backend;    ///< the one that is sampling, if any
   bool faulted = false;   ///< set it to lose the device
+  int device = -1;        ///< the current one
   int times_prepared = 0;
   int times_released = 0;
 };

@@ -1,0 +1,155 @@
+#include "run/sweep.hpp"
+
+#include "model/contest.hpp"
+#include "model/identity.hpp"
+#include "run/finals.hpp"
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+/// One call of a benchmark function in a round of the finals.
+struct rerun {
+  std::size_t case_index = 0;
+  std::optional<int> device;
+  std::map<std::size_t, std::vector<std::size_t>> replaced;  ///< by backend, ledger positions
+};
+
+}  // namespace
+
+sweep::sweep(const plan& selected, const std::vector<std::string>& tuning, ledger& results)
+    : plan_{selected},
+      tuning_{tuning},
+      variants_compete_{std::find(tuning.begin(), tuning.end(), variant_axis) != tuning.end()},
+      ledger_{results} {
+  for (std::size_t i = 0; i < plan_.size(); ++i) {
+    if (const auto key = group_key(i)) groups_[*key].last_case = i;
+  }
+}
+
+std::optional<std::string> sweep::group_key(std::size_t index) const {
+  result bare;
+  bare.benchmark = plan_.entry(index).benchmark->name;
+  bare.axes = plan_.axes(index);
+  contest_entry entry = contest_entry_of(bare, tuning_);
+  if (entry.choice.empty() && !variants_compete_) return std::nullopt;
+  return std::move(entry.key);
+}
+
+std::map<std::string, double> sweep::time_to_beat(std::size_t index,
+                                                  std::optional<int> device) const {
+  std::map<std::string, double> times;
+  const auto key = group_key(index);
+  if (!key) return times;
+  // Variants that have a contest each still share one time to beat, so it has to suit the slowest.
+  for (const auto& [name, c] : groups_.at(*key).contests) {
+    if (c.device != device || !c.time_to_beat) continue;
+    times[c.backend] = std::max(times[c.backend], *c.time_to_beat);
+  }
+  return times;
+}
+
+/// The losers of a case's own race are neither timed well nor checked, so they cannot each take
+/// part in a contest of their own.
+void sweep::refuse_own_race(const slot& s) {
+  const auto& positions = ledger_.positions(s);
+  const bool raced = std::any_of(positions.begin(), positions.end(), [&](std::size_t i) {
+    const auto& standing = ledger_.current().results[i].race;
+    return standing && standing->outcome != race_outcome::beaten;
+  });
+  if (!raced) return;
+  ledger_.amend_timed(s, [](result& r) {
+    reject(r, failed(failure_cause::benchmark,
+                     "the benchmark calls s.race(), so --race needs 'variant' among the axes of "
+                     "--best"));
+  });
+}
+
+void sweep::enter(std::size_t index, std::optional<int> device,
+                  const std::vector<std::size_t>& measured) {
+  const auto key = group_key(index);
+  if (!key) return;
+  if (!variants_compete_) {
+    for (const std::size_t backend : measured) refuse_own_race({index, device, backend});
+  }
+  const auto& backends = plan_.entry(index).backends;
+  for (std::size_t backend = 0; backend < backends.size(); ++backend) {
+    const slot s{index, device, backend};
+    for (const std::size_t position : ledger_.positions(s)) {
+      const result& r = ledger_.current().results[position];
+      const contest_entry entry = contest_entry_of(r, tuning_);
+      if (r.status != status::ok || entry.choice.empty()) continue;
+      contest& c = groups_.at(*key).contests[entry.key];
+      c.device = device;
+      c.backend = backends[backend]->name();
+      c.cases[index].first = s;
+      c.cases[index].second.push_back(position);
+      if (const auto time = time_to_beat_from(r)) {
+        c.time_to_beat = std::min(*time, c.time_to_beat.value_or(*time));
+      }
+    }
+  }
+}
+
+void sweep::finish_case(std::size_t index, const std::function<void(job_results&)>& measure) {
+  const auto key = group_key(index);
+  if (!key || groups_.at(*key).last_case != index) return;
+  decide(groups_.at(*key), measure);
+  groups_.erase(*key);
+}
+
+/// The group's contests go through their rounds together, so that one call of the benchmark
+/// function serves all that want its results.
+void sweep::decide(const group& g, const std::function<void(job_results&)>& measure) {
+  std::vector<std::pair<const contest*, finals>> open;
+  for (const auto& [name, c] : g.contests) {
+    std::vector<finals::entrant> entrants;
+    for (const auto& [index, entered] : c.cases) {
+      // No result is added to the ledger meanwhile, so these stay where they are.
+      for (const auto i : entered.second)
+        entrants.push_back({index, &ledger_.current().results[i]});
+    }
+    if (finals f{std::move(entrants)}; !f.decided_already()) open.emplace_back(&c, std::move(f));
+  }
+
+  for (;;) {
+    std::map<std::pair<std::size_t, std::optional<int>>, rerun> wanted;
+    for (auto& [c, f] : open) {
+      for (const std::size_t index : f.next_round()) {
+        const auto& [s, positions] = c->cases.at(index);
+        rerun& job =
+            wanted.try_emplace({index, s.device}, rerun{index, s.device, {}}).first->second;
+        auto& replaced = job.replaced[s.backend];
+        replaced.insert(replaced.end(), positions.begin(), positions.end());
+      }
+    }
+    if (wanted.empty()) break;
+
+    std::vector<const rerun*> round;
+    round.reserve(wanted.size());
+    for (const auto& entry : wanted) round.push_back(&entry.second);
+    std::shuffle(round.begin(), round.end(), std::mt19937{std::random_device{}()});
+    for (const rerun* job : round) {
+      std::vector<std::size_t> backends;
+      for (const auto& entry : job->replaced) backends.push_back(entry.first);
+      job_results fresh{plan_, ledger_, job->case_index, job->device, backends};
+      measure(fresh);
+      for (const auto& [backend, positions] : job->replaced) {
+        ledger_.replace(positions, fresh.of(backend));
+      }
+    }
+  }
+
+  for (const auto& [c, f] : open) {
+    const std::vector<race_outcome> outcomes = f.outcomes();
+    auto outcome = outcomes.begin();
+    for (const auto& [index, entered] : c->cases) {
+      for (const std::size_t position : entered.second) ledger_.set_standing(position, *outcome++);
+    }
+  }
+}
+
+}  // namespace bench::detail
