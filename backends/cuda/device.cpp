@@ -168,11 +168,16 @@ void cuda_device::drain(cudaStream_t stream) {
 }
 
 void cuda_device::note_work_left() {
-  const auto start = std::chrono::steady_clock::now();
-  synchronize();
-  const auto wait = std::chrono::steady_clock::now() - start;
-  work_left_ |=
-      wait > std::max<seconds>(drained_within, drained_within_share * (start - sample_began_));
+  const auto time_to_synchronize = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    synchronize();
+    return seconds{std::chrono::steady_clock::now() - start};
+  };
+  const seconds allowance = std::max<seconds>(
+      drained_within, drained_within_share * (std::chrono::steady_clock::now() - sample_began_));
+  // The second wait, on a device that is surely idle, shows how slow the host itself is just now.
+  const seconds wait = time_to_synchronize();
+  work_left_ |= wait > allowance && wait > allowance + 2 * time_to_synchronize();
 }
 
 sample_conditions cuda_device::end_sample() {

@@ -9,6 +9,7 @@
 #include <bench/event_sampler.hpp>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 namespace bench::detail {
@@ -19,7 +20,10 @@ std::optional<timer_overhead> measure_hand_over(device& gpu, workload& work, gat
   launch_phases phases{0};
   std::vector<double> by_events;
   std::vector<double> by_timestamps;
+  const auto deadline =
+      std::chrono::steady_clock::now() + thresholds::budget_share * work.settings().timeout;
   for (std::size_t round = 0; round < 4 * launch_phases::block; ++round) {
+    if (std::chrono::steady_clock::now() > deadline) return std::nullopt;  // Its reset is slow.
     gpu.shift_launch_phase(work.stream(), phases.padding(round));
     if (round < launch_phases::block) {
       const call_record record = watch(gpu, work, timeout, 1).record;

@@ -90,14 +90,19 @@ void measure_together(const context& ctx, backend& chosen, purpose aim,
   if (ctx.gpu) ctx.gpu->listen_to_other_threads(all_gated);
   try {
     if (aim == purpose::race) {
-      sample_race(ctx, all);
+      sample_race(ctx, all, [&](candidate& winner) {
+        const auto is_winner = [&](const auto& c) { return c && &*c == &winner; };
+        const auto place = std::find_if(opened.begin(), opened.end(), is_winner) - opened.begin();
+        record(ctx, winner, results[static_cast<std::size_t>(place)]);
+      });
     } else if (ctx.config.sustain) {
       sample_sustained(ctx, all, *ctx.config.sustain);
     } else {
       sample_rested(ctx, all, baseline);
     }
     for (std::size_t i = 0; i < opened.size(); ++i) {
-      if (opened[i]) opened[i]->attempt([&] { record(ctx, *opened[i], results[i]); });
+      if (!opened[i] || opened[i]->outcome == race_outcome::best) continue;
+      opened[i]->attempt([&] { record(ctx, *opened[i], results[i]); });
     }
   } catch (...) {
     const rejection why = diagnose(ctx);

@@ -36,7 +36,9 @@ struct entry {
 
 class race {
  public:
-  race(const context& ctx, const candidates& all) : context_{ctx} {
+  race(const context& ctx, const candidates& all,
+       const std::function<void(candidate&)>& report_winner)
+      : context_{ctx}, report_winner_{report_winner} {
     for (candidate* c : all) entries_.push_back({c});
   }
 
@@ -44,14 +46,18 @@ class race {
     {
       const scoped_range range{context_.host, "race"};
       for (entry& e : entries_) pull(e, 1);
+      // An early rehearsal may have cast a doubt that the samples or the check can lift.
+      for (entry& e : entries_) {
+        if (!e.may_win()) vet(e);
+      }
     }
-    deadline_ = context_.host.now() + context_.config.timeout;
     // A winner may yet fail while it is timed, and then the next takes its place.
     for (entry* winner = select(); winner != nullptr; winner = select()) {
       if (time_afresh(*winner)) break;
     }
     for (entry& e : entries_) {
       if (e.sampled->outcome == race_outcome::best) continue;
+      if (e.sampled->kept.size() == 0) pull(e, 1);
       e.sampled->stop = stop_reason::rule;
       if (throttled_) e.sampled->warnings.push_back(warnings::throttled());
     }
@@ -61,6 +67,7 @@ class race {
   /// Gives every candidate its outcome, and returns the best.
   entry* select() {
     const scoped_range range{context_.host, "race"};
+    deadline_ = context_.host.now() + context_.config.timeout;
     for (;;) {
       std::vector<entry*> field;
       for (entry& e : entries_) {
@@ -177,13 +184,19 @@ class race {
       }
       if (samples > 1) e.block_means.push_back(trimmed_mean(taken));
     };
+    const auto sample_after_rehearsal = [&] {
+      rehearse_and_check(e, /*start_again=*/true);
+      sample();
+    };
     c.attempt([&] {
       try {
         sample();
       } catch (const needs_rehearsal&) {
-        rehearse_and_check(e, /*start_again=*/true);
-        e.vetted = false;
-        sample();
+        sample_after_rehearsal();
+      } catch (const unsupported&) {
+        // A backend may refuse a body only because of what was assumed about it.
+        if (c.source.work().profile().rehearsed) throw;
+        sample_after_rehearsal();
       }
     });
   }
@@ -207,8 +220,11 @@ class race {
   }
 
   void vet(entry& e) {
-    if (!e.vetted) e.sampled->attempt([&] { rehearse_and_check(e, false); });
-    e.vetted = true;
+    if (std::exchange(e.vetted, true)) return;
+    const seconds start = context_.host.now();
+    e.sampled->attempt([&] { rehearse_and_check(e, false); });
+    deadline_ +=
+        context_.host.now() - start;  // The time-out is for sampling, and a check may be slow.
   }
 
   void rehearse_and_check(entry& e, bool start_again) {
@@ -235,10 +251,11 @@ class race {
     c.attempt([&] { c.source.work().check_again(); });
     c.outcome = race_outcome::best;
     if (out_of_time_) c.warnings.push_back(warnings::race_undecided());
-    return !c.rejected;
+    return c.attempt([&] { report_winner_(c); });
   }
 
   const context& context_;
+  const std::function<void(candidate&)>& report_winner_;
   std::vector<entry> entries_;
   std::mt19937_64 random_{context_.seed()};
   launch_phases phases_{random_()};
@@ -251,7 +268,10 @@ class race {
 
 }  // namespace
 
-void sample_race(const context& ctx, const candidates& all) { race{ctx, all}.run(); }
+void sample_race(const context& ctx, const candidates& all,
+                 const std::function<void(candidate&)>& report_winner) {
+  race{ctx, all, report_winner}.run();
+}
 
 bool is_clearly_slower(const candidate& c, double time_ns, const settings& config) {
   const std::vector<double>& ns = c.kept.ns;

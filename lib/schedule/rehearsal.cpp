@@ -161,8 +161,6 @@ class rehearsal {
 
 void rehearse(const context& ctx, case_workload& work) {
   body_profile& profile = work.profile();
-  profile.other_stream.reset();
-  profile.on_default_stream = false;
   if (ctx.gpu) {
     rehearsal{ctx, work}.run();
   } else {
@@ -173,7 +171,8 @@ void rehearse(const context& ctx, case_workload& work) {
 }
 
 void call_unrehearsed(const context& ctx, case_workload& work, const body_profile& model) {
-  if (model.obstacle || model.stray || model.launches_graph || model.slow_hand_over) {
+  if (model.obstacle || model.stray || model.other_stream || model.launches_graph ||
+      model.slow_hand_over) {
     return rehearse(ctx, work);
   }
   ctx.throw_if_cancelled();
@@ -181,8 +180,6 @@ void call_unrehearsed(const context& ctx, case_workload& work, const body_profil
   profile.called = true;
   profile.host_time = model.host_time;
   profile.overlaps_previous = model.overlaps_previous;
-  profile.other_stream = model.other_stream;
-  profile.on_default_stream = model.on_default_stream;
   if (!ctx.gpu) return work.run_untimed(1);
   // The events also hold the host's time, which in a first call includes loading modules.
   const observed_call first = ctx.gpu->glance(work);

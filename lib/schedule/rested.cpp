@@ -112,8 +112,12 @@ class progress {
       goal_ = stopping{config_, candidate_.source.systematic_ns()}.check(whole.ns, spent(),
                                                                          whole.layout());
     }
-    const bool can_wait = candidate_.source.gated() && spent() < budget_share * config_.timeout;
-    if (goal_ && can_wait && slow_calls{kept}.need_more_samples()) goal_.reset();
+    if (!goal_ || !candidate_.source.gated()) return;
+    const nanoseconds sampled{mean_of(kept.ns).value *
+                              static_cast<double>(kept.size() * candidate_.source.batch())};
+    const bool can_wait =
+        sampled < budget_share * config_.timeout && spent() < (1 - budget_share) * config_.timeout;
+    if (can_wait && slow_calls{kept}.need_more_samples()) goal_.reset();
   }
 
   /// Keeps the samples that give the best estimate, if the settings leave their number open.

@@ -2,7 +2,8 @@
 
 #include "schedule/job.hpp"
 
-#include <algorithm>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace bench::detail {
@@ -11,13 +12,13 @@ namespace bench::detail {
 struct result_collector : job_observer {
   void on_backend(const backend& /*starting*/) override {}
   void on_result(const result& finished) override {
-    const auto same = std::find_if(results.begin(), results.end(),
-                                   [&](const result& r) { return r.id == finished.id; });
-    (same == results.end() ? results.emplace_back() : *same) = finished;
+    const auto [place, is_new] = places.try_emplace(finished.id, results.size());
+    (is_new ? results.emplace_back() : results[place->second]) = finished;
   }
   void on_device_lost() override {}
 
   std::vector<result> results;
+  std::unordered_map<std::string, std::size_t> places;  ///< by id
 };
 
 }  // namespace bench::detail

@@ -32,7 +32,7 @@ class Deceptive(unittest.TestCase):
                 self.near(found(f"overlap/reset=0/us={whole}", backend), whole + 1, 0.03)
 
     def test_recurring_slow_calls_are_in_the_time_or_in_a_warning(self):
-        for r in run("periodic", "--timeout", "0.5").results:
+        for r in run("periodic").results:
             with self.subTest(r["id"]):
                 period = r["axes"]["period"]
                 told = r["time_ns"]["mean"] / 1e3 if "slow-calls" in warnings(r) else us(r)

@@ -124,6 +124,54 @@ TEST_CASE_METHOD(rig, "work that happens only once cannot win a race, unless it 
   CHECK(warns(results.back(), "first-call-only"));
 }
 
+TEST_CASE_METHOD(rig, "a slow first call does not bar a variant whose later calls pass the check") {
+  const auto results = run_all([&](state& s) {
+    s.reset([] {}).check([] { return true; });
+    s.variant("migrates", [&, n = 0]() mutable { on().queue(++n == 1 ? 900us : 20us); });
+    s.variant("slower", [&] { on().queue(50us); }).race();
+  });
+  CHECK(with_outcome(results, race_outcome::best) == names{"migrates"});
+  CHECK(results.at(0).warnings.empty());
+}
+
+TEST_CASE_METHOD(rig, "a variant that is barred as its method changes still gets a time") {
+  bool last_forgets = false;
+  on().on_observe = [&](observed_call& call, workload&) { call.slow_hand_over = last_forgets; };
+  const auto results = run_all([&](state& s) {
+    s.variant("honest", [&] { last_forgets = false, on().queue(200us); });
+    s.variant("forgets",
+              [&, n = 0]() mutable { last_forgets = true, on().queue(++n == 1 ? 200us : 2us); });
+    s.race();
+  });
+  CHECK(with_outcome(results, race_outcome::best) == names{"honest"});
+  CHECK(ns(results.at(1)) == Approx(2000));
+}
+
+TEST_CASE_METHOD(rig, "a slow check does not use up the race's time") {
+  const auto results = run_all([&](state& s) {
+    s.reset([] {}).check([&] { return clock += 2 * how.timeout, true; });
+    for (int i = 0; i < 10; ++i)
+      s.variant(std::to_string(i), [&, i] { on().queue(20us - i * 1us); });
+    s.race();
+  });
+  CHECK(with_outcome(results, race_outcome::beaten).size() == 9);
+  CHECK(results.at(9).warnings.empty());
+}
+
+TEST_CASE_METHOD(rig, "the first variant's stream is not taken for the others'") {
+  kind.captured = true;
+  bool on_default = false;
+  on().on_observe = [&](observed_call& call, workload& work) {
+    if (on_default && work.stream() != gpu::default_stream()) call.stray = kernel_k(true);
+  };
+  const auto results = run_all([&](state& s) {
+    s.variant("baseline", [&] { on_default = true, on().queue(10us); });
+    s.variant("ours", [&] { on_default = false, on().queue(20us); }).race();
+  });
+  CHECK(results.at(0).status == status::unsupported);
+  CHECK(with_outcome(results, race_outcome::best) == names{"ours"});
+}
+
 TEST_CASE_METHOD(rig, "a contender that waits or strays is found out by its rehearsal") {
   std::string last;
   on().on_observe = [&](observed_call& call, workload&) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 namespace bench::detail {
@@ -16,6 +17,8 @@ constexpr std::size_t buffer_bytes = 32 << 10;
 /// of a sample.
 constexpr std::size_t device_buffer_bytes = 96 << 10;
 
+/// CUPTI may deliver a buffer on a thread of its own, even while the recorder is ending.
+std::mutex mutex;
 activity_recorder* receiver = nullptr;
 
 /// Later versions of each record only append fields.
@@ -79,12 +82,14 @@ activity_recorder::activity_recorder(const cupti_library& cupti) : cupti_{cupti}
   BENCH_CUPTI(cupti_, cuptiActivityGetAttribute, CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &size,
               &usual_device_buffer_bytes_);
   set_device_buffer_bytes(device_buffer_bytes);
+  const std::lock_guard lock{mutex};
   receiver = this;
 }
 
 activity_recorder::~activity_recorder() {
-  receiver = nullptr;
   set_device_buffer_bytes(usual_device_buffer_bytes_);
+  const std::lock_guard lock{mutex};
+  receiver = nullptr;
 }
 
 void activity_recorder::set_device_buffer_bytes(std::size_t bytes) noexcept {
@@ -107,7 +112,7 @@ void activity_recorder::disable() noexcept {
 
 std::vector<operation> activity_recorder::take() {
   BENCH_CUPTI(cupti_, cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  const std::lock_guard lock{mutex_};
+  const std::lock_guard lock{mutex};
   auto taken = std::exchange(operations_, {});
   if (std::exchange(lost_records_, false))
     throw cupti_error{"CUPTI lost some of the call's records"};
@@ -116,7 +121,7 @@ std::vector<operation> activity_recorder::take() {
 
 void activity_recorder::discard() noexcept {
   BENCH_TRY_CUPTI(cupti_, cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  const std::lock_guard lock{mutex_};
+  const std::lock_guard lock{mutex};
   operations_.clear();
   lost_records_ = false;
 }
@@ -130,9 +135,9 @@ void activity_recorder::on_request(std::uint8_t** buffer, std::size_t* size, std
 void activity_recorder::on_complete(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
                                     std::size_t /*size*/, std::size_t used) {
   const std::unique_ptr<void, void (*)(void*)> owner{buffer, std::free};
+  const std::lock_guard lock{mutex};
   if (!receiver) return;
   const cupti_library& cupti = receiver->cupti_;
-  const std::lock_guard lock{receiver->mutex_};
 
   CUpti_Activity* record = nullptr;
   while (BENCH_TRY_CUPTI(cupti, cuptiActivityGetNextRecord, buffer, used, &record) ==

@@ -3,7 +3,6 @@
 #include "cuda/tracing/cupti_library.hpp"
 #include "cuda/tracing/trace.hpp"
 
-#include <mutex>
 #include <vector>
 
 namespace bench::detail {
@@ -36,7 +35,6 @@ class activity_recorder {
 
   const cupti_library& cupti_;
   std::size_t usual_device_buffer_bytes_ = 0;
-  std::mutex mutex_;  // CUPTI may deliver a full buffer on a thread of its own
   std::vector<operation> operations_;
   bool lost_records_ = false;
 };

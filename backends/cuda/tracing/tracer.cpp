@@ -160,17 +160,18 @@ void tracer::dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId 
 
 void tracer::on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                     const CUpti_CallbackData& call) {
-  if (log_) log_->on_callback(domain, id, call);
-  if (call.callbackSite != CUPTI_API_ENTER) return;
   const bool foreign = std::this_thread::get_id() != measuring_thread_;
-  if (foreign && !other_threads_allowed_ && call.context == measured_context_ &&
-      runs_on_gpu(call.functionName)) {
+  // What another thread does on another GPU has nothing to do with the body.
+  const bool unrelated = foreign && call.context != nullptr && call.context != measured_context_;
+  if (log_ && !unrelated) log_->on_callback(domain, id, call);
+  if (call.callbackSite != CUPTI_API_ENTER) return;
+  if (foreign && !unrelated && !other_threads_allowed_ && runs_on_gpu(call.functionName)) {
     heard_other_threads_ = true;
   }
   if (!started_) return;
 
   uncollected_ |= in_region_ || mentions(call.functionName, "GraphLaunch");
-  if (!in_region_) {
+  if (!in_region_ || unrelated) {
     return foreign ? attribution_.note_foreign_call(call.correlationId)
                    : attribution_.note_own_call(call.correlationId);
   }

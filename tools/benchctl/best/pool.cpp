@@ -86,8 +86,7 @@ std::vector<contest> result_pool::contests() const {
 
   std::vector<contest> contests = rank_contests(all_, tuning_);
   const auto heading = [&](const contest& c) {
-    return std::array<std::string, 3>{device_name(c).value_or(""), c.first->benchmark,
-                                      c.first->backend};
+    return std::array<std::string, 3>{device_name(c), c.first->benchmark, c.first->backend};
   };
   std::sort(contests.begin(), contests.end(), [&](const contest& a, const contest& b) {
     if (heading(a) != heading(b)) return heading(a) < heading(b);
