@@ -34,7 +34,10 @@ EXPECTED: dict[str, Callable[[Result], bool]] = {
     "above-peak": lambda r: bool(r["work"]["bytes_written"]),
     # The host cannot queue a short call as quickly as the GPU runs it.
     "light-load": lambda r: r["regime"] == "sustained",
-    # Thrust's default policy waits for the GPU.
+    # Tracing slows these stores of very many blocks by a quarter, as `cold` confirms.
+    "tracing-overhead": lambda r: r["benchmark"] == "fill" and r["axes"]["rows"] == 8192,
+    # Thrust's default policy waits for the GPU, so the host's jitter is in its time.
+    "imprecise": lambda r: r["benchmark"] == "pipeline" and r["axes"]["variant"] == "default",
     "host-sync": lambda r: r["benchmark"] == "pipeline" and r["axes"]["variant"] == "default",
 }
 

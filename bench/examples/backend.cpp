@@ -19,8 +19,8 @@ BENCH_BACKEND(warm);
 struct best_of_three final : bench::event_sampler {
   using event_sampler::event_sampler;
   bench::nanoseconds sample(std::size_t calls) override {
-    return std::min({event_sampler::sample(calls), event_sampler::sample(calls),
-                     event_sampler::sample(calls)});
+    return std::min(
+        {event_sampler::sample(calls), event_sampler::sample(calls), event_sampler::sample(calls)});
   }
 };
 

@@ -42,6 +42,7 @@ struct observed_call {
   bool only_graphs = false;
   bool overlaps_previous = false;
   bool slow_hand_over = false;
+  bool host_copy_at_end = false;
   std::optional<cudaStream_t> only_stream;  ///< the lasting stream that all its work was queued on
   std::vector<std::pair<std::string, nanoseconds>> durations;  ///< each operation's, with its name
   std::optional<int> oldest_architecture;  ///< that a kernel was compiled for: 90 is sm_90

@@ -46,6 +46,9 @@ method choose_method(const body_profile& body, const backend_traits& backend) {
   if (backend.batched && body.isolated && body.overlaps_previous) {
     m.caveats.push_back(reason::no_overlap);
   }
+  // This hand-over wanders too much to be subtracted. A batch divides it among its calls.
+  if (m.gated && !m.batched && !backend.every_stream && body.host_copy_at_end)
+    m.caveats.push_back(reason::copy_hand_over);
   if (body.hidden_work && backend.every_stream) m.caveats.push_back(reason::hidden_work);
   return m;
 }

@@ -18,6 +18,7 @@ enum class reason {
   default_stream,
   hidden_work,
   no_overlap,
+  copy_hand_over,
 };
 
 /// How one body is sampled under one backend.

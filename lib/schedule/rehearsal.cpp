@@ -139,6 +139,8 @@ class rehearsal {
     profile_.slow_hand_over =
         call.slow_hand_over &&
         context_.config.precision_percent / 100 * call.gpu_time < longest_hand_over;
+    profile_.host_copy_at_end =
+        call.host_copy_at_end && slow_call_share * call.gpu_time < longest_hand_over;
     profile_.oldest_architecture = call.oldest_architecture;
 
     if (call.queue_full) {

@@ -72,6 +72,11 @@ warning explain(reason caveat, const body_profile& body) {
       return {"no-overlap",
               "the body's first kernel may overlap the call before it, but a reset or a manual "
               "region makes each call a sample by itself, so this time has no overlap in it"};
+    case reason::copy_hand_over:
+      return {
+          "copy-hand-over",
+          "the call starts or ends with a copy to or from the host, and this time includes a few "
+          "microseconds of handing over to the copy engine and back; cupti leaves them out"};
     case reason::default_stream:
       break;
   }

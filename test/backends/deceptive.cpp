@@ -130,6 +130,15 @@ void ends_copy(bench::state& s) {
 }
 BENCH(ends_copy).axis("up", {0, 1});
 
+void faults(bench::state& s) {
+  s.variant("slow", [](cudaStream_t stream) { spin(50, stream); });
+  s.variant("faults", [](cudaStream_t stream) { kernels::write_to_null(stream); });
+  s.variant("rejected", [](cudaStream_t stream) { kernels::too_many_threads(stream); });
+  s.variant("quick", [](cudaStream_t stream) { spin(10, stream); });
+  s.race();
+}
+BENCH(faults);
+
 void resets(bench::state& s) {
   const auto when = s.axis<std::string>("when");
   if (when == "before") cudaDeviceReset();

@@ -41,7 +41,8 @@ class Deceptive(unittest.TestCase):
 
     def test_warm_up_outlasts_a_slow_start(self):
         for backend in BACKENDS:
-            self.near(Run("deceptive", "-b", "slow_start", "--backend", backend).results[0], 22, 0.1)
+            (r,) = Run("deceptive", "-b", "slow_start", "--backend", backend).results
+            self.near(r, 22, 0.1)
 
     def test_work_that_happens_once_is_warned_of_and_cannot_win(self):
         found = run("once")
@@ -89,12 +90,20 @@ class Deceptive(unittest.TestCase):
             self.near(r, 101.5, 0.02)
             self.assertEqual((r["gated"], warnings(r)), (True, {}))
 
-    def test_copies_and_large_arguments_read_as_by_the_gpu_s_timestamps(self):
+    def test_large_arguments_are_corrected_for_and_copies_are_warned_of(self):
         found = run("ends", "--timeout", "0.3")
-        # The hand-over to a copy engine wanders by about a microsecond. Uncorrected, it adds three.
-        for case, delta in {"ends_arguments": 0.3, "ends_copy/up=0": 1.5, "ends_copy/up=1": 1.5}.items():
-            with self.subTest(case):
-                self.assertAlmostEqual(us(found(case)), us(found(case, "cupti")), delta=delta)
+        arguments = "ends_arguments"
+        self.assertAlmostEqual(us(found(arguments)), us(found(arguments, "cupti")), delta=0.3)
+        for copy in ("ends_copy/up=0", "ends_copy/up=1"):
+            self.assertIn("copy-hand-over", warnings(found(copy)))
+            self.assertNotIn("copy-hand-over", warnings(found(copy, "cupti")))
+
+    def test_a_variant_that_faults_or_cannot_launch_costs_only_itself(self):
+        found = run("faults")
+        for backend in BACKENDS:
+            race = [r for r in found.results if r["backend"] == backend]
+            ends = [r["cause"] or r["race"]["outcome"] for r in race]
+            self.assertEqual(ends, ["beaten", "device-lost", "cuda-error", "best"])
 
     def test_a_reset_of_the_device_is_named_and_costs_only_its_case(self):
         *resetting, last = Run("deceptive", "-b", "resets").results

@@ -56,8 +56,9 @@ class Examples(unittest.TestCase):
         self.assertAlmostEqual(us(found("spin_2", "warm")), us(found("spin_2")), delta=0.1)
 
     def test_each_race_has_one_checked_winner_under_every_backend(self):
-        races = {}
-        for r in Run("example_race", "-a", "n=512", "--backend", "all").results:
+        races: dict[tuple, list] = {}
+        found = Run("example_race", "--filter", "^(tiled|cublaslt)/n=512", "--backend", "all")
+        for r in found.results:
             races.setdefault((r["benchmark"], r["backend"]), []).append(r)
         self.assertGreaterEqual(len(races), len(BACKENDS))
         for name, race in races.items():
@@ -66,6 +67,13 @@ class Examples(unittest.TestCase):
                 (best,) = [r for r in race if r["race"]["outcome"] == "best"]
                 self.assertEqual(warnings(best), {})
                 self.assertLess(us(best), 1.1 * min(map(us, race)))
+
+    def test_a_raced_sweep_has_a_winner_for_each_size(self):
+        results = Run("example_race", "-b", "swept", "--best", "rows,columns", "--race").results
+        for n in (256, 1024):
+            contest = [r for r in results if r["axes"]["n"] == n]
+            (best,) = [r for r in contest if r["race"]["outcome"] == "best"]
+            self.assertLess(us(best), 1.02 * min(map(us, contest)))
 
     def test_cached_temporaries_beat_the_default(self):
         cached = self.found("pipeline/n=65536/variant=cached")

@@ -38,8 +38,10 @@ class Release1(unittest.TestCase):
             self.assertEqual(found, dict.fromkeys(planted, "faster"))
 
 
-class Recording:
+class Recording(unittest.TestCase):
     """A shorter count than `verdicts.py count` makes, held to the same promises."""
+
+    recording: Path
 
     def check(self, count, program, slower, size):
         if not self.recording.exists():
@@ -66,13 +68,15 @@ class Recording:
         self.check(verdicts.count_ab, REPLAY, verdicts.FOR_AB, 100)
 
 
-class H100(Recording, unittest.TestCase):
+class H100(Recording):
     recording = DATA / "h100.jsonl"
 
 
-class H200(Recording, unittest.TestCase):
+class H200(Recording):
     recording = DATA / "h200.jsonl"
 
+
+del Recording  # Only its subclasses are tests.
 
 if __name__ == "__main__":
     outcome = unittest.main(exit=False, verbosity=2).result

@@ -113,10 +113,10 @@ void join(nvbench::state& state) {
   state.add_global_memory_reads<std::uint16_t>(orders);
   state.add_element_count(customers);
   state.add_global_memory_reads(customers);  // bytes, when no type is given
+  state.add_global_memory_writes<std::uint64_t>(orders / 2, "rows");
 
   idle(state);
 
-  state.add_global_memory_writes<std::uint64_t>(orders / 2, "rows");
   matched.set_float64("value", 0.5);
   matched.set_string("hint", "percentage");
   state.get_summary("debugging").set_string("hide", "");

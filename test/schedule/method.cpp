@@ -52,6 +52,15 @@ TEST_CASE("an obstacle costs the gate, but a replay is troubled only by a wait")
   CHECK_FALSE(choose_method(body, captured).gated);
 }
 
+TEST_CASE("a copy's hand-over is warned of only where events time one call") {
+  body_profile body;
+  body.host_copy_at_end = true;
+  CHECK(choose_method(body, events).caveats == reasons{reason::copy_hand_over});
+  CHECK(choose_method(body, events).gated);
+  CHECK(choose_method(body, traced).caveats.empty());
+  CHECK(choose_method(body, with(&backend_traits::batched)).caveats.empty());
+}
+
 TEST_CASE("stray work is refused to every backend that would miss it") {
   const bool early = GENERATE(false, true);
   body_profile body;

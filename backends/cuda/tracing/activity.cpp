@@ -62,7 +62,10 @@ std::optional<operation> parse(const CUpti_Activity& record) {
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
       const auto& copy = as<CUpti_ActivityMemcpy5>(record);
-      return make_operation(copy, operation_kind::copy, copy_name(copy.copyKind));
+      operation op = make_operation(copy, operation_kind::copy, copy_name(copy.copyKind));
+      op.host_copy = copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD ||
+                     copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
+      return op;
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY2: {
       const auto& copy = as<CUpti_ActivityMemcpyPtoP4>(record);

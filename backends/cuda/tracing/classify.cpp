@@ -82,9 +82,8 @@ void read_trace(const call_record& record, const trace& traced, observed_call& s
   seen.on_stream = count([&](const operation& op) { return op.stream == marker.stream; });
   seen.only_graphs = in_graphs != 0 && in_graphs == seen.operations;
   for (const operation& op : traced.body) seen.durations.emplace_back(op.name, op.end - op.start);
-  seen.slow_hand_over = !traced.body.empty() && in_graphs == 0 &&
-                        (traced.body.front().kind == operation_kind::copy ||
-                         traced.body.back().kind == operation_kind::copy);
+  seen.host_copy_at_end =
+      !traced.body.empty() && (traced.body.front().host_copy || traced.body.back().host_copy);
 
   find_wait_behind_gate(traced.calls, seen);
   if (!record.gated && !seen.blocking_call) find_long_wait(traced.calls, seen);

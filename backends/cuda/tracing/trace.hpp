@@ -24,6 +24,7 @@ struct operation {
   std::uint64_t graph_node = 0;   ///< 0 outside a graph
   std::optional<launch_shape> shape;
   range_path ranges;
+  bool host_copy = false;  ///< a copy to or from the host
 };
 
 /// A call of the CUDA runtime or driver that the body made.
