@@ -157,7 +157,7 @@ TEST_CASE("the default case timeout allows for the warm-up of every variant") {
 }
 
 TEST_CASE_METHOD(guest, "a shared value lasts for one call of measure_case") {
-  const auto token = std::make_shared<int>();
+  auto token = std::make_shared<int>();
   const auto function = [&](state& s) {
     for (int i = 0; i < 2; ++i) s.shared<std::shared_ptr<int>>({}, [&] { return token; });
     s.metric("holders", static_cast<double>(token.use_count())).measure([] {});
