@@ -13,8 +13,9 @@ enum class operation_kind { kernel, copy, memset };
 struct launch_shape {
   std::array<int, 3> grid{};
   std::array<int, 3> block{};
-  int registers = 0;     ///< per thread
-  int shared_bytes = 0;  ///< per block, static and dynamic
+  int registers = 0;                          ///< per thread
+  int shared_bytes = 0;                       ///< per block, static and dynamic
+  std::optional<std::array<int, 3>> cluster;  ///< in blocks; none if it was launched without
 };
 
 /// The operations of one call that share a name and a shape.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bench/arithmetic.hpp>
 #include <bench/breakdown.hpp>
 #include <bench/settings.hpp>
 #include <bench/value.hpp>
@@ -77,6 +78,7 @@ struct work {
   std::optional<std::uint64_t> bytes_read;
   std::optional<std::uint64_t> bytes_written;
   std::optional<double> flops;
+  std::optional<bench::arithmetic> arithmetic;  ///< of `flops`; none in files of release 1.0
 };
 
 /// The state of the GPU while it was sampled.
@@ -108,6 +110,28 @@ enum class race_outcome {
 /// How a variant fared in `state::race`, or a case under `--race`.
 struct race_standing {
   race_outcome outcome = race_outcome::beaten;
+};
+
+enum class limited_by { memory, compute, launch };
+
+/// The least time in which the device could do the declared work, as this backend measures it.
+struct limit {
+  limited_by by = limited_by::launch;
+  double time_ns = 0;  ///< the longest of the three times below
+  double share = 0;    ///< `time_ns` over the result's estimate: 1 is at the limit
+
+  double launch_ns = 0;              ///< of a kernel that does nothing
+  std::optional<double> memory_ns;   ///< to move the declared bytes
+  std::optional<double> compute_ns;  ///< to do the declared flops
+};
+
+/// Something that holds a call back, found under `settings::explain`.
+struct finding {
+  std::string code;    ///< stable; docs/explaining.md lists them
+  std::string kernel;  ///< empty if it concerns the whole call
+  std::string evidence;
+  std::string remedy;
+  double severity = 0;  ///< roughly, the share of the call's time that is at stake, 0 to 1
 };
 
 /// One case under one backend on one device. Only an `ok` result has times.
@@ -148,6 +172,9 @@ struct result {
   /// The kernels, copies and memsets that one call queues. Unknown without CUPTI.
   std::optional<std::size_t> operations;
   std::optional<race_standing> race;
+  /// Only for GPU work that declares bytes or flops, and only if the device's peaks are known.
+  std::optional<bench::limit> limit;
+  std::vector<finding> findings;  ///< gravest first
 
   static constexpr std::size_t max_kept_samples = 200;
 };

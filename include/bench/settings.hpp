@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,7 +31,7 @@ struct settings {
   /// Keep the GPU loaded for this long, and report the time it settles at.
   std::optional<seconds> sustain;
 
-  /// Hardware counters for `cupti` to collect. The name "default" stands for the default set.
+  /// Hardware counters for `cupti` to collect, or names of sets of them, such as "default".
   std::vector<std::string> counters;
   /// Keep the timeline of one call in the breakdown.
   bool timeline = false;
@@ -41,6 +42,12 @@ struct settings {
   seconds warm_up{0};
   /// Run the benchmark's check again on a call made after timing.
   bool recheck = false;
+
+  /// Look for what holds each kernel back, in calls made after timing, and fill in `findings`.
+  bool explain = false;
+  /// Your own peaks, which replace the library's in a result's `limit`: bytes per second under
+  /// "memory", and operations per second under the name of a kind of `arithmetic`, such as "bf16".
+  std::map<std::string, double> peaks;
 };
 
 }  // namespace bench

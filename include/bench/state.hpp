@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bench/arithmetic.hpp>
 #include <bench/detail/body.hpp>
 #include <bench/detail/function.hpp>
 #include <bench/detail/macros.hpp>
@@ -13,6 +14,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 // <memory_resource> would add a fifth to every benchmark's compile time; those who use it include
 // it. Only libstdc++ keeps the class where a declaration can name it.
@@ -28,6 +30,7 @@ namespace bench {
 namespace detail {
 class case_run;
 }
+struct result;
 
 /// A benchmark's view of one case. The function sets up, describes the work, and calls `measure`
 /// once (or `skip`).
@@ -70,7 +73,8 @@ class BENCH_DETAIL_EXPORT state {
   /// The work that one call does; rates are derived from it.
   state& items(std::uint64_t count);
   state& bytes(std::uint64_t read, std::uint64_t written = 0);
-  state& flops(double count);
+  state& flops(double count);  ///< of `arithmetic::fp32`
+  state& flops(double count, arithmetic kind);
   /// A figure of your own, reported as given.
   state& metric(std::string name, double amount, std::string unit = {});
 
@@ -110,6 +114,11 @@ class BENCH_DETAIL_EXPORT state {
   void measure();
   /// In place of `measure()`: finds the quickest variant, and spends little on the slow ones.
   void race();
+
+  /// What `measure` or `race` found, and nothing before then: a result for each backend and
+  /// variant, with the work and metrics given so far. A metric that you derive from these and then
+  /// give is added to every one of them. Include <bench/result.hpp> to call this.
+  [[nodiscard]] std::vector<result> results() const;
 
   /// The CUDA ordinal of the current device.
   [[nodiscard]] int device() const;

@@ -251,7 +251,7 @@ result case_run::blank(const backend& chosen, const variant* of) const {
   return r;
 }
 
-void case_run::report(const measured_result& m) {
+result case_run::described(const measured_result& m) const {
   result r = m.measured;
   if (r.status == status::ok) {
     r.work = description_.work;
@@ -262,7 +262,14 @@ void case_run::report(const measured_result& m) {
       r.warnings.push_back(warnings::above_peak());
     }
   }
-  observer_.on_result(r);
+  return r;
+}
+
+std::vector<result> case_run::results() const {
+  std::vector<result> all;
+  all.reserve(results_.size());
+  for (const measured_result& m : results_) all.push_back(described(m));
+  return all;
 }
 
 /// Ends every result of the job in the same way, except those that have failed already.

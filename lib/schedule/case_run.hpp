@@ -45,6 +45,8 @@ class case_run {
   hooks& latest_variant(const char* what);
   /// The body given, or else the variants.
   void measure(std::optional<body> timed, purpose aim = purpose::measure_each);
+  /// The results so far, as they would be reported now.
+  [[nodiscard]] std::vector<result> results() const;
 
  private:
   struct variant {
@@ -70,7 +72,8 @@ class case_run {
   void profile_once(std::deque<case_workload>& workloads);
   void measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since);
   [[nodiscard]] result blank(const backend& chosen, const variant* of) const;
-  void report(const measured_result& m);
+  [[nodiscard]] result described(const measured_result& m) const;
+  void report(const measured_result& m) { observer_.on_result(described(m)); }
   void conclude(const rejection& why);
   void leave_if_device_lost();
 

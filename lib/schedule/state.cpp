@@ -67,8 +67,12 @@ state& state::bytes(std::uint64_t read, std::uint64_t written) {
   return *this;
 }
 
-state& state::flops(double count) {
-  run_.describe().work.flops = count;
+state& state::flops(double count) { return flops(count, arithmetic::fp32); }
+
+state& state::flops(double count, arithmetic kind) {
+  work& declared = run_.describe().work;
+  declared.flops = count;
+  declared.arithmetic = kind;
   return *this;
 }
 
@@ -113,6 +117,8 @@ state& state::variant_check(detail::function<bool()> is_correct) {
 void state::measure() { run_.measure(std::nullopt); }
 
 void state::race() { run_.measure(std::nullopt, detail::purpose::race); }
+
+std::vector<result> state::results() const { return run_.results(); }
 
 int state::device() const { return run_.gpu().info().id; }
 

@@ -124,6 +124,41 @@ TEST_CASE_METHOD(rig, "the last metric of a name stands") {
   CHECK(r.work.flops == 9);
 }
 
+TEST_CASE_METHOD(rig, "flops are FP32 unless another kind is named") {
+  const auto kind_after = [&](const std::function<void(state&)>& describe) {
+    return run([&](state& s) { describe(s), s.measure([&] { on().queue(1us); }); }).work.arithmetic;
+  };
+  CHECK_FALSE(kind_after([](state&) {}));
+  CHECK(kind_after([](state& s) { s.flops(1, arithmetic::bf16); }) == arithmetic::bf16);
+  CHECK(kind_after([](state& s) { s.flops(1, arithmetic::bf16).flops(2); }) == arithmetic::fp32);
+}
+
+TEST_CASE_METHOD(rig, "a benchmark can derive a metric from its own result") {
+  const result r = run([&](state& s) {
+    CHECK(s.results().empty());
+    s.items(5).measure([&] { on().queue(10us); });
+    const std::vector<result> found = s.results();
+    REQUIRE(found.size() == 1);
+    CHECK(found[0].work.items == 5U);
+    s.metric("per item", ns(found[0]) / 5, "ns");
+    CHECK(s.results()[0].metrics.size() == 1);
+  });
+  REQUIRE(r.metrics.size() == 1);
+  CHECK(r.metrics[0].value == Approx(2000));
+}
+
+TEST_CASE_METHOD(rig, "a benchmark sees each variant's result, failed ones too") {
+  std::vector<result> found;
+  run_all([&](state& s) {
+    s.variant("good", [&] { on().queue(10us); });
+    s.variant("bad", [] { throw std::range_error{"x"}; }).measure();
+    found = s.results();
+  });
+  REQUIRE(found.size() == 2);
+  CHECK(ns(found[0]) == Approx(10'000));
+  check_no_time(found[1], status::failed, "threw: x");
+}
+
 TEST_CASE_METHOD(rig, "a profiled body runs once") {
   how.profile = true;
   check_no_time(time(1us), status::skipped, "profiler");
