@@ -20,6 +20,8 @@ target_link_libraries(bench_suite PRIVATE bench_workloads)
 bench_add_program(bench_planted SOURCES planted.cpp LINK bench::bench bench_workloads)
 if(TARGET CUDA::cublas)
   bench_add_program(bench_probes SOURCES probes.cpp LINK bench::main bench_workloads CUDA::cublas)
+  bench_add_program(bench_limits SOURCES limits/benchmarks.cpp limits/kernels.cu
+    LINK bench::main bench_workloads CUDA::cublas)
 endif()
 if(TARGET CUDA::cublasLt AND TARGET CUDA::cufft)
   bench_add_program(bench_healthy SOURCES healthy.cpp

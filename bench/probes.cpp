@@ -56,7 +56,7 @@ void gemm_sustained(bench::state& s) {
   const float one = 1;
   const float zero = 0;
   cublasSetStream(blas, s.stream());
-  s.flops(2.0 * n * n * n);
+  s.flops(2.0 * n * n * n, bench::arithmetic::bf16);
   s.measure([&](cudaStream_t) {
     cublasGemmEx(blas, CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, &one, (*m)[0].get(), CUDA_R_16BF, n,
                  (*m)[1].get(), CUDA_R_16BF, n, &zero, (*m)[2].get(), CUDA_R_16BF, n,

@@ -1,10 +1,12 @@
 #include "cuda/device.hpp"
 
 #include "cuda/hand_over.hpp"
+#include "cuda/inspect.hpp"
 #include "cuda/layout.hpp"
 #include "cuda/memory/case_memory.hpp"
 #include "cuda/observe.hpp"
 #include "cuda/runtime/device_limits.hpp"
+#include "cuda/timing/cuda_reference_kernels.hpp"
 #include "cuda/tracing/tracer.hpp"
 #include "model/failure.hpp"
 #include "model/format.hpp"
@@ -199,6 +201,14 @@ void cuda_device::profile(workload& work) {
     workload& work;
   } region{work};
   work.run(region, 1);
+}
+
+call_evidence cuda_device::inspect(workload& work, gate_timeout timeout, bool flushed) {
+  return inspect_call(*this, work, timeout, flushed);
+}
+
+std::unique_ptr<reference_kernels> cuda_device::open_reference_kernels() {
+  return std::make_unique<cuda_reference_kernels>(timing_);
 }
 
 std::optional<double> cuda_device::sm_clock_mhz() {

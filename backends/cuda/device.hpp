@@ -38,6 +38,8 @@ class cuda_device final : public device {
   sample_conditions end_sample() override;
   void drain(cudaStream_t stream) override;
   void profile(workload& work) override;
+  call_evidence inspect(workload& work, gate_timeout timeout, bool flushed) override;
+  std::unique_ptr<reference_kernels> open_reference_kernels() override;
 
   void listen_to_other_threads(bool on) override;
   void allow_other_threads(bool on) noexcept override;

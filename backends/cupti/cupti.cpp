@@ -1,6 +1,6 @@
 #include "cuda/tracing/breakdown.hpp"
+#include "cuda/tracing/profiler.hpp"
 #include "cuda/tracing/tracer.hpp"
-#include "cupti/counters.hpp"
 #include "cupti/cross_check.hpp"
 
 #include <algorithm>
@@ -46,7 +46,7 @@ class cupti_sampler final : public sampler {
     tracing_.stop();
     if (const auto doubt = cross_check(work_, finished, recent_))
       finished.warnings.push_back(*doubt);
-    if (!work_.settings().counters.empty()) add_counters(tracing_.library(), work_, finished);
+    if (!work_.settings().counters.empty()) add_counters(finished);
   }
 
  private:
@@ -73,6 +73,12 @@ class cupti_sampler final : public sampler {
     std::optional<stream_gate> gate;
     std::vector<operation> operations;
   };
+
+  void add_counters(result& finished) {
+    const auto readings = read_counters(tracing_.library(), work_, {work_.settings().counters});
+    finished.counters = combine_counters(readings, {finished.time_ns->estimate});
+    for (const warning& w : readings.warnings) finished.warnings.push_back(w);
+  }
 
   workload& work_;
   tracer& tracing_ = tracer::instance();

@@ -70,7 +70,7 @@ void cublaslt(bench::state& s) {
   const matrices m{n};
   const product gemm{n};
   void* const workspace = s.memory_resource()->allocate(product::workspace_bytes);
-  s.flops(2.0 * n * n * n);
+  s.flops(2.0 * n * n * n, bench::arithmetic::tf32);
   s.reset([&](cudaStream_t stream) { m.clear_product(stream); });
   s.check([&] { return m.product_is_right(); });
   int rank = 0;

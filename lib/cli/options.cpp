@@ -1,10 +1,13 @@
 #include "cli/options.hpp"
 
 #include "cli/numbers.hpp"
+#include "model/format.hpp"
 #include "model/names.hpp"
 #include "model/settings_table.hpp"
 #include "plan/names.hpp"
 #include "process/console.hpp"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -95,6 +98,21 @@ flush_mode parse_flush_mode(text given) {
   return static_cast<flush_mode>(mode - modes.begin());
 }
 
+/// Peaks that are given apart add up, as do those for the whole run and for one benchmark.
+void add_peaks(scope& where, text given) {
+  for (const std::string& item : split_list(given)) {
+    const auto equals = item.find('=');
+    if (equals == std::string::npos) throw usage_error{"expected NAME=RATE, such as bf16=800T"};
+    const std::string name = lower_case(item.substr(0, equals));
+    const double rate = parse_floating(item.substr(equals + 1));
+    const auto edit = [=](settings& s) { s.peaks[name] = rate; };
+    settings trial;
+    edit(trial);
+    validate(trial);
+    where.edits.emplace_back(edit);
+  }
+}
+
 /// The option for one row of the table of settings. The member's type says how its value is read.
 template <class T>
 option_rule option_for(T settings::*member, const setting& s) {
@@ -108,6 +126,8 @@ option_rule option_for(T settings::*member, const setting& s) {
               set(where, member, true);
             } else if constexpr (std::is_same_v<T, flush_mode>) {
               set(where, member, parse_flush_mode(given));
+            } else if constexpr (std::is_same_v<T, decltype(settings::peaks)>) {
+              add_peaks(where, given);
             } else if constexpr (std::is_same_v<T, double>) {
               set(where, member, number(given));
             } else if constexpr (std::is_same_v<T, nanoseconds>) {
@@ -180,7 +200,7 @@ option_group running() {
         [](options& o, text given) { o.run.repeat = count(given); }},
        {"--race", "", "With --best: give up on slow cases, and measure close ones again",
         [](options& o, text) { o.run.race = true; }},
-       {"--counters", "[NAMES]", "Also collect hardware counters (cupti); bare, a default set",
+       {"--counters", "[NAMES]", "Also collect hardware counters, or sets of them (cupti)",
         [](options& o, text given) { add_list(o.counters, given.empty() ? "default" : given); }},
        {"--case-timeout", "SECONDS", "Fail a case that runs longer; 0 never (default: over 300)",
         [](options& o, text given) { o.run.case_timeout = seconds{not_negative(given)}; }},
@@ -219,6 +239,21 @@ option_group synonyms() {
 
 std::vector<option_group> built_in_options() {
   return {selecting(), scoped(), running(), reporting(), synonyms()};
+}
+
+std::optional<std::string> notice_of_ignored_options(const options& o, const plan& selected) {
+  for (std::size_t i = 0; i < selected.size(); ++i) {
+    const plan_entry& e = selected.entry(i);
+    if (!e.benchmark->cpu) continue;
+    std::vector<std::string_view> ignored;
+    if (!o.counters.empty()) ignored.emplace_back("--counters");
+    if (o.run.trace) ignored.emplace_back("--trace");
+    if (e.settings.explain) ignored.emplace_back("--explain");
+    if (ignored.empty()) continue;
+    return format("a .cpu() benchmark such as '{}' has no GPU work, so it gets nothing from {}",
+                  e.benchmark->name, fmt::join(ignored, " or "));
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string_view> replacement_for(std::string_view option) {

@@ -132,6 +132,26 @@ void each_field(fields_of<work> /*tag*/, F f) {
   f("bytes_read", &work::bytes_read);
   f("bytes_written", &work::bytes_written);
   f("flops", &work::flops, field_rule::exact);
+  f("arithmetic", &work::arithmetic);
+}
+
+template <class F>
+void each_field(fields_of<limit> /*tag*/, F f) {
+  f("by", &limit::by, field_rule::required);
+  f("time_ns", &limit::time_ns, field_rule::required);
+  f("share", &limit::share);
+  f("launch_ns", &limit::launch_ns);
+  f("memory_ns", &limit::memory_ns);
+  f("compute_ns", &limit::compute_ns);
+}
+
+template <class F>
+void each_field(fields_of<finding> /*tag*/, F f) {
+  f("code", &finding::code, field_rule::required);
+  f("kernel", &finding::kernel);
+  f("evidence", &finding::evidence);
+  f("remedy", &finding::remedy);
+  f("severity", &finding::severity);
 }
 
 template <class F>
@@ -146,6 +166,7 @@ void each_field(fields_of<launch_shape> /*tag*/, F f) {
   f("block", &launch_shape::block);
   f("registers", &launch_shape::registers);
   f("shared_bytes", &launch_shape::shared_bytes);
+  f("cluster", &launch_shape::cluster);
 }
 
 template <class F>
@@ -228,6 +249,8 @@ void each_field(fields_of<result> /*tag*/, F f) {
   f("regime", &result::regime);
   f("calibration", &result::calibration);
   f("work", &result::work);
+  f("limit", &result::limit);
+  f("findings", &result::findings);
   f("metrics", &result::metrics);
   f("counters", &result::counters);
   f("memory", &result::memory);

@@ -64,6 +64,10 @@ void complete(const json_node& node, result& r) {
   if (r.id.empty()) r.id = result_id(r);
   order_axes(r);
   if (r.status != status::ok) r.time_ns.reset();
+  if (!r.time_ns) r.limit.reset();
+  if (r.limit && !node.at("limit").find("share")) {
+    r.limit->share = r.limit->time_ns / r.time_ns->estimate;
+  }
   if (!node.find("sample_count")) r.sample_count = r.samples_ns.size();
   if (r.samples_sm_clock_mhz.size() != r.samples_ns.size()) r.samples_sm_clock_mhz.clear();
 }
@@ -84,6 +88,10 @@ struct decoder {
 
   static void read(const json_node& node, std::map<std::string, std::string>& tags) {
     for (const auto& [key, member] : node.members()) tags[key] = member.scalar().text();
+  }
+
+  static void read(const json_node& node, std::map<std::string, double>& figures) {
+    for (const auto& [key, member] : node.members()) read(member, figures[key]);
   }
 
   static void read(const json_node& node, std::vector<axis_value>& axes) {
@@ -107,9 +115,16 @@ struct decoder {
     for (const auto& element : elements) read(element, list.emplace_back());
   }
 
-  /// A later release may have more causes, and its files must still open.
-  static void read(const json_node& node, std::optional<failure_cause>& target) {
-    const auto names = names_of(failure_cause{});
+  /// A later release may have more values of these, and its files must still open.
+  static void read(const json_node& node, std::optional<failure_cause>& cause) {
+    read_if_known(node, cause);
+  }
+  static void read(const json_node& node, std::optional<arithmetic>& kind) {
+    read_if_known(node, kind);
+  }
+  template <class Enum>
+  static void read_if_known(const json_node& node, std::optional<Enum>& target) {
+    const auto names = names_of(Enum{});
     if (std::count(names.begin(), names.end(), node.text()) != 0) read(node, target.emplace());
   }
 

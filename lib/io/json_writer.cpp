@@ -26,6 +26,12 @@ class encoder {
   json_out operator()(const std::map<std::string, std::string>& tags) const { return tags; }
   json_out operator()(const std::vector<axis_value>& axes) const { return axes_json(axes); }
 
+  json_out operator()(const std::map<std::string, double>& figures) const {
+    auto object = json_out::object();
+    for (const auto& [name, figure] : figures) object[name] = (*this)(figure);
+    return object;
+  }
+
   template <class Period>
   json_out operator()(std::chrono::duration<double, Period> time) const {
     return (*this)(time.count());
@@ -62,7 +68,7 @@ class encoder {
   }
 
  private:
-  static constexpr std::size_t widest_object = 32;
+  static constexpr std::size_t widest_object = 36;
   field_rule rule_;
 };
 

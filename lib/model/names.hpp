@@ -31,6 +31,12 @@ constexpr std::array<std::string_view, 3> names_of(flush_mode /*any*/) {
 constexpr std::array<std::string_view, 3> names_of(operation_kind /*any*/) {
   return {"kernel", "copy", "memset"};
 }
+constexpr std::array<std::string_view, 7> names_of(arithmetic /*any*/) {
+  return {"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"};
+}
+constexpr std::array<std::string_view, 3> names_of(limited_by /*any*/) {
+  return {"memory", "compute", "launch"};
+}
 
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {

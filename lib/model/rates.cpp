@@ -21,6 +21,18 @@ bool has_warning(const result& r, std::string_view code) {
   return std::any_of(r.warnings.begin(), r.warnings.end(), [&](auto& w) { return w.code == code; });
 }
 
+std::optional<double> declared_bytes(const work& declared) {
+  if (!declared.bytes_read && !declared.bytes_written) return std::nullopt;
+  return static_cast<double>(declared.bytes_read.value_or(0)) +
+         static_cast<double>(declared.bytes_written.value_or(0));
+}
+
+bool declares_work(const result& r) {
+  return time_of(r) != nullptr && (declared_bytes(r.work) || r.work.flops);
+}
+
+bool beats_limit(const result& r) { return r.limit && r.limit->share > 1.15; }
+
 const device_info* device_of(const result& r, const std::vector<device_info>& devices) {
   const auto found = std::find_if(devices.begin(), devices.end(),
                                   [&](const device_info& d) { return d.id == r.device; });
@@ -36,11 +48,7 @@ double operation_count(const call_breakdown& call) {
 rates rates_of(const result& r, const std::vector<device_info>& devices) {
   std::optional<double> items;
   if (r.work.items) items = static_cast<double>(*r.work.items);
-  std::optional<double> bytes;
-  if (r.work.bytes_read || r.work.bytes_written) {
-    bytes = static_cast<double>(r.work.bytes_read.value_or(0)) +
-            static_cast<double>(r.work.bytes_written.value_or(0));
-  }
+  const std::optional<double> bytes = declared_bytes(r.work);
   std::optional<double> time_s;
   if (const timing* time = time_of(r)) time_s = time->estimate / 1e9;
 

@@ -21,6 +21,13 @@ const timing* time_of(const result& r);
 
 bool has_warning(const result& r, std::string_view code);
 
+/// Read and written together, or none if neither was declared.
+std::optional<double> declared_bytes(const work& declared);
+/// Whether it is a timed result with the bytes or flops that a limit needs.
+bool declares_work(const result& r);
+/// Whether it is so much quicker than its limit that the work cannot be as it was declared.
+bool beats_limit(const result& r);
+
 /// The device that a result ran on, or null.
 const device_info* device_of(const result& r, const std::vector<device_info>& devices);
 

@@ -45,6 +45,10 @@ void each_setting(F f) {
                          "Call the body untimed for this long before sampling"});
   f(&settings::recheck, {"recheck", "recheck", setting::any, "",
                          "Run the benchmark's check again on a call made after timing"});
+  f(&settings::explain, {"explain", "explain", setting::any, "",
+                         "Say what holds each kernel back, and what usually helps"});
+  f(&settings::peaks, {"peaks", "peaks", setting::positive, "NAME=RATE",
+                       "Your own peaks for the limit, such as memory=3T,bf16=800T"});
 }
 
 }  // namespace bench::detail

@@ -33,6 +33,10 @@ std::string format_scaled(double amount, std::string_view unit) {
   return scaled(amount, 3, 1000, {"", "k", "M", "G", "T", "P", "E"}, unit);
 }
 
+std::string format_count(double count) {
+  return std::abs(count) < 1e4 ? format_amount(count) : format_scaled(count, "");
+}
+
 std::string format_energy(double joules) {
   return scaled(joules * 1e9, 3, 1000, {"n", "µ", "m", "", "k"}, "J");
 }

@@ -11,6 +11,8 @@ namespace bench::detail {
 std::string format_time(double ns);
 /// "2.41 TB/s" for the unit "B/s": three significant digits and a decimal prefix.
 std::string format_scaled(double amount, std::string_view unit);
+/// "16.8 M": a count in full up to 9999, and beyond that with a decimal prefix.
+std::string format_count(double count);
 /// "12.5 mJ"
 std::string format_energy(double joules);
 /// "16.0 MiB"

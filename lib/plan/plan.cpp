@@ -41,6 +41,11 @@ struct spelling {
   static std::string of(flush_mode mode) { return of(name_of(mode)); }
   static std::string of(const decltype(settings::stop_when)& rule) { return of(rule != nullptr); }
   static std::string of(const std::vector<std::string>& list) { return of(fmt::join(list, ",")); }
+  static std::string of(const std::map<std::string, double>& figures) {
+    std::string text;
+    for (const auto& [name, figure] : figures) text += format("{}={},", name, figure);
+    return text;
+  }
 };
 
 /// Everything but the case and the device that decides what a result means. A setting added since

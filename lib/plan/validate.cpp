@@ -1,5 +1,6 @@
 #include "model/format.hpp"
 #include "model/identity.hpp"
+#include "model/peaks.hpp"
 #include "model/settings_table.hpp"
 #include "plan/names.hpp"
 #include "plan/registry.hpp"
@@ -29,7 +30,19 @@ std::optional<double> amount_of(const std::optional<T>& member) {
   return member ? amount_of(*member) : std::nullopt;
 }
 
+void check_peaks(const settings& config, mistakes& found) {
+  const std::vector<std::string> names = peak_names();
+  for (const auto& [name, rate] : config.peaks) {
+    if (std::find(names.begin(), names.end(), name) == names.end()) {
+      found.push_back(unknown_name("peak", name, names));
+    } else if (!std::isfinite(rate) || rate <= 0) {
+      found.push_back(format("the peak '{}' must be a positive number, not {}", name, rate));
+    }
+  }
+}
+
 void check_settings(const settings& config, mistakes& found) {
+  check_peaks(config, found);
   each_setting([&](auto member, const setting& s) {
     const auto amount = amount_of(config.*member);
     if (!amount || s.allowed == setting::any) return;

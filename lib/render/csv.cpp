@@ -8,7 +8,6 @@
 #include <fmt/ranges.h>
 #include "model/format.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <type_traits>
 #include <utility>
@@ -105,6 +104,21 @@ record named_fields(const result& r) {
   return fields;
 }
 
+/// These columns come last, and only if some result has them.
+record optional_fields(const result& r) {
+  record fields;
+  if (r.race) fields.emplace_back("race", field(r.race->outcome));
+  if (r.limit) {
+    fields.insert(fields.end(), {{"limit_by", field(r.limit->by)},
+                                 {"limit_time_ns", field(r.limit->time_ns)},
+                                 {"limit_share", field(r.limit->share)}});
+  }
+  std::string codes;
+  for (const finding& f : r.findings) codes += (codes.empty() ? "" : " ") + f.code;
+  if (!codes.empty()) fields.emplace_back("findings", field(codes));
+  return fields;
+}
+
 }  // namespace
 
 std::string render_csv(const document& doc) {
@@ -113,8 +127,9 @@ std::string render_csv(const document& doc) {
   for (const result& r : doc.results) {
     for (const auto& entry : named_fields(r)) blank[entry.first];
   }
-  const auto raced = [](const result& r) { return r.race.has_value(); };
-  if (std::any_of(doc.results.begin(), doc.results.end(), raced)) blank["race"];
+  for (const result& r : doc.results) {
+    for (const auto& entry : optional_fields(r)) blank[entry.first];
+  }
 
   std::string text;
   for (const auto& entry : blank) text += csv_text(entry.first) + ',';
@@ -123,7 +138,7 @@ std::string render_csv(const document& doc) {
     auto row = blank;
     for (auto& [name, content] : fixed_fields(r, doc.devices)) row[name] = std::move(content);
     for (auto& [name, content] : named_fields(r)) row[name] = std::move(content);
-    if (r.race) row["race"] = field(r.race->outcome);
+    for (auto& [name, content] : optional_fields(r)) row[name] = std::move(content);
     for (const auto& entry : row) text += entry.second + ',';
     text.back() = '\n';
   }

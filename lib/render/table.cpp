@@ -3,12 +3,14 @@
 #include "model/grouping.hpp"
 #include "model/identity.hpp"
 #include "model/names.hpp"
+#include "model/peaks.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
 #include "render/best.hpp"
 #include "render/page.hpp"
 #include "render/race_rows.hpp"
 #include "render/render.hpp"
+#include "render/sections.hpp"
 
 #include <fmt/ranges.h>
 
@@ -45,6 +47,12 @@ std::string speedup_cell(const result& r) {
   return format("{:.3f}x{}{}", r.speedup->estimate, margin.empty() ? "" : " ", margin);
 }
 
+std::string limit_cell(const result& r) {
+  const std::string by{name_of(r.limit->by)};
+  return r.limit->by == limited_by::compute ? format("{} {}", name_of(arithmetic_of(r.work)), by)
+                                            : by;
+}
+
 std::string metrics_cell(const result& r) {
   std::vector<std::string> parts;
   parts.reserve(r.metrics.size());
@@ -79,9 +87,12 @@ std::vector<std::string> result_row(const result& r, const std::string& outcome,
       precise ? speedup_cell(r) : "",
       rate_cell(rate.items_per_s, "/s"),
       rate_cell(rate.bytes_per_s, "B/s"),
-      rate.peak_bandwidth_percent ? format("{:.1f}%", *rate.peak_bandwidth_percent) : "",
+      rate.peak_bandwidth_percent && !r.limit ? format("{:.1f}%", *rate.peak_bandwidth_percent)
+                                              : "",
       rate_cell(rate.flops_per_s, "flop/s"),
       rate.flops_per_byte ? format_amount(*rate.flops_per_byte) : "",
+      precise && r.limit ? format("{:.1f}%", 100 * r.limit->share) : "",
+      precise && r.limit ? limit_cell(r) : "",
       r.conditions.energy_j ? format_energy(*r.conditions.energy_j) : "",
       r.memory ? std::to_string(r.memory->allocations) : "",
       r.memory ? format_bytes(static_cast<double>(r.memory->peak_bytes)) : "",
@@ -92,96 +103,17 @@ std::vector<std::string> result_row(const result& r, const std::string& outcome,
 
 section result_section(const document& doc, const result_listing& listing) {
   section s;
-  s.columns = {{"case", left}, {"backend", left}, {"device"},     {"race", left}, {"time"},
-               {"95% CI"},     {"samples"},       {"speed-up"},   {"items"},      {"bandwidth"},
-               {"of peak"},    {"compute"},       {"flop/B"},     {"energy"},     {"allocs"},
-               {"temporary"},  {"metrics", left}, {"notes", left}};
+  s.columns = {{"case", left}, {"backend", left}, {"device"},        {"race", left},
+               {"time"},       {"95% CI"},        {"samples"},       {"speed-up"},
+               {"items"},      {"bandwidth"},     {"of DRAM peak"},  {"compute"},
+               {"flop/B"},     {"of limit"},      {"set by", left},  {"energy"},
+               {"allocs"},     {"temporary"},     {"metrics", left}, {"notes", left}};
   for (const auto& [shown, text] : listing.lines) {
     s.rows.push_back(shown != nullptr ? result_row(*shown, text, doc) : std::vector{text});
   }
   s.notes = listing.notes;
+  for (note& n : limit_notes(doc)) s.notes.push_back(std::move(n));
   if (doc.results.empty()) s.notes.push_back({"No results."});
-  return s;
-}
-
-/// A long kernel name loses what its brackets hold, and then its outer scopes.
-std::string short_name(const std::string& name) {
-  constexpr std::size_t longest = 48;
-  if (name.size() <= longest) return name;
-  std::string brief;
-  int depth = 0;
-  for (const char c : name) {
-    if (c == '<' || c == '(') ++depth;
-    if (depth == 0) brief += c;
-    if ((c == '>' || c == ')') && depth > 0) --depth;
-  }
-  // What is left of "(anonymous namespace)::".
-  for (auto gap = brief.find("::::"); gap != std::string::npos; gap = brief.find("::::")) {
-    brief.erase(gap, 2);
-  }
-  if (brief.rfind("void ", 0) == 0) brief.erase(0, brief.find(' ') + 1);
-  for (auto scope = brief.find("::");
-       scope == 0 || (scope != std::string::npos && brief.size() > longest);
-       scope = brief.find("::")) {
-    brief.erase(0, scope + 2);
-  }
-  return brief.empty() ? name : brief;
-}
-
-std::string extent_cell(const std::array<int, 3>& extent) {
-  const int used = extent[2] > 1 ? 3 : 1 + static_cast<int>(extent[1] > 1);
-  return fmt::to_string(fmt::join(extent.begin(), extent.begin() + used, "x"));
-}
-
-/// Adds a call's rows, unless it is one operation whose time the result has already given.
-void add_breakdown(section& s, const std::string& id, const call_breakdown& call) {
-  const double count = operation_count(call);
-  if (count <= 1 && call.ranges.empty()) return;
-
-  s.rows.push_back(
-      {format("{}: busy {}, idle {}", id, format_time(call.busy_ns), format_time(call.idle_ns)),
-       format_amount(count), format_time(call.span_ns)});
-  for (const operation_total& op : call.operations) {
-    auto& cells = s.rows.emplace_back();
-    cells = {"  " + short_name(op.name), format_amount(op.count), format_time(op.time_ns),
-             format("{:.1f}%", 100 * op.share)};
-    if (!op.shape) continue;
-    cells.insert(cells.end(),
-                 {extent_cell(op.shape->grid), extent_cell(op.shape->block),
-                  std::to_string(op.shape->registers), format_bytes(op.shape->shared_bytes)});
-  }
-  for (const range_total& range : call.ranges) {
-    s.rows.push_back(
-        {"  range " + range.name, format_amount(range.count), format_time(range.time_ns)});
-  }
-}
-
-section breakdown_section(const document& doc) {
-  section s;
-  s.columns = {{"where one call's time goes", left},
-               {"count"},
-               {"time"},
-               {"share"},
-               {"grid"},
-               {"block"},
-               {"regs"},
-               {"shared"}};
-  for (const result& r : doc.results) {
-    if (r.breakdown && r.status == status::ok && !is_beaten(r))
-      add_breakdown(s, r.id, *r.breakdown);
-  }
-  return s;
-}
-
-section counter_section(const document& doc) {
-  section s;
-  s.columns = {{"result", left}, {"counter", left}, {"value"}, {"unit", left}};
-  for (const result& r : doc.results) {
-    if (is_beaten(r)) continue;
-    for (const metric& m : r.counters) {
-      s.rows.push_back({r.id, m.name, format_amount(m.value), m.unit});
-    }
-  }
   return s;
 }
 
@@ -222,8 +154,11 @@ section message_section(const document& doc) {
 }
 
 page page_of(const document& doc) {
-  return {device_section(doc), result_section(doc, list_results(doc)), breakdown_section(doc),
-          counter_section(doc), message_section(doc)};
+  page all{device_section(doc), result_section(doc, list_results(doc)), breakdown_section(doc)};
+  for (section& s : counter_sections(doc)) all.push_back(std::move(s));
+  all.push_back(finding_section(doc));
+  all.push_back(message_section(doc));
+  return all;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "run/job_results.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace bench::detail {
@@ -10,6 +11,11 @@ void add_or_replace(std::vector<metric>& metrics, const metric& added) {
   const auto same = std::find_if(metrics.begin(), metrics.end(),
                                  [&](const metric& m) { return m.name == added.name; });
   (same == metrics.end() ? metrics.emplace_back() : *same) = added;
+}
+
+bool same_demands(const work& a, const work& b) {
+  return std::tie(a.bytes_read, a.bytes_written, a.flops, a.arithmetic) ==
+         std::tie(b.bytes_read, b.bytes_written, b.flops, b.arithmetic);
 }
 
 }  // namespace
@@ -70,6 +76,8 @@ void job_results::finish() {
   } else if (late_work_) {
     for (std::size_t backend = 0; backend < plan_.entry(index_).backends.size(); ++backend) {
       ledger_.amend_timed({index_, device_, backend}, [&](result& r) {
+        // Only the process that measured a result can find its limit for other work.
+        if (!same_demands(r.work, *late_work_)) r.limit.reset();
         r.work = *late_work_;
         for (const metric& m : late_metrics_) add_or_replace(r.metrics, m);
       });

@@ -70,6 +70,10 @@ void add_pass(result& total, const result& pass) {
   time.estimate = across.value;
   time.ci_high = across.value + half_width;
   time.ci_low = lower_end(across.value, half_width);
+  if (pass.limit && (!total.limit || pass.limit->time_ns < total.limit->time_ns)) {
+    total.limit = pass.limit;
+  }
+  if (total.limit) total.limit->share = total.limit->time_ns / time.estimate;
 
   pool_moments(time, static_cast<double>(total.sample_count), *pass.time_ns,
                static_cast<double>(pass.sample_count));

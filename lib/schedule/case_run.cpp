@@ -1,6 +1,7 @@
 #include "schedule/case_run.hpp"
 
 #include "model/identity.hpp"
+#include "schedule/explanation.hpp"
 #include "schedule/measurement.hpp"
 #include "schedule/rehearsal.hpp"
 #include "schedule/review.hpp"
@@ -59,7 +60,7 @@ void case_run::execute(const std::function<void()>& function) {
     } else {
       if (gpu_) gpu_->synchronize();
       if (described_late_ || heard_other_threads()) {
-        for (const measured_result& m : results_) report(m);
+        for (measured_result& m : results_) report(m);
       }
     }
   } catch (...) {
@@ -223,7 +224,6 @@ void case_run::measure_with(backend& chosen, std::deque<case_workload>& workload
   measure_together(ctx, chosen, purpose_, workloads, results);
 
   const seconds each = (machine_.now() - since) / static_cast<double>(results.size());
-  const bool flushed = chosen.traits().flushed && job_.settings.flush != flush_mode::none;
   for (std::size_t i = 0; i < results.size(); ++i) {
     result& r = results[i];
     r.wall_s = each.count();
@@ -238,7 +238,9 @@ void case_run::measure_with(backend& chosen, std::deque<case_workload>& workload
     if (follows_another && r.status == status::ok && workloads[i].check_is_weak()) {
       r.warnings.push_back(warnings::weak_check());
     }
-    report(results_.emplace_back(measured_result{std::move(r), flushed}));
+    auto evidence = gather_evidence(ctx, workloads[i], chosen.traits(), r);
+    report(
+        results_.emplace_back(measured_result{std::move(r), chosen.traits(), std::move(evidence)}));
   }
 }
 
@@ -251,24 +253,32 @@ result case_run::blank(const backend& chosen, const variant* of) const {
   return r;
 }
 
-result case_run::described(const measured_result& m) const {
+result case_run::described(measured_result& m) {
   result r = m.measured;
-  if (r.status == status::ok) {
-    r.work = description_.work;
-    r.metrics.insert(r.metrics.begin(), description_.metrics.begin(), description_.metrics.end());
-    append(r.warnings, description_.warnings);
-    if (heard_other_threads()) r.warnings.push_back(warnings::other_thread());
-    if (gpu_ && m.inputs_from_dram && exceeds_peak(r, gpu_->info())) {
-      r.warnings.push_back(warnings::above_peak());
-    }
+  if (r.status != status::ok) return r;
+  r.work = description_.work;
+  r.metrics.insert(r.metrics.begin(), description_.metrics.begin(), description_.metrics.end());
+  append(r.warnings, description_.warnings);
+  if (!gpu_) return r;
+
+  if (heard_other_threads()) r.warnings.push_back(warnings::other_thread());
+  const bool inputs_from_dram = m.traits.flushed && job_.settings.flush != flush_mode::none;
+  if (inputs_from_dram && exceeds_peak(r, gpu_->info())) {
+    r.warnings.push_back(warnings::above_peak());
   }
+  const seconds start = machine_.now();
+  r.limit = limits_.find(make_context(), m.traits, fixture_.rotation > 1, r);
+  r.wall_s = m.measured.wall_s += (machine_.now() - start).count();
+  if (m.evidence) add_findings(r, *m.evidence, gpu_->info());
   return r;
 }
 
-std::vector<result> case_run::results() const {
+std::vector<result> case_run::results() {
+  // Finding a limit for new work would take an error that the benchmark has left for its own.
+  if (gpu_ && described_late_ && !device_lost_) gpu_->synchronize();
   std::vector<result> all;
   all.reserve(results_.size());
-  for (const measured_result& m : results_) all.push_back(described(m));
+  for (measured_result& m : results_) all.push_back(described(m));
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include "schedule/case_workload.hpp"
 #include "schedule/job.hpp"
+#include "schedule/limit.hpp"
 #include "schedule/measurement.hpp"
 
 #include <deque>
@@ -46,7 +47,7 @@ class case_run {
   /// The body given, or else the variants.
   void measure(std::optional<body> timed, purpose aim = purpose::measure_each);
   /// The results so far, as they would be reported now.
-  [[nodiscard]] std::vector<result> results() const;
+  [[nodiscard]] std::vector<result> results();
 
  private:
   struct variant {
@@ -57,7 +58,8 @@ class case_run {
   /// A result as measured, before the benchmark's description is added.
   struct measured_result {
     result measured;
-    bool inputs_from_dram = false;
+    backend_traits traits;
+    std::optional<call_evidence> evidence;  ///< under `settings::explain`
   };
 
   [[nodiscard]] context make_context() const {
@@ -72,8 +74,8 @@ class case_run {
   void profile_once(std::deque<case_workload>& workloads);
   void measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since);
   [[nodiscard]] result blank(const backend& chosen, const variant* of) const;
-  [[nodiscard]] result described(const measured_result& m) const;
-  void report(const measured_result& m) { observer_.on_result(described(m)); }
+  [[nodiscard]] result described(measured_result& m);
+  void report(measured_result& m) { observer_.on_result(described(m)); }
   void conclude(const rejection& why);
   void leave_if_device_lost();
 
@@ -90,6 +92,7 @@ class case_run {
   description description_;
   std::optional<std::string> skipped_;
   std::vector<measured_result> results_;
+  limit_finder limits_;
   int measure_calls_ = 0;
   bool described_late_ = false;
   bool device_lost_ = false;

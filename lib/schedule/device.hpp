@@ -2,7 +2,9 @@
 
 #include "model/document.hpp"
 #include "schedule/clock_watch.hpp"
+#include "schedule/evidence.hpp"
 #include "schedule/profile.hpp"
+#include "schedule/reference_kernels.hpp"
 
 #include <bench/backend.hpp>
 #include <bench/state.hpp>
@@ -122,6 +124,12 @@ class device {
   virtual void drain(cudaStream_t stream) = 0;
   /// Makes one call of the body between profiler start and stop.
   virtual void profile(workload& work) = 0;
+  /// Makes further calls of the body, to trace and to count them.
+  virtual call_evidence inspect(workload& /*work*/, gate_timeout /*gate*/, bool /*flushed*/) {
+    throw error{"this device cannot trace"};
+  }
+  /// Costs nothing until they are used. Null if the device has none.
+  virtual std::unique_ptr<reference_kernels> open_reference_kernels() { return nullptr; }
 
   /// Starts or stops listening for work that other threads queue. Listening slows the host's CUDA
   /// calls a little, so it must be off while host time is being measured.
@@ -142,9 +150,11 @@ class device {
   virtual std::future<std::optional<energy_step>> next_energy_step() = 0;
 
   clock_watch& clocks() { return clocks_; }
+  reference_cache& reference_times() { return reference_times_; }
 
  private:
   clock_watch clocks_;
+  reference_cache reference_times_;
 };
 
 }  // namespace bench::detail

@@ -103,6 +103,23 @@ inline constexpr std::size_t steady_readings = 10;
 /// If nothing is holding its clock down, half of this shows that the clock has settled lower.
 inline constexpr seconds longest_recovery{1};
 
+// The limit.
+
+/// Samples of one reference kernel, of which the quickest counts. Noise is a small part of a long
+/// kernel's time, and a coarse timer has to be averaged.
+constexpr std::size_t reference_samples(bool long_kernel, nanoseconds tick) {
+  if (long_kernel) return 2;
+  return tick > nanoseconds{100} ? 16 : 4;
+}
+/// The timer's overhead has settled by this batch, so the result's own calibration serves.
+inline constexpr std::size_t largest_reference_batch = 16;
+/// A reference time is used again unless it was taken below this share of a result's clock.
+inline constexpr double reference_clock_share = 0.98;
+/// So few bytes may be a kernel's arguments or a flag, which cost no more than its launch.
+inline constexpr double negligible_bytes = 1024;
+/// Bytes that add less than this share to the time of a launch are not what sets the limit.
+inline constexpr double minor_share = 0.25;
+
 // Sustained load.
 
 /// This much load between two samples keeps the GPU busy 98% of the time.

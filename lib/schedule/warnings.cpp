@@ -226,5 +226,9 @@ warning no_counters(std::string_view cause) {
   return {"no-counters", format("counters are missing: {}", cause)};
 }
 
+warning not_explained(std::string_view cause) {
+  return {"not-explained", format("nothing could be looked for under --explain: {}", cause)};
+}
+
 }  // namespace warnings
 }  // namespace bench::detail

@@ -49,5 +49,6 @@ warning rotation_short();
 warning weak_check();
 warning own_graph();
 warning no_counters(std::string_view cause);
+warning not_explained(std::string_view cause);
 
 }  // namespace bench::detail::warnings

@@ -13,7 +13,8 @@ add_dependencies(test_backends fake_nvml)
 add_library(test_kernels STATIC kernels.cu)
 target_link_libraries(test_kernels PUBLIC CUDA::cudart_static PRIVATE bench_warnings)
 
-bench_add_test(gpu GPU SOURCES contract.cpp features.cpp gate.cpp guest.cpp harness.cpp)
+bench_add_test(gpu GPU SOURCES contract.cpp features.cpp gate.cpp guest.cpp harness.cpp
+  limits.cpp)
 target_include_directories(test_gpu SYSTEM PRIVATE ${BENCH_CUPTI_INCLUDE_DIR})
 target_link_libraries(test_gpu PRIVATE test_kernels ${BENCH_CUPTI_LIBRARY})
 # These run by themselves, so that a GPU which lacks what one needs reports it as skipped.

@@ -52,6 +52,25 @@ TEST_CASE_METHOD(suite, "benchmarks are chosen by name, index or pattern") {
   CHECK(cases("-b copy -a n=2,2,5 --benchmark=copy") == "copy/n=2 copy/n=5 copy/n=1");
 }
 
+TEST_CASE_METHOD(suite, "peaks add up from the whole run's to one benchmark's") {
+  const plan p = choose("--peaks memory=3T,BF16=1e15 -b copy --peaks bf16=800T --explain -b sort");
+  using peaks = std::map<std::string, double>;
+  CHECK(p.entry(0).settings.peaks == peaks{{"memory", 3e12}, {"bf16", 8e14}});
+  CHECK(p.entry(2).settings.peaks == peaks{{"memory", 3e12}, {"bf16", 1e15}});
+  CHECK((p.entry(0).settings.explain && !p.entry(2).settings.explain));
+  CHECK(choose("--peaks fp8=1T").digest() != choose("--peaks fp8=2T").digest());
+}
+
+TEST_CASE_METHOD(suite, "options that do nothing for host code are pointed out") {
+  const auto notice = [&](const std::string& line) {
+    return notice_of_ignored_options(parse(line), choose(line)).value_or("");
+  };
+  CHECK_THAT(notice("--counters --trace t.json"), ContainsSubstring("--counters or --trace"));
+  CHECK_THAT(notice("--explain"), ContainsSubstring("such as '0'"));
+  CHECK(notice("").empty());
+  CHECK(notice("-b copy --counters --explain").empty());
+}
+
 TEST_CASE_METHOD(suite, "a pasted name or id selects its case") {
   add("scan").axis("T{ct}", {"I32", "F64"}).axis("op", {"max(a,b)", "a+b"});
   for (const char* rest : {"", "/cold", "/hot/device=1", "/variant=new/cold"}) {
@@ -164,6 +183,9 @@ TEST_CASE_METHOD(suite, "bad usage is refused, naming the text and the way out")
       {"--trace t --backend hot", "needs the cupti or the graph"},
       {"--timeout 0", "--timeout '0': must be above zero"},
       {"--warm-up -1", "must not be negative"},
+      {"--peaks 3T", "expected NAME=RATE"},
+      {"--peaks bf17=3T", "did you mean 'bf16'"},
+      {"--peaks memory=0", "must be a positive number"},
       {"--timeout nan", "not a number"},
       {"--min-samples -1", "at least 1"},
       {"--flush dirt", "did you mean 'dirty'"},

@@ -58,3 +58,17 @@ TEST_CASE("busy time is the number of instants at which something runs") {
     REQUIRE(break_down(call, false).busy_ns == static_cast<double>(instants));
   }
 }
+
+TEST_CASE("a kernel is not charged for waiting under dependent launch") {
+  std::vector call{kernel("histogram", 1000, 20'000), kernel("scan", 1300, 22'000)};
+  CHECK(break_down(call, true).operations.at(1).time_ns == 2000);
+  CHECK(break_down(call, true).timeline.at(1).duration_ns == 20'700);
+  call[1].stream = 1;
+  CHECK(break_down(call, false).operations.at(1).time_ns == 20'700);
+}
+
+TEST_CASE("launches with other clusters are totalled apart") {
+  std::vector call{kernel("k", 1, 2), kernel("k", 3, 4), kernel("k", 5, 6)};
+  call[1].shape.emplace().cluster = {2, 1, 1};
+  CHECK(total_of_each(call) == std::vector<std::size_t>{0, 1, 0});
+}

@@ -1,4 +1,6 @@
 #include "cuda/tracing/counter_plan.hpp"
+#include "cuda/tracing/kernel_counters.hpp"
+#include "model/counters.hpp"
 #include "support/catch.hpp"
 
 using namespace bench::detail;
@@ -9,24 +11,39 @@ namespace {
 /// Like CUPTI's, it repeats the first patched metric's value for any other in the session.
 bench::result collected(const std::vector<std::string>& asked,
                         const std::function<bool(const std::string&)>& known) {
+  const auto readings =
+      collect_counters(asked, [&](const auto& names, auto& values) -> const char* {
+        for (const char* name : names) {
+          if (!known(name)) return name;
+        }
+        std::optional<double> patched;
+        for (const std::string name : names) {
+          const auto own = static_cast<double>(name.size());
+          const bool is_patched = name.find("_sass_") != std::string::npos;
+          values[name] = {is_patched ? *(patched = patched.value_or(own)) : own};
+        }
+        return nullptr;
+      });
   bench::result r;
-  r.time_ns.emplace().estimate = 1e9;
-  collect_counters(asked, r, [&](const auto& names, auto& values) -> const char* {
-    for (const char* name : names) {
-      if (!known(name)) return name;
-    }
-    std::optional<double> patched;
-    for (const std::string name : names) {
-      const auto own = static_cast<double>(name.size());
-      const bool is_patched = name.find("_sass_") != std::string::npos;
-      values[name] = is_patched ? *(patched = patched.value_or(own)) : own;
-    }
-    return nullptr;
-  });
+  r.counters = combine_counters(readings, {1e9});
+  r.warnings = readings.warnings;
   return r;
 }
 
 bool begins(const std::string& name, const char* start) { return name.rfind(start, 0) == 0; }
+
+/// Operations of these names and lengths, one after another. "memset" is not a kernel.
+std::vector<operation> call_of(const std::vector<std::pair<std::string, std::uint64_t>>& parts) {
+  std::vector<operation> call;
+  std::uint64_t now = 1;
+  for (const auto& [name, ns] : parts) {
+    const auto kind =
+        name == "memset" ? bench::operation_kind::memset : bench::operation_kind::kernel;
+    call.push_back({kind, name, now, now + ns});
+    now += ns;
+  }
+  return call;
+}
 
 }  // namespace
 
@@ -52,4 +69,57 @@ TEST_CASE("the default set uses the names that the GPU has, and goes without the
   const auto integrated = collected({"default"}, [](auto& name) { return !begins(name, "dram"); });
   CHECK(integrated.counters.size() == 5);
   CHECK((renamed.warnings.empty() && integrated.warnings.empty()));
+}
+
+TEST_CASE("sets are asked for by name, and share the counters that they have in common") {
+  const auto all = [](auto& /*name*/) { return true; };
+  const auto r = collected({"bank-conflicts", "spills"}, all);
+  CHECK(r.counters.size() == 5);
+  CHECK(counters::local_loads.value_in(r.counters));
+  CHECK(counters::bank_conflicts.value_in(r.counters));
+
+  const auto none = [](auto& /*name*/) { return false; };
+  CHECK_THAT(collected({"spils"}, none).warnings.at(0).message, ContainsSubstring("spills"));
+  CHECK_THAT(collected({"traffic"}, none).warnings.at(0).message, ContainsSubstring("none of"));
+}
+
+TEST_CASE("each kernel of a call gets the counters of its own launches") {
+  const auto seen =
+      count_kernels(call_of({{"memset", 50}, {"a", 100}, {"b", 600}, {"a", 100}}),
+                    [](std::optional<std::size_t> launches) {
+                      CHECK(launches == 3U);
+                      counter_readings readings{{"x.sum", "y.pct"}};
+                      readings.values = {{"x.sum", {1, 2, 4}}, {"y.pct", {10, 60, 30}}};
+                      return readings;
+                    });
+  REQUIRE(seen.kernels.size() == 3);
+  CHECK(seen.kernels[0].counters.empty());
+  CHECK(seen.kernels[1].counters.at(0).value == 5);
+  CHECK(seen.kernels[1].counters.at(1).value == Approx(20));
+  CHECK(seen.kernels[2].counters.at(1).value == Approx(60));
+  CHECK(seen.counters.at(0).value == 7);
+  CHECK(seen.counters.at(1).value == Approx(50));
+}
+
+TEST_CASE("a kernel that is nearly all of a call gets the whole call's counters") {
+  const auto seen = count_kernels(call_of({{"small", 5}, {"large", 95}}), [](auto launches) {
+    CHECK_FALSE(launches);
+    return counter_readings{{"x.sum"}, {{"x.sum", {3}}}};
+  });
+  CHECK(seen.kernels.at(0).counters.empty());
+  CHECK(seen.kernels.at(1).counters.at(0).value == 3);
+}
+
+TEST_CASE("kernels are not run one at a time where that could hang or mislead") {
+  auto call = call_of({{"a", 100}, {"b", 100}});
+  const std::string cause = GENERATE("streams", "graph", "too many");
+  if (cause == "streams") call[1].stream = 1;
+  if (cause == "graph") call[1].graph_node = 1;
+  for (std::uint64_t i = 1; cause == "too many" && i < 100; ++i) {
+    call.push_back({bench::operation_kind::kernel, i % 2 ? "a" : "b", 1000 * i, 1000 * i + 100});
+  }
+  const auto seen = count_kernels(
+      call, [](auto /*launches*/) -> counter_readings { throw std::logic_error{"counted"}; });
+  CHECK_THAT(seen.warnings.at(0).message, ContainsSubstring(cause));
+  CHECK(seen.call.operations.size() == 2);
 }

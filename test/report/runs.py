@@ -119,6 +119,31 @@ def varied():
     ]
 
 
+def limited():
+    """Products in two kinds of arithmetic, and a copy that has a finding."""
+
+    def product(kind, peak, n, share):
+        flops = 2 * n**3
+        least = flops / peak * 1e9
+        return timed(
+            "gemm_with_a_long_name",
+            least / share,
+            axes={"n": n, "kind": kind, "layout": "row_major"},
+            work={"bytes_read": 4 * n * n, "flops": flops, "arithmetic": kind},
+            limit={"by": "compute", "time_ns": least, "compute_ns": least},
+        )
+
+    kernel = "void cub::CUB_300001_SM_900::detail::(anonymous namespace)::Gather<cub::Policy>(int)"
+    copy = timed(
+        "copy",
+        4e6,
+        work={"bytes_read": 3 << 30},
+        limit={"by": "memory", "time_ns": 1e6, "memory_ns": 1e6},
+        findings=[{"code": "uncoalesced", "kernel": kernel, "evidence": "<b>", "remedy": "Mend."}],
+    )
+    return [product("bf16", 1e15, 1000, 0.5), product("fp32", 5e13, 4000, 0.8), copy]
+
+
 def many():
     return [
         timed(f"kernel_{k}", 3000 + k + block + 100 * n, backend, {"n": 1 << n, "block": block}, 10)

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 from urllib.parse import unquote
 
-from runs import GPU, breakdown, document, many, race, timed, untimed, varied
+from runs import GPU, breakdown, document, limited, many, race, timed, untimed, varied
 
 BENCHCTL = Path(sys.argv.pop(1)).resolve()
 DRIVER = Path(__file__).with_name("driver.js").read_text()
@@ -125,6 +125,25 @@ class Report(unittest.TestCase):
         cold, roof = seen["roof"][0]["series"]
         self.assertEqual([p["x"] for p in cold["points"]], [1, 10, 100, 1000])
         self.assertEqual([(p["x"], p["y"]) for p in roof["points"]][1], (20, 60e12))
+
+    def test_results_are_ranked_by_what_they_could_save_under_their_own_roofs(self):
+        self.write(run=document(limited()))
+        seen = self.browse("""
+            for (const id of ['headroom', 'results']) seen[id] = rowTexts('#' + id);
+            seen.findings = texts('#findings .clipped, #findings p');
+            seen.roof = plotsIn('#roofline');
+            await openEverything();
+            seen.text = texts('main')[0];""")
+        saved = [row[-1] for row in seen["headroom"]]
+        self.assertEqual(saved, ["3.000 ms", "640.0 µs", "2.000 µs"])
+        self.assertEqual(seen["headroom"][2][2:5], ["BF16 compute", "", "50.0%"])
+        self.assertEqual(seen["findings"], ["Gather<cub::Policy>(int)", "<b>.", "Mend."])
+        self.assertEqual(seen["results"][0][-2:], ["500 TFLOP/s", "50.0%BF16 compute"])
+        self.assertNotRegex(seen["text"], r"NaN|undefined|null|false|\[object")
+        self.needs_plots()
+        tags = [p["tag"] for s in seen["roof"][0]["series"] for p in s["points"] if p.get("tag")]
+        cases = ["n=1000  kind=bf16", "n=4000  kind=fp32"]
+        self.assertEqual(tags, [*cases, "BF16: 1.00 PFLOP/s", "FP32: 50.0 TFLOP/s"])
 
     def test_without_the_chart_library_plots_are_tables(self):
         self.write(run=document(varied()))

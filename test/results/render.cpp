@@ -71,7 +71,8 @@ TEST_CASE("the table shows all that a result holds") {
   CHECK_THAT(table, ContainsSubstring("busy 9.000 µs, idle 1.000 µs 3 10.00 µs\n"));
   CHECK_THAT(table, ContainsSubstring("scatter(float*) 2 8.100 µs 90.0% 64x2 256 32 2.00 KiB\n"));
   CHECK_THAT(table, ContainsSubstring("range sort/pass 2 8.100 µs\n"));
-  CHECK_THAT(table, ContainsSubstring("dram__bytes_read.sum 6000128 byte\n"));
+  CHECK_THAT(table, ContainsSubstring("cupti 5.72 MiB\n"));
+  CHECK_THAT(table, ContainsSubstring("DRAM read: dram__bytes_read.sum\n"));
 }
 
 TEST_CASE("an interrupted run does not claim all its processes") {
@@ -93,6 +94,57 @@ TEST_CASE("a breakdown is shown only where it adds something, with short names")
   CHECK_THAT(render_table(doc), ContainsSubstring("\n  detail::reduce::DeviceReduceKernel  "));
   call.operations[0].name = "workloads::(anonymous namespace)::spin_kernel(unsigned long)";
   CHECK_THAT(render_table(doc), ContainsSubstring("\n  workloads::spin_kernel  "));
+}
+
+TEST_CASE("a result of one kernel shows its shape, cluster included") {
+  document doc = document_of({timed_result("b", 10)});
+  const launch_shape shape{{8, 1, 1}, {128, 1, 1}, 168, 2048, {{2, 2, 1}}};
+  doc.results[0].breakdown.emplace().operations = {{"k", operation_kind::kernel, 1, 10, 1, shape}};
+  CHECK_THAT(squeezed(render_table(doc)),
+             ContainsSubstring("\nb/cold: k 1 10.00 ns 8 128 2x2 168 2.00 KiB\n"));
+}
+
+TEST_CASE("counters are scaled, with a row for each result") {
+  document doc = document_of({timed_result("a", 10), timed_result("b", 10)});
+  doc.results[0].counters = {{"dram_throughput", 2.414e12, "B/s"}, {"x.sum", 16777216, ""}};
+  doc.results[1].counters = {{"x.sum", 12, ""}, {"lts__t_sector_hit_rate.pct", 61.54, "%"}};
+  CHECK_THAT(render_table(doc), ContainsSubstring(R"(
+counters  DRAM rate   x.sum  L2 hits
+--------  ---------  ------  -------
+a/cold    2.41 TB/s  16.8 M
+b/cold                   12    61.5%
+)"));
+  for (char c = 'a'; c != 'e'; ++c) doc.results[0].counters.push_back({std::string(50, c), 1, ""});
+  CHECK(occurrences(render_table(doc), "\ncounters ") == 3);
+}
+
+TEST_CASE("a limit takes the place of the share of DRAM's peak, and findings follow") {
+  result gemm = timed_result("gemm", 1e6);
+  gemm.work = {{}, 1'000'000, 0, 7.48e11, arithmetic::bf16};
+  gemm.limit = limit{limited_by::compute, 7e5, 0.7, 900, 1e3, 7e5};
+  gemm.settings.explain = true;
+  gemm.counters = {{"x.sum", 1, ""}};
+  document doc = document_of({gemm});
+  doc.devices[0].peak_bytes_per_s = 3e12;
+  CHECK_THAT(squeezed(render_table(doc)), ContainsSubstring("748000 70.0% bf16 compute\n"));
+  CHECK_THAT(render_table(doc), ContainsSubstring("flaws was found in:\n    gemm/cold\n"));
+  CHECK(occurrences(render_table(doc), "DRAM peak") + occurrences(render_table(doc), "x.sum") == 0);
+
+  doc.results[0].findings = {{"spills", "k", "it spills", "Do not.", 0.5}};
+  CHECK_THAT(render_table(doc), ContainsSubstring("gemm/cold is at 70% of its compute limit\n"
+                                                  "    spills in k: it spills.\n      Do not.\n"));
+  CHECK_THAT(render_csv(doc), ContainsSubstring(",limit_by,limit_time_ns,limit_share,findings\n"));
+  CHECK_THAT(render_csv(doc), ContainsSubstring(",compute,700000,0.7,spills\n"));
+
+  const result read = parse_document(render_json(doc)).results.at(0);
+  CHECK(read.work.arithmetic == arithmetic::bf16);
+  CHECK(read.limit.value().compute_ns == 7e5);
+  CHECK(read.findings.at(0).remedy == "Do not.");
+
+  doc.results[0].limit->share = 11;
+  CHECK_THAT(render_table(doc), ContainsSubstring("s.flops names its kind"));
+  doc.results[0].limit.reset();
+  CHECK_THAT(render_table(doc), ContainsSubstring("--peaks bf16=RATE"));
 }
 
 TEST_CASE("a warning is worded once, however many results have it") {

@@ -69,3 +69,12 @@ TEST_CASE("a doubt in any pass is a doubt about the whole") {
   CHECK(total.calibration->overhead_ns == Approx(20));
   CHECK(total.calibration->raw_ns == Approx(520));
 }
+
+TEST_CASE("the share of the limit follows the pooled time") {
+  result total = pass_of({100, 100});
+  result later = pass_of({300, 300});
+  total.limit = limit{limited_by::memory, 60, 0.6};
+  later.limit = limit{limited_by::memory, 50, 1.0 / 6};
+  add_pass(total, later);
+  CHECK(total.limit->share == Approx(0.25));
+}

@@ -105,6 +105,12 @@ struct gpu final : device {
   [[nodiscard]] bool heard_other_threads() const override { return other_thread_launched; }
   void drain(cudaStream_t) override {}
   void profile(workload& work) override { time(work, 1); }
+  call_evidence inspect(workload& work, gate_timeout timeout, bool flushed) override {
+    return on_inspect ? on_inspect() : device::inspect(work, timeout, flushed);
+  }
+  std::unique_ptr<reference_kernels> open_reference_kernels() override {
+    return make_reference_kernels ? make_reference_kernels() : nullptr;
+  }
   std::optional<double> sm_clock_mhz() override {
     if (read_clock) return read_clock();
     return now < throttled_until ? 1500 : now < overshoots_until ? 2030 : 2000;
@@ -145,6 +151,8 @@ struct gpu final : device {
   std::function<double()> read_clock;  ///< overrides those two
   std::optional<std::string> tool;
   std::function<void(observed_call&, workload&)> on_observe;
+  std::function<call_evidence()> on_inspect;
+  std::function<std::unique_ptr<reference_kernels>()> make_reference_kernels;
 };
 
 struct collector final : result_collector {

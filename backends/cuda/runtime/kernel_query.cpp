@@ -62,6 +62,13 @@ std::size_t argument_bytes([[maybe_unused]] CUfunction launched) {
   return bytes;
 }
 
+std::size_t local_bytes(CUfunction launched) {
+  int bytes = 0;
+  BENCH_DRIVER(cuFuncGetAttribute)
+  (&bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, as_function(launched));
+  return static_cast<std::size_t>(bytes);
+}
+
 bool launches_from_device(cudaGraph_t graph) {
   // The test is made of calls that fail on purpose, which a sanitizer would report as errors.
   if (find_attached_tool()) return false;

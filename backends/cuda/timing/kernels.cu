@@ -56,6 +56,49 @@ __global__ void read_sweep_kernel(uint4* zeros, std::size_t count) {
   if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
 }
 
+constexpr unsigned traffic_threads = 256;
+constexpr unsigned vectors_per_line = 128 / sizeof(uint4);
+
+/// Memory that is dealt out evenly to the blocks of a grid, in whole cache lines.
+struct dealt_lines {
+  uint4* data;
+  unsigned vectors;
+  unsigned lines_per_block;  ///< with 16 bits of fraction
+
+  __device__ unsigned first_vector(unsigned block) const {
+    const auto line = static_cast<unsigned>(std::uint64_t{block} * lines_per_block >> 16);
+    return min(line * vectors_per_line, vectors);
+  }
+};
+
+/// A copy in which the amounts read and written may differ. Each row of the grid is a lap.
+template <int Vectors>
+__global__ void __launch_bounds__(traffic_threads)
+    traffic_kernel(dealt_lines from, dealt_lines to) {
+  const unsigned read_at = from.first_vector(blockIdx.x) + threadIdx.x;
+  const unsigned read_end = from.first_vector(blockIdx.x + 1);
+  uint4 values[Vectors] = {};
+#pragma unroll
+  for (int i = 0; i < Vectors; ++i) {
+    const unsigned at = read_at + i * traffic_threads;
+    if (at < read_end) values[i] = __ldcg(from.data + at);
+  }
+
+  const unsigned write_at = to.first_vector(blockIdx.x) + threadIdx.x;
+  const unsigned write_end = to.first_vector(blockIdx.x + 1);
+  unsigned unwritten = 0;
+#pragma unroll
+  for (int i = 0; i < Vectors; ++i) {
+    const unsigned at = write_at + i * traffic_threads;
+    if (at < write_end) {
+      to.data[at] = values[i];
+    } else {
+      unwritten |= values[i].x | values[i].y | values[i].z | values[i].w;
+    }
+  }
+  if (unwritten != 0) from.data->x = 0;  // never, but the compiler must keep the loads
+}
+
 __global__ void tick_kernel(gate_signals* signals) {
   std::uint64_t smallest = ~0ULL;
   std::uint64_t last = global_ns();
@@ -78,19 +121,36 @@ __global__ void probe_kernel() {
 }
 
 template <class... Params, class... Args>
-cudaError_t launch(void (*kernel)(Params...), int blocks, int threads, cudaStream_t stream,
+cudaError_t launch(void (*kernel)(Params...), dim3 blocks, dim3 threads, cudaStream_t stream,
                    Args... args) {
-  const cudaLaunchConfig_t config{dim3(blocks), dim3(threads), 0, stream, nullptr, 0};
+  const cudaLaunchConfig_t config{blocks, threads, 0, stream, nullptr, 0};
   return cudaLaunchKernelEx(&config, kernel, args...);
+}
+
+template <class Kernel>
+cudaError_t load_one(Kernel* kernel) {
+  cudaFuncAttributes attributes;
+  return cudaFuncGetAttributes(&attributes, kernel);
+}
+
+template <int Vectors>
+cudaError_t launch_traffic(uint4* zeros, unsigned read, unsigned written, unsigned laps,
+                           cudaStream_t stream) {
+  // The larger side has full blocks, and the other is dealt out in proportion.
+  constexpr unsigned per_block = traffic_threads * Vectors;
+  const std::uint64_t larger = read > written ? read : written;
+  const auto deal = [&](uint4* data, unsigned vectors) {
+    const std::uint64_t share = (std::uint64_t{per_block / vectors_per_line} << 16) * vectors;
+    return dealt_lines{data, vectors, static_cast<unsigned>((share + larger - 1) / larger)};
+  };
+  const dim3 grid(static_cast<unsigned>((larger + per_block - 1) / per_block), laps);
+  return launch(traffic_kernel<Vectors>, grid, traffic_threads, stream, deal(zeros, read),
+                deal(zeros + read, written));
 }
 
 }  // namespace
 
 cudaError_t load() {
-  const auto load_one = [](auto* kernel) {
-    cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, kernel);
-  };
   load_one(read_sweep_kernel);
   load_one(probe_kernel);
   load_one(empty_kernel);
@@ -105,6 +165,20 @@ cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t time
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream) {
   return launch(read_sweep_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
                 bytes / sizeof(uint4));
+}
+
+cudaError_t load_traffic() {
+  load_one(traffic_kernel<1>);
+  return load_one(traffic_kernel<4>);
+}
+
+cudaError_t traffic(void* zeros, std::size_t read, std::size_t written, unsigned laps, bool wide,
+                    cudaStream_t stream) {
+  const auto vectors = [](std::size_t bytes) {
+    return static_cast<unsigned>(bytes / sizeof(uint4));
+  };
+  return (wide ? launch_traffic<4> : launch_traffic<1>)(static_cast<uint4*>(zeros), vectors(read),
+                                                        vectors(written), laps, stream);
 }
 
 cudaError_t find_tick(gate_signals* signals, cudaStream_t stream) {

@@ -27,6 +27,14 @@ cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t time
 /// Reads zeroed memory through L2, and writes nothing.
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream);
 
+/// Loads `traffic`'s kernels, which `load` leaves out because most runs have no use for them.
+cudaError_t load_traffic();
+
+/// Reads the first bytes of zeroed memory and writes zeros to those that follow, `laps` times over.
+/// Both sizes are multiples of 128. A thread moves 16 bytes, or 64 if it is `wide`.
+cudaError_t traffic(void* zeros, std::size_t read, std::size_t written, unsigned laps, bool wide,
+                    cudaStream_t stream);
+
 /// Finds the step of the global timer, which events and CUPTI read too.
 cudaError_t find_tick(gate_signals* signals, cudaStream_t stream);
 

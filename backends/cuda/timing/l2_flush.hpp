@@ -13,6 +13,11 @@ class l2_flush {
 
   /// Allocates the buffer, if there is room, before a benchmark can take the memory.
   cudaError_t reserve(cudaStream_t stream);
+  void release() noexcept { buffer_.reset(); }
+  /// Null until it is reserved. It holds zeros, and whoever borrows it must leave it so.
+  [[nodiscard]] void* buffer() const { return buffer_.get(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
   /// Never call this behind a shut gate, since it may have to allocate.
   void sweep(cudaStream_t stream, flush_mode mode);
   /// Persisting lines outlive a sweep.

@@ -58,6 +58,10 @@ std::optional<operation> parse(const CUpti_Activity& record) {
                   {k.blockX, k.blockY, k.blockZ},
                   k.registersPerThread,
                   k.staticSharedMemory + k.dynamicSharedMemory};
+      if (k.clusterX * k.clusterY * k.clusterZ > 1) {
+        op.shape->cluster = {static_cast<int>(k.clusterX), static_cast<int>(k.clusterY),
+                             static_cast<int>(k.clusterZ)};
+      }
       return op;
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY: {

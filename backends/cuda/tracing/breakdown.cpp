@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 namespace bench::detail {
 namespace {
@@ -40,18 +41,34 @@ std::vector<std::string> full_range_names(const operation& op) {
   return names;
 }
 
+/// Under dependent launch a kernel starts early, and then waits for the one before it in its
+/// stream. It is charged only from that one's end.
+class own_time {
+ public:
+  double ns(const operation& op) {
+    std::uint64_t& reached = reached_by_stream_[op.stream];
+    if (op.end <= reached) return duration_ns(op);  // It cannot have waited for that one.
+    const std::uint64_t from = std::max(op.start, std::exchange(reached, op.end));
+    return static_cast<double>(op.end - from);
+  }
+
+ private:
+  std::map<std::uint32_t, std::uint64_t> reached_by_stream_;
+};
+
 std::vector<operation_total> total_operations(const std::vector<operation>& call) {
+  const std::vector<std::size_t> places = total_of_each(call);
   std::vector<operation_total> totals;
-  std::map<std::tuple<std::string, std::array<int, 3>, std::array<int, 3>, int>, std::size_t> index;
+  own_time charged;
   double all_ns = 0;
-  for (const operation& op : call) {
-    const launch_shape s = op.shape.value_or(launch_shape{});
-    const auto [at, is_new] =
-        index.try_emplace({op.name, s.grid, s.block, s.shared_bytes}, totals.size());
-    if (is_new) totals.push_back({readable_name(op), op.kind, 0, 0, 0, op.shape});
-    ++totals[at->second].count;
-    totals[at->second].time_ns += duration_ns(op);
-    all_ns += duration_ns(op);
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    const operation& op = call[i];
+    if (places[i] == totals.size())
+      totals.push_back({readable_name(op), op.kind, 0, 0, 0, op.shape});
+    const double ns = charged.ns(op);
+    ++totals[places[i]].count;
+    totals[places[i]].time_ns += ns;
+    all_ns += ns;
   }
   for (operation_total& total : totals) total.share = all_ns > 0 ? total.time_ns / all_ns : 0;
   return totals;
@@ -94,6 +111,20 @@ nanoseconds busy_time(const std::vector<operation>& call) {
   coverage busy;
   for (const operation& op : call) busy.add(op);
   return nanoseconds{busy.ns()};
+}
+
+std::vector<std::size_t> total_of_each(const std::vector<operation>& call) {
+  const auto key_of = [](const operation& op) {
+    const launch_shape s = op.shape.value_or(launch_shape{});
+    return std::tuple{op.name, s.grid, s.block, s.shared_bytes, s.cluster};
+  };
+  std::map<decltype(key_of({})), std::size_t> known;
+  std::vector<std::size_t> places;
+  places.reserve(call.size());
+  for (const operation& op : call) {
+    places.push_back(known.try_emplace(key_of(op), known.size()).first->second);
+  }
+  return places;
 }
 
 call_breakdown break_down(const std::vector<operation>& call, bool with_timeline) {

@@ -53,6 +53,7 @@ launch_facts call_log::facts() const {
   if (destroys_streams_) lasting.streams.clear();
   if (unloads_) {
     lasting.runtime_kernels.clear();
+    lasting.kernels.clear();
     lasting.first_kernel = nullptr;
   }
   return lasting;
@@ -60,6 +61,7 @@ launch_facts call_log::facts() const {
 
 void call_log::note_kernel(CUfunction kernel, CUstream stream, bool may_overlap) {
   facts_.streams.insert(stream);
+  if (outer_) facts_.kernels[outer_->first] = kernel;
   if (outer_ && outer_->second == CUPTI_CB_DOMAIN_RUNTIME_API)
     facts_.runtime_kernels.insert(kernel);
   if (facts_.first_kernel) return;

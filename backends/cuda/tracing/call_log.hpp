@@ -5,6 +5,7 @@
 
 #include <cupti.h>
 
+#include <map>
 #include <set>
 
 namespace bench::detail {
@@ -15,6 +16,8 @@ struct launch_facts {
   std::set<CUfunction> runtime_kernels;  ///< launched through the runtime, and still loaded
   CUfunction first_kernel = nullptr;     ///< if it is still loaded
   bool first_may_overlap = false;        ///< it was launched with programmatic dependent launch
+  /// By the correlation id of each launch, unless a module was unloaded.
+  std::map<std::uint32_t, CUfunction> kernels;
 };
 
 /// Records the CUDA calls of one timed region. A call that synchronises opens the gate at once, so

@@ -1,10 +1,11 @@
 #include "cuda/tracing/counter_plan.hpp"
 
 #include "cuda/tracing/classify.hpp"
+#include "model/counters.hpp"
 #include "schedule/warnings.hpp"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
 namespace bench::detail {
 namespace {
@@ -12,18 +13,8 @@ namespace {
 struct counter {
   const char* name;
   const char* other_name = nullptr;  ///< on the GPUs that lack the first
-  bool by_default = false;
+  bool from_set = false;
 };
-
-constexpr std::array<counter, 7> default_set{{
-    {"dram__bytes_read.sum", "dram__bytes_op_read.sum", true},
-    {"dram__bytes_write.sum", "dram__bytes_op_write.sum", true},
-    {"l1tex__t_sector_hit_rate.pct", nullptr, true},
-    {"lts__t_sector_hit_rate.pct", nullptr, true},
-    {"smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct", nullptr, true},
-    {"smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct", nullptr, true},
-    {"sm__warps_active.avg.pct_of_peak_sustained_active", nullptr, true},
-}};
 
 std::vector<counter> expand(const std::vector<std::string>& asked) {
   std::vector<counter> counters;
@@ -31,9 +22,15 @@ std::vector<counter> expand(const std::vector<std::string>& asked) {
     const auto same = [&](const counter& other) { return std::string_view{c.name} == other.name; };
     if (std::none_of(counters.begin(), counters.end(), same)) counters.push_back(c);
   };
+  const auto& sets = counter_sets();
   for (const std::string& name : asked) {
-    if (name != "default") add({name.c_str()});
-    if (name == "default") std::for_each(default_set.begin(), default_set.end(), add);
+    const auto set =
+        std::find_if(sets.begin(), sets.end(), [&](auto& s) { return name == s.name; });
+    if (set == sets.end()) {
+      add({name.c_str()});
+    } else {
+      for (const known_counter* c : set->members) add({c->name, c->other_name, true});
+    }
   }
   return counters;
 }
@@ -48,6 +45,16 @@ std::vector<std::vector<counter*>> split_into_sessions(std::vector<counter>& cou
   return sessions;
 }
 
+warning unknown_metric(const std::string& name) {
+  std::string sets;
+  for (const counter_set& set : counter_sets())
+    sets += (sets.empty() ? "" : ", ") + std::string{set.name};
+  return warnings::no_counters("this GPU has no metric '" + name +
+                               "'; 'ncu --query-metrics' lists them, a name needs a suffix such as "
+                               ".sum, and the sets are " +
+                               sets);
+}
+
 std::string unit_of(std::string_view name) {
   if (mentions(name, ".pct")) return "%";
   if (!mentions(name, "_bytes") || mentions(name, "_per_") || mentions(name, ".per_cycle"))
@@ -55,52 +62,65 @@ std::string unit_of(std::string_view name) {
   return mentions(name, ".per_second") ? "B/s" : "B";
 }
 
-/// The profiler's own rate is over its range, launch latency included. This one is over the call.
-void add_dram_throughput(const std::map<std::string, double>& values, result& r) {
-  double bytes = 0;
-  for (const counter& direction : {default_set[0], default_set[1]}) {
-    auto found = values.find(direction.name);
-    if (found == values.end()) found = values.find(direction.other_name);
-    if (found == values.end()) return;
-    bytes += found->second;
-  }
-  r.counters.push_back({"dram_throughput", bytes / r.time_ns->estimate * 1e9, "B/s"});
+bool is_sum(std::string_view name) {
+  constexpr std::string_view suffix = ".sum";
+  return name.size() > suffix.size() && name.substr(name.size() - suffix.size()) == suffix;
 }
 
 }  // namespace
 
-void collect_counters(const std::vector<std::string>& asked, result& finished,
-                      const counter_session& session) {
+counter_readings collect_counters(const std::vector<std::string>& asked,
+                                  const counter_session& session) {
   std::vector<counter> counters = expand(asked);
-  std::map<std::string, double> values;
+  counter_readings readings;
   for (std::vector<counter*>& group : split_into_sessions(counters)) {
     while (!group.empty()) {
       std::vector<const char*> names(group.size());
       std::transform(group.begin(), group.end(), names.begin(), [](auto* c) { return c->name; });
-      const char* const lacking = session(names, values);
+      const char* const lacking = session(names, readings.values);
       if (!lacking) break;
 
       const auto place =
           group.begin() + (std::find(names.begin(), names.end(), lacking) - names.begin());
       if (counter& c = **place; c.other_name) {
-        c = {c.other_name, nullptr, c.by_default};
+        c = {c.other_name, nullptr, c.from_set};
         continue;
       }
-      if (!(*place)->by_default) {
-        finished.warnings.push_back(warnings::no_counters(
-            std::string{"this GPU has no metric '"} + lacking +
-            "'; 'ncu --query-metrics' lists them, and a name needs a suffix such as .sum"));
-      }
+      if (!(*place)->from_set) readings.warnings.push_back(unknown_metric(lacking));
       group.erase(place);
     }
   }
 
-  add_dram_throughput(values, finished);
   for (const counter& c : counters) {
-    const auto found = values.find(c.name);
-    if (found != values.end())
-      finished.counters.push_back({c.name, found->second, unit_of(c.name)});
+    if (readings.values.count(c.name) != 0) readings.names.emplace_back(c.name);
   }
+  if (readings.names.empty() && readings.warnings.empty()) {
+    readings.warnings.push_back(warnings::no_counters("this GPU has none of the set's metrics"));
+  }
+  return readings;
+}
+
+std::vector<metric> combine_counters(const counter_readings& readings,
+                                     const std::vector<double>& range_ns) {
+  const double all_ns = std::accumulate(range_ns.begin(), range_ns.end(), 0.0);
+  std::vector<metric> combined;
+  if (all_ns == 0) return combined;
+  for (const std::string& name : readings.names) {
+    metric& m = combined.emplace_back(metric{name, 0, unit_of(name)});
+    for (std::size_t i = 0; i < range_ns.size(); ++i) {
+      if (range_ns[i] == 0) continue;
+      m.value += readings.values.at(name).at(i) * (is_sum(name) ? 1 : range_ns[i] / all_ns);
+    }
+  }
+
+  // The profiler's own rate is over its range, launch latency included. This one is over the work.
+  const auto read = counters::dram_read.value_in(combined);
+  const auto written = counters::dram_written.value_in(combined);
+  if (read && written) {
+    combined.insert(combined.begin(),
+                    {counters::dram_throughput.name, (*read + *written) / all_ns * 1e9, "B/s"});
+  }
+  return combined;
 }
 
 }  // namespace bench::detail

@@ -9,15 +9,27 @@
 
 namespace bench::detail {
 
-/// Collects the named metrics in one profiler session, into the map. If the GPU lacks one of them,
-/// it collects nothing and returns that name.
-using counter_session =
-    std::function<const char*(const std::vector<const char*>&, std::map<std::string, double>&)>;
+/// By a metric's name, its value in each range that was counted.
+using counter_table = std::map<std::string, std::vector<double>>;
 
-/// Splits the counters that were asked for into sessions, and adds their values to the result in
-/// the order asked. A name that the GPU lacks becomes a warning, unless it came from the default
-/// set.
-void collect_counters(const std::vector<std::string>& asked, result& finished,
-                      const counter_session& session);
+struct counter_readings {
+  std::vector<std::string> names;  ///< of those in `values`, in the order asked
+  counter_table values;
+  std::vector<warning> warnings;
+};
+
+/// Collects the named metrics in one profiler session, into the table. If the GPU lacks one of
+/// them, it collects nothing and returns that name.
+using counter_session = std::function<const char*(const std::vector<const char*>&, counter_table&)>;
+
+/// Splits the counters that were asked for into sessions, and runs those. A name that the GPU lacks
+/// becomes a warning, unless it came from a set of which the GPU has others.
+counter_readings collect_counters(const std::vector<std::string>& asked,
+                                  const counter_session& session);
+
+/// The counters of several ranges together, given how long each range took, or zero to leave it
+/// out. Sums are added, and the others are averaged over the time.
+std::vector<metric> combine_counters(const counter_readings& readings,
+                                     const std::vector<double>& range_ns);
 
 }  // namespace bench::detail

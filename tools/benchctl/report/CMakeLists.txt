@@ -20,8 +20,8 @@ if(NOT chart_js)
   message(STATUS "libbench: no Chart.js (package libjs-chart.js); reports will have tables for plots")
 endif()
 
-set(scripts dom format model bars plot notices history winners comparisons sweeps breakdown detail
-  table main)
+set(scripts dom format model bars plot notices history winners comparisons sweeps breakdown limits
+  detail table main)
 list(TRANSFORM scripts REPLACE "(.+)" "${CMAKE_CURRENT_SOURCE_DIR}/page/\\1.js")
 add_custom_command(OUTPUT page.inc
   COMMAND ${CMAKE_COMMAND} "-Dscripts=${scripts}" "-Dchart_js=${chart_js}"

@@ -2,8 +2,16 @@
 
 const longName = name => h('span.clipped', {title: name}, name);
 
+/** A kernel's own name comes first, without its type and its scopes, so that a cut spares it. */
+function kernelName(name) {
+  const plain = name.replaceAll('(anonymous namespace)::', '');
+  const start = /^(?:void )?(?:\w+::)*/.exec(plain)[0].length;
+  return h('span.clipped', {title: name}, plain.slice(start));
+}
+
 function shapeText({shape}) {
   return shape && `grid ${shape.grid.join('×')}, block ${shape.block.join('×')}, ` +
+      (shape.cluster ? `cluster ${shape.cluster.join('×')}, ` : '') +
       `${shape.registers} registers, ${bytes(shape.shared_bytes)} shared`;
 }
 
@@ -28,7 +36,7 @@ function breakdownView({span_ns, busy_ns, idle_ns, operations, ranges, timeline}
     percent(fraction),
   ];
   const operationRow = operation =>
-      part([longName(operation.name), h('small.muted', shapeText(operation) || operation.kind)],
+      part([kernelName(operation.name), h('small.muted', shapeText(operation) || operation.kind)],
           operation, operation.share, colorOf(operation));
   const rangeRow = range =>
       part(longName(range.name), range, range.time_ns / (busy_ns || 1), 'var(--muted)');

@@ -1,4 +1,4 @@
-// Results set beside each other: backends, variants, and the roofline.
+// Results set beside each other: backends and variants.
 
 function backendsSection(shown) {
   const cases = groupBy(shown, r => [r.benchmark, r.axes, r.place]).filter(g => g.length > 1);
@@ -53,44 +53,4 @@ function rateFigure(result, key) {
   if (!hasInterval(t) || t.ci_low <= 0) return {estimate};
   return {estimate, ci_low: estimate * t.estimate / t.ci_high,
           ci_high: estimate * t.estimate / t.ci_low};
-}
-
-function roof(gpu, intensities) {
-  const [bandwidth, peak] = [gpu?.peak_bytes_per_s, gpu?.peak_fp32_flops_per_s];
-  if (!(bandwidth > 0 && peak > 0)) return [];
-  const ridge = peak / bandwidth;
-  const covered = [ridge, ...intensities];
-  const corners = [smallest(covered) / 2, ridge, largest(covered) * 2];
-  return [{
-    label: `Peak: ${rate(bandwidth, 'B/s')} from DRAM, ${rate(peak, 'FLOP/s')} in FP32`,
-    color: 'var(--muted)',
-    guide: true,
-    points: corners.map(x => ({x, estimate: Math.min(peak, x * bandwidth)})),
-  }];
-}
-
-function rooflineCard(group) {
-  const cases = groupBy(group, caseText);
-  const tagged = new Set(cases.length <= 8 ? cases.map(([first]) => first) : []);
-  const series = backendsOf(group).map(backend => ({
-    label: backend,
-    color: backendColor(backend),
-    points: group.filter(r => r.backend === backend).map(r => ({
-      ...rateFigure(r, 'flops_per_s'),
-      x: r.rates.flops_per_byte,
-      note: caseText(r),
-      tag: tagged.has(r) && caseText(r),
-    })),
-  }));
-  const {gpu} = group[0];
-  const limits = roof(gpu, group.map(r => r.rates.flops_per_byte));
-  return card(gpu?.name ?? 'Host', limits.length > 0 ? '' : 'peaks unknown', plot(
-      {title: 'FLOP per byte', format: brief, log: true},
-      {title: 'Arithmetic', format: (value, trim) => rate(value, 'FLOP/s', trim), log: true},
-      [...series, ...limits]));
-}
-
-function rooflineSection(shown) {
-  const known = shown.filter(r => r.rates.flops_per_byte > 0 && r.rates.flops_per_s > 0);
-  return cards(groupBy(known, r => r.gpu?.name), rooflineCard);
 }

@@ -51,6 +51,17 @@ function workFacts({work, rates, memory}) {
   ]);
 }
 
+function limitFacts(result) {
+  const {limit} = result;
+  return limit && facts([
+    ['Reached', percent(limit.share)],
+    ['Set by', boundText(result)],
+    ['Launch', time(limit.launch_ns)],
+    ['Memory', time(limit.memory_ns)],
+    ['Compute', time(limit.compute_ns)],
+  ]);
+}
+
 function samplingFacts({conditions, ...result}) {
   return facts([
     ['Run', runs.length > 1 && result.run.label],
@@ -71,16 +82,18 @@ function samplingFacts({conditions, ...result}) {
 
 function detailView(result) {
   const panel = (kind, title, content) => content && h(kind, h('h4', title), content);
-  const named = list => facts(list.map(m => [m.name, withUnit(m.value, m.unit) || 'unknown']));
+  const named = list => facts(list.map(m => [m.name, figureText(m.value, m.unit) || 'unknown']));
   const sampled = result.time_ns && result.samples_ns.some(Number.isFinite);
   return h('div.detail',
       h('p', h('code', result.id)),
       result.message && h('p', statusBadge(result), ' ', result.message),
       result.warnings.map(warning => h('p', badge('warn', warning.code), ' ', warning.message)),
+      findingsView(result),
       h('div.panels',
           result.time_ns && [
             panel('div', 'Time per call', timeFacts(result)),
             panel('div', 'Work', workFacts(result)),
+            panel('div', 'Limit', limitFacts(result)),
             panel('div', 'Sampling', samplingFacts(result)),
           ],
           panel('div', 'Metrics', named(result.metrics)),

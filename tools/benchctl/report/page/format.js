@@ -25,6 +25,10 @@ const bytes = ifKnown(count => scaled(count, 1024, ['B', 'KiB', 'MiB', 'GiB', 'T
 const rate = ifKnown((value, unit, trim) =>
     scaled(value, 1000, ['', 'k', 'M', 'G', 'T', 'P', 'E'].map(prefix => prefix + unit), 3, trim));
 
+/** A metric or a counter, with a prefix if its unit is known to take one. */
+const figureText = (value, unit) =>
+    unit === 'B' ? bytes(value) : unit === 'B/s' ? rate(value, unit) : withUnit(value, unit);
+
 /** A round binary number is written as the command line takes it: 64Mi. */
 function axisValue(value) {
   if (typeof value !== 'number') return value;

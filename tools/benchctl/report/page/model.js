@@ -34,7 +34,8 @@ const tracked = [...runs].reverse().flatMap(run => run.file.results.map((result,
     step: history.standing,
     place: gpu ? `${gpu.name} #${gpu.id}` : '',
     words: [result.id, axesText(axes), gpu?.name, result.status, result.message,
-            result.race?.outcome, ...result.warnings.map(warning => warning.code)].join(' ').toLowerCase(),
+            result.race?.outcome, ...[...result.warnings, ...result.findings].map(({code}) => code)]
+        .join(' ').toLowerCase(),
   };
 }));
 const results = tracked.filter(r => !r.history.winning_time);
@@ -70,3 +71,10 @@ const throughputs = [
   {key: 'items_per_s', label: 'Items', unit: ' items/s'},
 ];
 const throughputText = (value, {unit}, trim) => rate(value, unit, trim).replace('  ', ' ');
+
+/** The rates that a result has. Arithmetic leads once there is an operation for every byte. */
+function throughputsOf({rates}) {
+  const [bandwidth, arithmetic, items] = throughputs;
+  const ordered = rates.flops_per_byte >= 1 ? [arithmetic, bandwidth, items] : throughputs;
+  return ordered.filter(kind => rates[kind.key] != null);
+}

@@ -32,11 +32,26 @@ const decorations = {
       }
     }
     ctx.stroke();
+    ctx.restore();
+  },
+  /** A tag goes under its point, or over a guide, and moves on until it is clear of the others. */
+  afterDatasetsDraw({ctx, data, scales, chartArea}) {
+    ctx.save();
     ctx.fillStyle = resolved('var(--muted)');
     ctx.font = `11px ${Chart.defaults.font.family}`;
-    for (const {x, y, tag} of dataset.data.filter(point => point.tag)) {
-      ctx.fillText(shortened(tag), scales.x.getPixelForValue(x) + 9,
-          scales.y.getPixelForValue(y) + 10);
+    const placed = [];
+    for (const {guide, data: points} of [...data.datasets].reverse()) {
+      for (const {x, y, tag} of points.filter(point => point.tag)) {
+        const {width} = ctx.measureText(tag);
+        const at = scales.x.getPixelForValue(x);
+        const left = guide || at + 9 + width > chartArea.right ? at - 9 - width : at + 9;
+        let base = scales.y.getPixelForValue(y) + (guide ? -5 : 10);
+        const collides = other => Math.abs(other.base - base) < 12 &&
+            left < other.left + other.width && other.left < left + width;
+        while (placed.some(collides)) base += 4;
+        placed.push({left, width, base});
+        ctx.fillText(tag, left, base);
+      }
     }
     ctx.restore();
   },
@@ -88,6 +103,7 @@ function datasetFor({label, color, line, guide, crowded, points}) {
   const radius = guide ? 0 : points.length > 60 ? 2 : line || crowded ? 3 : 4.5;
   return {
     label,
+    guide,
     crowded,
     order: guide ? 0 : 1,
     data: points.map(point => ({...point, y: point.estimate})),

@@ -4,7 +4,7 @@ const timeQuantity = {title: 'Time', format: time, of: result => result.time_ns}
 
 /** The rates, metrics and counters that some of these results have. */
 function quantitiesOf(group) {
-  const rates = throughputs.map(kind => ({
+  const rates = distinct([...group].reverse().flatMap(throughputsOf)).map(kind => ({
     title: kind.label,
     format: (value, trim) => throughputText(value, kind, trim),
     of: result => rateFigure(result, kind.key),
@@ -12,10 +12,12 @@ function quantitiesOf(group) {
   const figuresOf = result => [...result.metrics, ...result.counters].filter(m => m.value != null);
   const named = groupBy(group.flatMap(figuresOf), m => m.name).map(([{name, unit}]) => ({
     title: name,
-    format: value => withUnit(value, unit),
+    format: value => figureText(value, unit),
     of: result => figuresOf(result).filter(m => m.name === name).map(m => ({estimate: m.value}))[0],
   }));
-  return [...rates, ...named].filter(quantity => group.some(quantity.of));
+  const ofLimit = {title: 'Of limit', format: (value, trim) => percent(value, trim ? 0 : 1),
+                   of: result => result.limit && {estimate: result.limit.share}};
+  return [...rates, ofLimit, ...named].filter(quantity => group.some(quantity.of));
 }
 
 /**

@@ -1,6 +1,10 @@
 // The table of all results. A column has a cell and, if it sorts, a key that is null when unknown.
 
-const throughputOf = result => throughputs.find(kind => result.rates[kind.key] != null);
+const throughputOf = result => throughputsOf(result)[0];
+
+/** A limit says more, where there is one. */
+const dramShare = ({limit, rates: {peak_bandwidth_percent: p}}) =>
+    limit || p == null ? null : p / 100;
 
 /** The first few metrics get columns; a result's details hold them all. */
 function metricColumns(shown) {
@@ -27,8 +31,9 @@ function columnsFor(shown) {
      cell: r => r.time_ns && whole(r.sample_count)},
     {title: 'Throughput', key: r => r.rates[throughputOf(r)?.key],
      cell: r => throughputText(r.rates[throughputOf(r)?.key], throughputOf(r) ?? {})},
-    {title: 'Of peak', key: r => r.rates.peak_bandwidth_percent,
-     cell: ({rates: {peak_bandwidth_percent: p}}) => p != null && percent(p / 100)},
+    {title: 'Of DRAM peak', key: dramShare, cell: r => percent(dramShare(r))},
+    {title: 'Of limit', key: r => limitOf(r)?.share,
+     cell: r => limitOf(r) && [percent(r.limit.share), h('small.muted', boundText(r))]},
     {title: 'Speed-up', key: r => r.speedup?.estimate,
      cell: r => r.speedup && times(r.speedup.estimate)},
     ...metricColumns(shown),

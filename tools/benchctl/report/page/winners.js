@@ -14,6 +14,7 @@ function winnersCard({problem, field, rows}) {
   const step = Math.min(12, Math.max(5, rows.filter(isLeader).length + 1));
   // The scale suits the first rows, since the slowest may take a thousand times as long.
   const full = largest(rows.slice(0, step).map(({result}) => upperEnd(result.time_ns)));
+  const limited = rows.some(({result}) => limitOf(result));
   const row = ({result, choice, outcome}) => [
     [h('b', choice.length === 1 && choice[0][0] === 'variant' ? choice[0][1] : axesText(choice)),
      ' ', warningMark(result), result.run !== newest && h('span.muted', ` ${result.run.label}`)],
@@ -25,10 +26,12 @@ function winnersCard({problem, field, rows}) {
     h('span', {title: span(result.time_ns, time)}, timeText(result)),
     lead === 'best' && outcome !== 'best' &&
         h('span.muted', change(result.time_ns.estimate / first.time_ns.estimate)),
+    ...limited ? [percent(limitOf(result)?.share)] : [],
   ];
   return card(first.benchmark,
       joined(subtitleOf({...first, axes: Object.entries(problem)}), lead !== 'best' && 'no winner'),
-      table(['Choice', '', 'Outcome', 'Time', 'Over best'], rows, row, {step, firstFigure: 2}));
+      table(['Choice', '', 'Outcome', 'Time', 'Over best', ...limited ? ['Of limit'] : []], rows,
+          row, {step, firstFigure: 2}));
 }
 
 function winnersSection(shown) {

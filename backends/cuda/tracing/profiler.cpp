@@ -1,6 +1,5 @@
-#include "cupti/counters.hpp"
+#include "cuda/tracing/profiler.hpp"
 
-#include "cuda/tracing/counter_plan.hpp"
 #include "schedule/warnings.hpp"
 
 #include <cuda.h>
@@ -88,12 +87,13 @@ class metric_evaluator {
     return config;
   }
 
-  std::vector<double> evaluate(const image& counts) {
+  std::vector<double> evaluate(const image& counts, std::size_t range) {
     std::vector<double> values(names_.size());
     BENCH_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, params, pMetricValues);
     params.pHostObject = host_;
     params.pCounterDataImage = counts.data();
     params.counterDataImageSize = counts.size();
+    params.rangeIndex = range;
     params.ppMetricNames = names_.data();
     params.numMetrics = names_.size();
     params.pMetricValues = values.data();
@@ -108,11 +108,12 @@ class metric_evaluator {
   std::vector<const char*> names_;
 };
 
-/// The device's half: one range around the whole call, repeated (reset and flush included) until
-/// the hardware has been through every counter.
+/// The device's half: the call is repeated, reset and flush included, until the hardware has been
+/// through every counter.
 class range_profiler final : private timer {
  public:
-  range_profiler(const cupti_library& cupti, workload& work) : cupti_{cupti}, work_{work} {
+  range_profiler(const cupti_library& cupti, workload& work, const counting& asked)
+      : cupti_{cupti}, work_{work}, asked_{asked} {
     BENCH_PARAMS(CUpti_RangeProfiler_Enable_Params, enable, pRangeProfilerObject);
     BENCH_DRIVER(cuCtxGetCurrent)(&enable.ctx);
     BENCH_CUPTI(cupti_, cuptiRangeProfilerEnable, &enable);
@@ -135,9 +136,10 @@ class range_profiler final : private timer {
     set.pConfig = config_.data();
     set.counterDataImageSize = counts_.size();
     set.pCounterDataImage = counts_.data();
-    set.range = CUPTI_UserRange;
+    set.range = asked_.launches ? CUPTI_AutoRange : CUPTI_UserRange;
     set.replayMode = CUPTI_UserReplay;
-    set.maxRangesPerPass = set.numNestingLevels = set.minNestingLevel = set.targetNestingLevel = 1;
+    set.maxRangesPerPass = most_ranges();
+    set.numNestingLevels = set.minNestingLevel = set.targetNestingLevel = 1;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerSetConfig, &set);
 
     while (!all_passes_made_) work_.run(*this, 1);
@@ -145,16 +147,28 @@ class range_profiler final : private timer {
     BENCH_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode, numOfRangeDropped);
     decode.pRangeProfilerObject = profiler_;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerDecodeData, &decode);
+    if (!asked_.launches) return counts_;
+
+    BENCH_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params, info, numTotalRanges);
+    info.pCounterDataImage = counts_.data();
+    info.counterDataImageSize = counts_.size();
+    BENCH_CUPTI(cupti_, cuptiRangeProfilerGetCounterDataInfo, &info);
+    if (info.numTotalRanges != asked_.launches) {
+      throw cupti_error{"the profiler saw other launches than the trace, so none can be named"};
+    }
     return counts_;
   }
 
  private:
+  /// There is room for one launch too many, so that such a launch is noticed.
+  [[nodiscard]] std::size_t most_ranges() const { return asked_.launches.value_or(0) + 1; }
+
   void allocate_counts(std::vector<const char*>& names) {
     BENCH_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size, counterDataSize);
     size.pRangeProfilerObject = profiler_;
     size.pMetricNames = names.data();
     size.numMetrics = names.size();
-    size.maxNumOfRanges = size.maxNumRangeTreeNodes = 1;
+    size.maxNumOfRanges = size.maxNumRangeTreeNodes = static_cast<std::uint32_t>(most_ranges());
     BENCH_CUPTI(cupti_, cuptiRangeProfilerGetCounterDataSize, &size);
     counts_.resize(size.counterDataSize);
     BENCH_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, initialize, pCounterData);
@@ -165,11 +179,12 @@ class range_profiler final : private timer {
   }
 
   void start() override {
-    work_.flush();
+    if (asked_.flushed) work_.flush();
     work_.synchronize();
     BENCH_PARAMS(CUpti_RangeProfiler_Start_Params, begin, pRangeProfilerObject);
     begin.pRangeProfilerObject = profiler_;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerStart, &begin);
+    if (asked_.launches) return;
     BENCH_PARAMS(CUpti_RangeProfiler_PushRange_Params, push, pRangeName);
     push.pRangeProfilerObject = profiler_;
     push.pRangeName = "call";
@@ -178,9 +193,11 @@ class range_profiler final : private timer {
 
   void stop() override {
     work_.synchronize();
-    BENCH_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop, pRangeProfilerObject);
-    pop.pRangeProfilerObject = profiler_;
-    BENCH_CUPTI(cupti_, cuptiRangeProfilerPopRange, &pop);
+    if (!asked_.launches) {
+      BENCH_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop, pRangeProfilerObject);
+      pop.pRangeProfilerObject = profiler_;
+      BENCH_CUPTI(cupti_, cuptiRangeProfilerPopRange, &pop);
+    }
     BENCH_PARAMS(CUpti_RangeProfiler_Stop_Params, end, isAllPassSubmitted);
     end.pRangeProfilerObject = profiler_;
     BENCH_CUPTI(cupti_, cuptiRangeProfilerStop, &end);
@@ -189,6 +206,7 @@ class range_profiler final : private timer {
 
   const cupti_library& cupti_;
   workload& work_;
+  const counting& asked_;
   CUpti_RangeProfiler_Object* profiler_ = nullptr;
   image config_;
   image counts_;
@@ -198,35 +216,41 @@ class range_profiler final : private timer {
 /// Collects some metrics in one session. Returns the first name that this GPU lacks, if there is
 /// one, and then collects nothing, because a refusal spoils the evaluator for the names that
 /// follow.
-const char* collect(const cupti_library& cupti, workload& work, int device,
-                    const std::vector<const char*>& names, std::map<std::string, double>& values) {
-  metric_evaluator metrics{cupti, device};
+const char* collect(const cupti_library& cupti, workload& work, const counting& asked,
+                    const std::vector<const char*>& names, counter_table& values) {
+  metric_evaluator metrics{cupti, current_ordinal()};
   for (const char* name : names) {
     if (!metrics.add(name)) return name;
   }
-  const auto found = metrics.evaluate(range_profiler{cupti, work}.count(metrics));
-  for (std::size_t i = 0; i < names.size(); ++i) values[names[i]] = found[i];
+  range_profiler profiler{cupti, work, asked};
+  const image& counts = profiler.count(metrics);
+  for (std::size_t range = 0; range < asked.launches.value_or(1); ++range) {
+    const std::vector<double> found = metrics.evaluate(counts, range);
+    for (std::size_t i = 0; i < names.size(); ++i) values[names[i]].push_back(found[i]);
+  }
   return nullptr;
 }
 
 }  // namespace
 
-void add_counters(const cupti_library& cupti, workload& work, result& finished) try {
+counter_readings read_counters(const cupti_library& cupti, workload& work,
+                               const counting& asked) try {
   cupti.load_profiler();
-  collect_counters(work.settings().counters, finished, [&](const auto& names, auto& values) {
-    return collect(cupti, work, finished.device.value_or(0), names, values);
+  return collect_counters(asked.names, [&](const auto& names, counter_table& values) {
+    return collect(cupti, work, asked, names, values);
   });
 } catch (const cupti_error& e) {
-  finished.warnings.push_back(warnings::no_counters(e.what()));
+  return {{}, {}, {warnings::no_counters(e.what())}};
 }
 
 }  // namespace bench::detail
 
 #else
 
-void bench::detail::add_counters(const cupti_library& /*cupti*/, workload& /*work*/,
-                                 result& finished) {
-  finished.warnings.push_back(warnings::no_counters("build libbench with CUDA 12.6.2 or later"));
+bench::detail::counter_readings bench::detail::read_counters(const cupti_library& /*cupti*/,
+                                                             workload& /*work*/,
+                                                             const counting& /*asked*/) {
+  return {{}, {}, {warnings::no_counters("build libbench with CUDA 12.6.2 or later")}};
 }
 
 #endif

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "cuda/timing/device_timing.hpp"
+#include "schedule/reference_kernels.hpp"
+
+namespace bench::detail {
+
+/// If the flush's buffer has to be allocated for these, it is freed again with them.
+class cuda_reference_kernels final : public reference_kernels {
+ public:
+  explicit cuda_reference_kernels(device_timing& timing)
+      : timing_{timing}, keep_buffer_{timing.l2().buffer() != nullptr} {}
+  cuda_reference_kernels(const cuda_reference_kernels&) = delete;
+  cuda_reference_kernels& operator=(const cuda_reference_kernels&) = delete;
+  ~cuda_reference_kernels() override;
+
+  [[nodiscard]] cudaStream_t stream() const override { return timing_.stream(); }
+  [[nodiscard]] std::uint64_t buffer_bytes() const override { return timing_.l2().bytes(); }
+  void prepare_traffic() override;
+
+  void flush(flush_mode mode) override { timing_.l2().sweep(stream(), mode); }
+  void queue_empty() override { timing_.queue_empty_kernels(stream(), 1); }
+  void queue(const traffic_launch& launch) override;
+
+ private:
+  device_timing& timing_;
+  bool keep_buffer_;
+};
+
+}  // namespace bench::detail
