@@ -1,9 +1,9 @@
 # Each folder is one part of libbench.a, and may include only the folders before it in this list.
-foreach(part IN ITEMS model io stats schedule plan process run render cli)
+foreach(part IN ITEMS model io stats schedule plan process run render compat cli)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
   bench_add_part(${part} ${sources})
 endforeach()
-foreach(part IN ITEMS plan process run render cli)
+foreach(part IN ITEMS plan process run render compat cli)
   bench_optimise_less(bench_${part})
 endforeach()
 bench_leave_unoptimised(cli/command_line.cpp)

@@ -15,9 +15,9 @@
 namespace bench::detail {
 namespace {
 
-void check_destinations(const run_options& o) {
+void check_destinations(const run_options& o, const std::optional<std::string>& jsonbin_path) {
   std::set<std::filesystem::path> taken;
-  for (const auto& path : {o.json, o.csv, o.markdown, o.trace}) {
+  for (const auto& path : {o.json, o.csv, o.markdown, o.trace, jsonbin_path}) {
     if (!path) continue;
     if (*path != "-") check_writable(*path);
     std::error_code unresolved;
@@ -41,8 +41,13 @@ void list_failures(const document& doc) {
 
 }  // namespace
 
-outputs::outputs(const run_options& options) : options_{&options} {
-  check_destinations(options);
+outputs::outputs(const run_options& options, const std::optional<std::string>& jsonbin_path)
+    : options_{&options} {
+  check_destinations(options, jsonbin_path);
+  if (jsonbin_path) {
+    jsonbin_.emplace(*jsonbin_path);
+    locks_.emplace_back(destination{*jsonbin_path}.path());
+  }
   const auto add = [&](const std::optional<std::string>& path, decltype(output::render) render) {
     if (!path) return;
     const output wanted{render, *path == "-" ? std::nullopt : std::optional{destination{*path}}};
@@ -86,7 +91,9 @@ bool outputs::finish(document doc) {
   if (json_) attempt([&] { json_->finish(doc); });
   json_.reset();
   for (const output& file : files_) attempt([&] { file.target->write(file.render(doc)); });
+  if (jsonbin_) attempt([&] { jsonbin_->write(doc); });
   locks_.clear();
+  const bool usable = jsonbin_ && usable_by_scripts(doc);
 
   for (const output& stream : streams_) {
     attempt([&] {
@@ -113,6 +120,7 @@ bool outputs::finish(document doc) {
     attempt([&] { print((o.quiet ? "" : "\n") + render_best(doc, o.best)); });
   }
   for (const auto& message : device_failures) print_error(message);
+  satisfies_scripts_ = usable && all_written;
   return all_written;
 }
 

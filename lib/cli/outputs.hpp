@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compat/jsonbin.hpp"
 #include "io/destination.hpp"
 #include "io/live_file.hpp"
 #include "process/file_lock.hpp"
@@ -17,12 +18,15 @@ class outputs final : public result_sink {
  public:
   /// Throws `usage_error` for a destination that cannot be written or that another run is writing,
   /// and changes none.
-  explicit outputs(const run_options& options);
+  explicit outputs(const run_options& options,
+                   const std::optional<std::string>& jsonbin_path = std::nullopt);
 
   /// Saves the JSON file. A failure is reported once, and stops nothing.
   void save(const document& doc, std::size_t first_change) override;
   /// Writes everything, even if something fails.
   bool finish(document doc) override;
+  /// Whether `finish` has written everything, with a `--jsonbin` file that scripts should use.
+  [[nodiscard]] bool satisfies_scripts() const { return satisfies_scripts_; }
 
  private:
   struct output {
@@ -33,9 +37,11 @@ class outputs final : public result_sink {
   const run_options* options_;
   std::list<file_lock> locks_;
   std::optional<live_file> json_;
+  std::optional<jsonbin> jsonbin_;
   std::vector<output> files_;    ///< but for the JSON file
   std::vector<output> streams_;  ///< their readers may keep us waiting
   bool warned_ = false;
+  bool satisfies_scripts_ = false;
 };
 
 }  // namespace bench::detail

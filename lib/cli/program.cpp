@@ -1,4 +1,5 @@
 #include "cli/listing.hpp"
+#include "cli/nvbench_options.hpp"
 #include "cli/options.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
@@ -7,6 +8,7 @@
 #include "run/runner.hpp"
 #include "run/worker.hpp"
 
+#include <bench/detail/compat.hpp>
 #include <bench/program.hpp>
 
 #include <algorithm>
@@ -43,10 +45,48 @@ bool sends_document_to_standard_output(const std::vector<std::string>& command) 
   return false;
 }
 
-int run_program(const program_hooks& hooks, const std::vector<std::string>& command) {
+enum class measuring {
+  as_asked,
+  here,  ///< the caller has set this process up for the benchmarks, and will clean up after them
+};
+
+/// Like `work_and_exit`, it leaves the socket and the session open until the process ends.
+int work_and_return(int socket, const plan& selected, machine& m) {
+  static auto* const supervisor = new channel{descriptor{socket}};
+  [[maybe_unused]] static const auto* const session = new runner::session{this_runner()};
+  serve(*supervisor, selected, m);
+  return 0;
+}
+
+void do_without_worker(run_options& run) {
+  if (run.repeat > 1 || run.case_timeout.value_or(seconds{}) > seconds{}) {
+    throw usage_error{
+        "--repeat and --case-timeout need worker processes, and a main that is written with "
+        "NVBENCH_MAIN_BODY has none: use NVBENCH_MAIN and its hooks"};
+  }
+  run.in_process = true;
+}
+
+int measure_and_report(const plan& selected, const run_options& asked,
+                       const std::optional<std::string>& jsonbin_path, machine& m) {
+  const interrupts signals;
+  outputs files{asked, jsonbin_path};
+  // A run keeps the samples only if it is told that there is JSON to write.
+  run_options run = asked;
+  if (jsonbin_path && !run.json) run.json = "-";
+  const int status = run_plan(selected, run, signals, files, m);
+  return files.satisfies_scripts() ? 0 : status;
+}
+
+int run_program(const program_hooks& hooks, const std::vector<std::string>& command,
+                measuring where) {
   if (sends_document_to_standard_output(command)) reserve_standard_output();
   const std::string name = std::filesystem::path{command.front()}.filename();
-  const options o = parse_command_line(name, {command.begin() + 1, command.end()}, hooks.rules);
+  std::vector<option_rule> rules = hooks.rules;
+  nvbench_options for_scripts;
+  for_scripts.add_rules_to(rules);
+  options o = parse_command_line(name, {command.begin() + 1, command.end()}, rules);
+  if (for_scripts.list_benchmarks || for_scripts.list_devices) reserve_standard_output();
   if (o.help || o.version) {
     write_standard_output(o.help.value_or("libbench " BENCH_VERSION "\n"));
     return 0;
@@ -56,6 +96,10 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
   const registry& registered = this_runner().registered();
   validate(registered);
   machine& m = this_machine();
+  if (const auto document = for_scripts.listing(registered, m)) {
+    write_standard_output(*document);
+    return 0;
+  }
   const plan selected = select(o, registered, m);
   if (o.list) {
     if (o.run.json == "-") {
@@ -65,13 +109,56 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
     }
     return 0;
   }
-  if (const auto socket = this_launch().worker_socket) work_and_exit(*socket, selected, m);
-  const interrupts signals;
-  outputs files{o.run};
-  return run_plan(selected, o.run, signals, files, m);
+  if (const auto socket = this_launch().worker_socket) {
+    if (where == measuring::here) return work_and_return(*socket, selected, m);
+    work_and_exit(*socket, selected, m);
+  }
+  if (where == measuring::here) do_without_worker(o.run);
+  return measure_and_report(selected, o.run, for_scripts.jsonbin, m);
+}
+
+int run_for_adapter(std::vector<std::string> command, measuring where) {
+  if (command.empty() || command.front().rfind('-', 0) == 0)
+    command.emplace(command.begin(), "bench");
+  try {
+    return run_program({}, command, where);
+  } catch (const std::exception&) {
+    return compat::report_exception();
+  }
 }
 
 }  // namespace
+
+bool compat::measures_here(const std::vector<std::string>& command) {
+  const auto asks = [](const std::string& word) {
+    const std::string name = word.substr(0, word.find('='));
+    return name == "--in-process" || name == "--profile";
+  };
+  return this_launch().worker_socket || std::any_of(command.begin(), command.end(), asks);
+}
+
+int compat::supervise(std::vector<std::string> command) {
+  return run_for_adapter(std::move(command), measuring::as_asked);
+}
+
+int compat::measure_here(std::vector<std::string> command) {
+  return run_for_adapter(std::move(command), measuring::here);
+}
+
+int compat::report_exception() {
+  try {
+    throw;
+  } catch (const usage_error& e) {
+    print_error(e.what());
+    return 2;
+  } catch (const std::exception& e) {
+    print_error(e.what());
+  } catch (...) {
+    print_error("an exception that is not a std::exception");
+  }
+  return 1;
+}
+
 }  // namespace detail
 
 program::program() : hooks_{new detail::program_hooks} {}
@@ -102,12 +189,9 @@ int program::run(int argc, const char* const* argv) {
   if (command.empty()) command.emplace_back("bench");
   int status = 1;
   try {
-    return detail::run_program(*hooks_, command);
-  } catch (const usage_error& e) {
-    detail::print_error(e.what());
-    status = 2;
-  } catch (const std::exception& e) {
-    detail::print_error(e.what());
+    return detail::run_program(*hooks_, command, detail::measuring::as_asked);
+  } catch (const std::exception&) {
+    status = detail::compat::report_exception();
   }
   if (detail::this_launch().worker_socket) std::exit(status);
   return status;

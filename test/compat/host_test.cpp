@@ -100,13 +100,16 @@ TEST_CASE("constants go by their number") {
   CHECK(nvbench::type_strings<std::integral_constant<unsigned, 64>>::input_string() == "64");
   CHECK(nvbench::type_strings<nvbench::enum_type<~0ULL>>::input_string() == "18446744073709551615");
   CHECK(nvbench::type_strings<std::true_type>::input_string() == "1");
+  CHECK(nvbench::type_strings<std::true_type>::description() ==
+        "std::integral_constant<bool, true>");
 }
 
 /// Describes a join of two tables, partly before its body runs and partly after.
 void join(nvbench::state& state) {
   constexpr std::size_t orders = 700;
   constexpr std::size_t customers = 30;
-  state.add_buffer_size(4096, "hash table");
+  state.add_buffer_size(4096, "table", "hash table");
+  state.add_buffer_size(512, "no column");
   auto& matched = state.add_summary("matched");
   state.add_summary("debugging").set_int64("value", 1);
   state.add_element_count(orders, "orders");
@@ -184,6 +187,40 @@ TEST_CASE("a criterion starts afresh for each result") {
   CHECK(results[2].sample_count == 23);
 }
 
+NVBENCH_BENCH(idle)
+    .set_name("count_below_minimum")
+    .set_is_cpu_only(true)
+    .set_min_samples(31)
+    .set_stopping_criterion("sample-count")
+    .set_criterion_param_int64("target-samples", 23);
+
+TEST_CASE("a count in the source is raised to the minimum") {
+  CHECK(run({"-b", "count_below_minimum"}).at(0).sample_count == 31);
+}
+
+TEST_CASE("the command line's criterion replaces the benchmark's, for the -b before it") {
+  const auto chosen = [](std::vector<const char*> arguments) {
+    arguments.insert(arguments.begin(), {"-b", "fixed_count", "--stopping-criterion"});
+    return run(arguments);
+  };
+  CHECK_FALSE(chosen({"entropy", "--timeout", "0.1"}).at(0).settings.samples);
+  CHECK(chosen({"sample-count"}).at(0).sample_count == 100);
+  CHECK(chosen({"sample-count", "--target-samples", "12"}).at(0).sample_count == 12);
+  const auto results = chosen({"tally", "-b", "own_rule"});
+  CHECK(results.at(0).stop == bench::stop_reason::rule);
+  CHECK(results.at(0).sample_count >= 99);
+  CHECK(results.at(1).sample_count < 99);
+}
+
+TEST_CASE("a program keeps an option of its own that is named like one of nvbench's") {
+  std::string given;
+  bench::program own;
+  own.option("jsonbin", "", [&](const std::string& text) { given = text; });
+  const std::vector arguments{"compat", "--jsonbin", "-", "--version"};
+  CHECK(own.run(4, arguments.data()) == 0);
+  CHECK(given == "-");
+}
+
 void wants_gpu(nvbench::state& state) {
   state.exec(nvbench::exec_tag::gpu, [](nvbench::launch&) {});
 }
@@ -216,7 +253,10 @@ TEST_CASE("ranges include their end") {
   CHECK(nvbench::range(3, 5) == integers{3, 4, 5});
   CHECK(nvbench::range(-4, 9, 6) == integers{-4, 2, 8});
   CHECK(nvbench::range(0.1, 0.7, 0.2) == std::vector{0.1, 0.3, 0.5, 0.7});
-  CHECK(nvbench::range(0.1F, 0.35F, 0.1F) == std::vector{0.1, 0.2, 0.3});
+  CHECK(nvbench::range(0.1F, 0.34F, 0.1F) == std::vector{0.1, 0.2, 0.3});
+  CHECK(nvbench::range(0.0, 1.0, 0.6) == std::vector{0.0, 0.6, 1.2});
+  CHECK(nvbench::range(0.0, 1.0, 0.45) == std::vector{0.0, 0.45, 0.9});
+  CHECK(nvbench::range(1e9F, 1e9F, 1.0F).size() == 1);  // adding the step changes nothing
   CHECK(nvbench::range(5, 3).empty());
   CHECK(nvbench::range(3, 5, 0).empty());
 }

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <bench/benchmark.hpp>
+#include <bench/detail/compat.hpp>
 #include <nvbench/enum_type_list.cuh>
 #include <nvbench/state.cuh>
 #include <nvbench/stopping_criterion.cuh>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
+#include <cstdio>
 #include <functional>
 #include <map>
 #include <optional>
@@ -46,7 +50,7 @@ class benchmark_base {
     if (flags == int64_axis_flags::power_of_two) {
       return add_int64_power_of_two_axis(std::move(name), values);
     }
-    return add_axis(std::move(name), values);
+    return add_axis(std::move(name), axis_kind::integer, values);
   }
   benchmark_base& add_int64_power_of_two_axis(std::string name, std::vector<int64_t> exponents) {
     for (int64_t& e : exponents) {
@@ -56,13 +60,13 @@ class benchmark_base {
         mistake_ = "axis '" + name + "': the exponent " + std::to_string(e) + " is not in 0..62";
       }
     }
-    return add_axis(std::move(name), exponents);
+    return add_axis(std::move(name), axis_kind::power_of_two, exponents);
   }
   benchmark_base& add_float64_axis(std::string name, const std::vector<float64_t>& values) {
-    return add_axis(std::move(name), values);
+    return add_axis(std::move(name), axis_kind::floating, values);
   }
   benchmark_base& add_string_axis(std::string name, const std::vector<std::string>& values) {
-    return add_axis(std::move(name), values);
+    return add_axis(std::move(name), axis_kind::text, values);
   }
 
   benchmark_base& set_min_samples(int64_t count) { return set(min_samples_, count); }
@@ -96,14 +100,20 @@ class benchmark_base {
   void operator()(::bench::state& current) const {
     if (!mistake_.empty()) throw ::bench::usage_error{mistake_};
     state adapted{current, *this, cpu_only_};
-    for (const axis& a : axes_) adapted.axes_.set_value(a.name, a.read(current));
+    adapted.name_ = name_;
+    std::string& words = adapted.description_;
+    if (!cpu_only_) words = "Device=" + std::to_string(current.device());
+    for (const axis& a : axes_) {
+      adapted.axes_.set_value(a.name, a.read(current));
+      words += (words.empty() ? "" : " ") + a.name + "=" + a.spell(adapted.axes_);
+    }
     for (std::size_t i = 0; i < type_axes_; ++i) {
       const axis& a = axes_[i];
       adapted.type_index_ *= a.values.size();
       adapted.type_index_ += a.position(adapted.get_string(a.name));
     }
     instances_.at(adapted.type_index_)(adapted);
-    adapted.report_summaries();
+    adapted.finish();
   }
 
   /// Ends a registration: `<<` binds less tightly than the calls chained on its right.
@@ -113,8 +123,11 @@ class benchmark_base {
   }
 
  private:
+  using axis_kind = ::bench::detail::compat::axis_kind;
+
   struct axis {
     std::string name;
+    ::bench::detail::compat::axis_notes notes;
     std::vector<::bench::value> values;
 
     /// `values.size()` if it is not there.
@@ -122,11 +135,24 @@ class benchmark_base {
       return static_cast<std::size_t>(std::find(values.begin(), values.end(), v) - values.begin());
     }
     [[nodiscard]] named_values::value_type read(const ::bench::state& current) const {
-      using kind = ::bench::value::kind;
-      const kind declared = values.at(0).type();
-      if (declared == kind::integer) return current.axis<int64_t>(name);
-      if (declared == kind::floating) return current.axis<float64_t>(name);
-      return current.axis<std::string>(name);
+      if (is_text()) return current.axis<std::string>(name);
+      if (notes.kind == axis_kind::floating) return current.axis<float64_t>(name);
+      return current.axis<int64_t>(name);
+    }
+    /// This axis's value in a case, as nvbench's logs have it.
+    [[nodiscard]] std::string spell(const named_values& in) const {
+      if (is_text()) return in.get_string(name);
+      if (notes.kind == axis_kind::floating) {
+        std::array<char, 32> text{};
+        std::snprintf(text.data(), text.size(), "%.5g", in.get_float64(name));
+        return text.data();
+      }
+      const int64_t n = in.get_int64(name);
+      const bool power = notes.kind == axis_kind::power_of_two && n > 0 && (n & (n - 1)) == 0;
+      return power ? "2^" + std::to_string(std::ilogb(static_cast<double>(n))) : std::to_string(n);
+    }
+    [[nodiscard]] bool is_text() const {
+      return notes.kind == axis_kind::text || notes.kind == axis_kind::type;
     }
   };
 
@@ -148,20 +174,36 @@ class benchmark_base {
   }
 
   template <class T>
-  benchmark_base& add_axis(std::string name, const std::vector<T>& values) {
-    axis& added = axes_.emplace_back(axis{std::move(name), {}});
+  benchmark_base& add_axis(std::string name, axis_kind kind, const std::vector<T>& values) {
+    axis& added = axes_.emplace_back(axis{std::move(name), {kind, {}}, {}});
     for (const T& v : values) {
       if (added.position(v) == added.values.size()) added.values.emplace_back(v);
     }
     return *this;
   }
 
+  // A specialisation of `type_strings` may leave the description out.
+  template <class T>
+  static auto description_of(int /*preferred*/)
+      -> decltype(std::string{type_strings<T>::description()}) {
+    return std::string{type_strings<T>::description()};
+  }
+  template <class T>
+  static std::string description_of(long /*otherwise*/) {
+    return {};
+  }
+
   template <class... Ts>
   void add_type_axis(type_list<Ts...> /*types*/, std::size_t of) {
     const std::size_t i = type_axes_++;
     [[maybe_unused]] std::map<std::string, int> uses;
-    add_string_axis(of <= 4 ? std::string(1, "TUVW"[i]) : "T" + std::to_string(i),
-                    std::vector<std::string>{numbered(type_strings<Ts>::input_string(), uses)...});
+    const std::vector<std::string> labels{numbered(type_strings<Ts>::input_string(), uses)...};
+    const std::vector<std::string> descriptions{description_of<Ts>(0)...};
+    add_axis(of <= 4 ? std::string(1, "TUVW"[i]) : "T" + std::to_string(i), axis_kind::type,
+             labels);
+    for (std::size_t k = 0; k < labels.size(); ++k) {
+      axes_.back().notes.descriptions[labels[k]] = descriptions[k];
+    }
   }
 
   template <class Function, class Types>
@@ -177,9 +219,15 @@ class benchmark_base {
 
   void describe(::bench::benchmark to) const {
     static std::map<std::string, int> uses;
-    to.name(numbered(name_, uses));
+    const std::string name = numbered(name_, uses);
+    to.name(name);
     if (cpu_only_) to.cpu();
-    for (const axis& a : axes_) to.axis(a.name, a.values);
+    std::map<std::string, ::bench::detail::compat::axis_notes> notes;
+    for (const axis& a : axes_) {
+      to.axis(a.name, a.values);
+      notes[a.name] = a.notes;
+    }
+    ::bench::detail::compat::note_benchmark(name, std::move(notes));
     for (std::size_t i = 0; i < type_axes_; ++i) to.fixed(axes_[i].name);
 
     if (min_samples_) to.min_samples(count(*min_samples_));
@@ -188,7 +236,7 @@ class benchmark_base {
       const bool given = params_.has_value("target-samples");
       const auto* target =
           given ? std::get_if<int64_t>(&params_.get_value("target-samples")) : nullptr;
-      to.samples(count(target != nullptr ? *target : 100));
+      to.samples(count(std::max(target != nullptr ? *target : 100, min_samples_.value_or(10))));
     } else if (criterion_ != "stdrel" && criterion_ != "entropy") {
       to.stop_when(detail::criterion_rule{criterion_, params_});
     }

@@ -5,6 +5,7 @@
 
 #include <string>
 #include <type_traits>
+#include <typeinfo>
 
 namespace nvbench {
 
@@ -18,24 +19,25 @@ using enum_type_list = type_list<enum_type<Constants>...>;
 namespace detail {
 
 /// Labels a constant with its number, which is what existing `--axis` options give.
-template <auto Constant>
+template <class Wrapper, auto Constant>
 struct labelled_by_number {
   static std::string input_string() {
     const auto bits = static_cast<unsigned long long>(Constant);
     const bool negative = Constant < decltype(Constant){};
     return negative ? '-' + std::to_string(0 - bits) : std::to_string(bits);
   }
-  static std::string description() { return {}; }
+  static std::string description() { return ::bench::detail::demangle(typeid(Wrapper).name()); }
 };
 
 }  // namespace detail
 
 template <class Type, Type Constant>
-struct type_strings<enum_type<Constant, Type>> : detail::labelled_by_number<Constant> {};
+struct type_strings<enum_type<Constant, Type>>
+    : detail::labelled_by_number<enum_type<Constant, Type>, Constant> {};
 
 template <class Type, Type Constant>
-struct type_strings<std::integral_constant<Type, Constant>> : detail::labelled_by_number<Constant> {
-};
+struct type_strings<std::integral_constant<Type, Constant>>
+    : detail::labelled_by_number<std::integral_constant<Type, Constant>, Constant> {};
 
 }  // namespace nvbench
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bench/detail/compat.hpp>
 #include <bench/state.hpp>
 #include <nvbench/device_info.cuh>
 #include <nvbench/exec_tag.cuh>
@@ -13,6 +14,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 
 #define BENCH_NVBENCH_COUNTERS(name) \
   [[deprecated("has no effect in libbench: run with --counters")]] void name() {}
@@ -41,15 +43,22 @@ class state {
     return axes_.get_string(axis);
   }
   [[nodiscard]] int64_t get_int64_or_default(const std::string& axis, int64_t otherwise) const {
-    return axes_.has_value(axis) ? get_int64(axis) : otherwise;
+    return holds<int64_t>(axis) ? get_int64(axis) : otherwise;
   }
   [[nodiscard]] float64_t get_float64_or_default(const std::string& axis,
                                                  float64_t otherwise) const {
-    return axes_.has_value(axis) ? get_float64(axis) : otherwise;
+    return holds<float64_t>(axis) ? get_float64(axis) : otherwise;
   }
   [[nodiscard]] std::string get_string_or_default(const std::string& axis,
                                                   const std::string& otherwise) const {
-    return axes_.has_value(axis) ? get_string(axis) : otherwise;
+    return holds<std::string>(axis) ? get_string(axis) : otherwise;
+  }
+  // Such as "Device=0 T=I32 n=2^10", and that in brackets after the name. They are never coloured.
+  [[nodiscard]] std::string get_axis_values_as_string(bool /*color*/ = false) const {
+    return description_;
+  }
+  [[nodiscard]] std::string get_short_description(bool /*color*/ = false) const {
+    return name_ + " [" + description_ + "]";
   }
 
   /// Empty in a CPU-only benchmark.
@@ -61,33 +70,38 @@ class state {
     if (!stream_) stream_.emplace(cpu_only_ ? nullptr : case_.stream(), false);
     return *stream_;
   }
+  /// Empty until the stream has been set or asked for, or `exec` has used it.
+  [[nodiscard]] const std::optional<cuda_stream>& get_cuda_stream_optional() const {
+    return stream_;
+  }
   void set_cuda_stream(cuda_stream&& stream) {
     if (!cpu_only_) case_.stream(stream);
     stream_ = std::move(stream);
   }
 
   void skip(std::string reason) {
+    skipped_ = true;
     skip_reason_ = reason;
     case_.skip(std::move(reason));
   }
-  [[nodiscard]] bool is_skipped() const { return !skip_reason_.empty(); }
+  [[nodiscard]] bool is_skipped() const { return skipped_; }
   [[nodiscard]] const std::string& get_skip_reason() const { return skip_reason_; }
 
   // Counts add up, and those made before `exec` yield its rates. A column name makes a metric too.
   void add_element_count(std::size_t count, const std::string& column = {}) {
     items_ += count;
-    if (!column.empty()) add_figure(column, column, count, "");
+    if (!column.empty()) add_figure("nv/element_count/" + column, column, count);
   }
   void set_element_count(std::size_t count) { items_ = count; }
   [[nodiscard]] std::size_t get_element_count() const { return items_; }
 
   template <class Element = std::byte>
   void add_global_memory_reads(std::size_t count, const std::string& column = {}) {
-    add_traffic(read_, count * sizeof(Element), column);
+    add_traffic(read_, count * sizeof(Element), "nv/gmem/reads/", column);
   }
   template <class Element = std::byte>
   void add_global_memory_writes(std::size_t count, const std::string& column = {}) {
-    add_traffic(written_, count * sizeof(Element), column);
+    add_traffic(written_, count * sizeof(Element), "nv/gmem/writes/", column);
   }
   /// The total is reported as read, since it does not say how much was written.
   void set_global_memory_rw_bytes(std::size_t bytes) {
@@ -96,20 +110,22 @@ class state {
   }
   [[nodiscard]] std::size_t get_global_memory_rw_bytes() const { return read_ + written_; }
 
+  /// Without a column it can be read back, but is not reported.
   void add_buffer_size(std::size_t bytes, const std::string& tag, const std::string& column = {},
                        const std::string& /*description*/ = {}) {
-    add_figure(tag, column.empty() ? tag : column, bytes, "bytes");
+    summary& size = add_figure(tag, column.empty() ? tag : column, bytes);
+    size.set_string("hint", "bytes");
+    if (column.empty()) size.set_string("hide", "it has no column");
   }
-  summary& add_summary(std::string tag) { return summaries_.emplace_back(std::move(tag)); }
-  summary& add_summary(summary figure) { return summaries_.emplace_back(std::move(figure)); }
-  /// A tag under "nv/" names a column of nvbench's table: hiding or showing it changes nothing.
-  summary& get_summary(std::string_view tag) {
-    for (summary& figure : summaries_) {
-      if (figure.get_tag() == tag) return figure;
-    }
-    if (tag.substr(0, 3) == "nv/") return add_summary(std::string{tag});
-    throw ::bench::error{"there is no summary tagged '" + std::string{tag} + "'"};
+  summary& add_summary(std::string tag) { return get_summaries().emplace_back(std::move(tag)); }
+  summary& add_summary(summary figure) { return get_summaries().emplace_back(std::move(figure)); }
+  /// Finds a summary by its tag, or else by its name. After `exec` there are the measured ones too.
+  summary& get_summary(std::string_view wanted) { return summaries_.find(wanted); }
+  [[nodiscard]] const summary& get_summary(std::string_view wanted) const {
+    return summaries_.find(wanted);
   }
+  [[nodiscard]] std::deque<summary>& get_summaries() { return summaries_.listed(); }
+  [[nodiscard]] const std::deque<summary>& get_summaries() const { return summaries_.listed(); }
 
   // libbench's gate looks after itself.
   void set_disable_blocking_kernel(bool /*disable*/) {}
@@ -142,6 +158,9 @@ class state {
     } else {
       measure<>(body);
     }
+    if (!cpu_only_) (void)get_cuda_stream();
+    executed_ = true;
+    summaries_.add_measured(::bench::detail::compat::measured_figures(case_, cpu_only_));
   }
 
  private:
@@ -164,21 +183,28 @@ class state {
     }
   }
 
-  void add_traffic(std::size_t& total, std::size_t bytes, const std::string& column) {
-    total += bytes;
-    if (!column.empty()) add_buffer_size(bytes, column);
+  template <class T>
+  [[nodiscard]] bool holds(const std::string& axis) const {
+    return axes_.has_value(axis) && std::holds_alternative<T>(axes_.get_value(axis));
   }
 
-  void add_figure(const std::string& tag, const std::string& name, std::size_t amount,
-                  const char* hint) {
+  void add_traffic(std::size_t& total, std::size_t bytes, const char* prefix,
+                   const std::string& column) {
+    total += bytes;
+    if (!column.empty()) add_buffer_size(bytes, prefix + column, column);
+  }
+
+  summary& add_figure(const std::string& tag, const std::string& name, std::size_t amount) {
     summary& figure = add_summary(tag);
     figure.set_string("name", name);
-    figure.set_string("hint", hint);
-    figure.set_float64("value", static_cast<double>(amount));
+    figure.set_int64("value", static_cast<int64_t>(amount));
+    return figure;
   }
 
-  void report_summaries() const {
-    for (const summary& figure : summaries_) figure.report(case_);
+  /// Called when the benchmark function has returned.
+  void finish() {
+    if (!executed_ && !skipped_) case_.skip("the benchmark returned without calling exec");
+    summaries_.report(case_);
   }
 
   ::bench::state& case_;
@@ -186,13 +212,17 @@ class state {
   bool cpu_only_;
   std::size_t type_index_ = 0;
   named_values axes_;
+  std::string name_;
+  std::string description_;
   mutable std::optional<device_info> device_;
   std::optional<cuda_stream> stream_;
+  bool executed_ = false;
+  bool skipped_ = false;
   std::string skip_reason_;
   std::size_t items_ = 0;
   std::size_t read_ = 0;
   std::size_t written_ = 0;
-  std::deque<summary> summaries_;  ///< callers keep references to them
+  mutable detail::summary_table summaries_;
 };
 
 }  // namespace nvbench

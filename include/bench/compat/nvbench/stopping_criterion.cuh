@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bench/detail/compat.hpp>
 #include <bench/sampling.hpp>
 #include <nvbench/named_values.cuh>
 
@@ -49,7 +50,9 @@ class criterion_rule {
 
   template <class Criterion>
   static bool add() {
-    factories()[Criterion{}.get_name()] = [] { return owner{std::make_unique<Criterion>()}; };
+    const std::string name = Criterion{}.get_name();
+    factories()[name] = [] { return owner{std::make_unique<Criterion>()}; };
+    ::bench::detail::compat::note_criterion(name, [name] { return criterion_rule{name, {}}; });
     return true;
   }
 

@@ -1,0 +1,89 @@
+#include "cli/nvbench_options.hpp"
+
+#include "compat/catalogue.hpp"
+#include "plan/names.hpp"
+#include "process/console.hpp"
+#include "render/nvbench_json.hpp"
+#include "run/runner.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+namespace bench::detail {
+namespace {
+
+using text = const std::string&;
+
+/// What nvbench's sample-count criterion takes unless it is told otherwise.
+constexpr std::size_t default_sample_count = 100;
+
+void choose_criterion(options& o, text name) {
+  const auto& own = this_catalogue().criteria;
+  std::vector<std::string> known{"stdrel", "entropy", "sample-count"};
+  for (const auto& criterion : own) known.push_back(criterion.first);
+  if (std::find(known.begin(), known.end(), name) == known.end()) {
+    throw usage_error{unknown_name("criterion", name, known)};
+  }
+  // It displaces a count or a rule from the layers below. Going first, it spares a count given
+  // here.
+  auto& edits = o.scopes.back().edits;
+  edits.emplace(edits.begin(), [name, &own](settings& s) {
+    s.samples.reset();
+    s.stop_when = nullptr;
+    if (name == "sample-count") s.samples = default_sample_count;
+    if (const auto make = own.find(name); make != own.end()) {
+      s.stop_when = [rule = std::make_shared<compat::stopping_rule>(make->second())](
+                        const sampling_progress& progress) { return (*rule)(progress); };
+    }
+  });
+}
+
+std::vector<listed_benchmark> listed(const registry& registered) {
+  std::vector<listed_benchmark> all;
+  for (const definition& d : registered.benchmarks) {
+    listed_benchmark& b = all.emplace_back(listed_benchmark{d.name});
+    for (const axis_definition& axis : d.axes) b.axes.emplace_back(axis.name, axis.values);
+  }
+  return all;
+}
+
+}  // namespace
+
+void nvbench_options::add_rules_to(std::vector<option_rule>& rules) {
+  if (this_catalogue().benchmarks.empty()) return;
+  const auto add = [&](option_rule rule) {
+    const auto same = [&](const option_rule& own) { return own.names == rule.names; };
+    if (std::none_of(rules.begin(), rules.end(), same)) rules.push_back(std::move(rule));
+  };
+  add({"--jsonbin", "FILE", "Write nvbench's JSON, and the samples beside it",
+       [this](options&, text given) {
+         if (given.empty() || given.front() == '-' || names_standard_output(given) ||
+             given == "stderr") {
+           throw usage_error{"the samples go beside it, so it must be a file"};
+         }
+         jsonbin = given;
+       }});
+  add({"--jsonlist-benches", "", "List all benchmarks as nvbench's JSON, and measure nothing",
+       [this](options&, text) { list_benchmarks = true; }});
+  add({"--jsonlist-devices", "", "List all devices in the same way",
+       [this](options&, text) { list_devices = true; }});
+  add({"--stopping-criterion", "NAME",
+       "stdrel or entropy (both stop at --precision), sample-count, or your own",
+       choose_criterion});
+}
+
+std::optional<std::string> nvbench_options::listing(const registry& registered, machine& m) const {
+  if (list_benchmarks && list_devices) {
+    throw usage_error{"--jsonlist-benches and --jsonlist-devices each print a document: give one"};
+  }
+  if (list_benchmarks) {
+    return render_nvbench_benchmarks(listed(registered), this_catalogue().benchmarks);
+  }
+  if (!list_devices) return std::nullopt;
+  const runner::session session{this_runner()};
+  m.prepare({/*gpu=*/true});
+  return render_nvbench_devices(m.devices());
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,62 @@
+#include "model/format.hpp"
+#include "model/rates.hpp"
+#include "process/console.hpp"
+#include "render/nvbench_summaries.hpp"
+#include "schedule/machine.hpp"
+
+#include <bench/detail/compat.hpp>
+
+#include <limits>
+#include <set>
+#include <utility>
+
+namespace bench::detail::compat {
+namespace {
+
+/// The named backend's result if it has a time, or else the first that has one.
+const result* closest_to(std::string_view backend, const std::vector<result>& results) {
+  const result* closest = nullptr;
+  for (const result& r : results) {
+    if (time_of(r) != nullptr && (closest == nullptr || r.backend == backend)) closest = &r;
+  }
+  return closest;
+}
+
+/// Code that reads a time must still run to its end, and what it derives is then never reported.
+result untimed() {
+  constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+  result r;
+  r.time_ns = timing{{unknown}, unknown, unknown, unknown, unknown, unknown};
+  return r;
+}
+
+}  // namespace
+
+std::vector<figure> measured_figures(const state& measured, bool cpu_only) {
+  const std::vector<result> results = measured.results();
+  const auto devices = cpu_only ? std::vector<device_info>{} : this_machine().devices();
+  std::vector<figure> all;
+  for (const nvbench_measurement& how : nvbench_measurements) {
+    const bool on_host = &how == &nvbench_measurements.back();
+    if (on_host != cpu_only) continue;
+    const result* const source = closest_to(how.backend, results);
+    for (figure& f : nvbench_summaries(source != nullptr ? *source : untimed(), how, devices)) {
+      if (source != nullptr && source->backend != how.backend) {
+        f.caveat = format(
+            "a benchmark asked for '{0}' ({1}), and was given what {2} measured; nvbench measures "
+            "it "
+            "as --backend {3} does",
+            f.name, f.tag, source->backend, how.backend);
+      }
+      all.push_back(std::move(f));
+    }
+  }
+  return all;
+}
+
+void say_once(const std::string& message) {
+  static std::set<std::string> said;
+  if (said.insert(message).second) print_error(message);
+}
+
+}  // namespace bench::detail::compat
