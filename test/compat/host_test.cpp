@@ -108,8 +108,7 @@ TEST_CASE("constants go by their number") {
 void join(nvbench::state& state) {
   constexpr std::size_t orders = 700;
   constexpr std::size_t customers = 30;
-  state.add_buffer_size(4096, "table", "hash table");
-  state.add_buffer_size(512, "no column");
+  state.add_buffer_size(4096, "hash table");
   auto& matched = state.add_summary("matched");
   state.add_summary("debugging").set_int64("value", 1);
   state.add_element_count(orders, "orders");
@@ -248,7 +247,7 @@ TEST_CASE("a mistake fails its case and names the cause") {
   }
 }
 
-TEST_CASE("ranges include their end") {
+TEST_CASE("ranges include their end, and floating ones go up to half a step past it") {
   using integers = std::vector<std::int64_t>;
   CHECK(nvbench::range(3, 5) == integers{3, 4, 5});
   CHECK(nvbench::range(-4, 9, 6) == integers{-4, 2, 8});

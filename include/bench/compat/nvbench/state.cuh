@@ -23,9 +23,8 @@ namespace nvbench {
 
 class benchmark_base;
 
-/// One case of a benchmark: a view of a `bench::state`.
-class state {
- public:
+/// One case of a benchmark: a view of a `bench::state`. Users' headers declare it as a struct.
+struct state {
   state(const state&) = delete;
   state& operator=(const state&) = delete;
 
@@ -110,12 +109,10 @@ class state {
   }
   [[nodiscard]] std::size_t get_global_memory_rw_bytes() const { return read_ + written_; }
 
-  /// Without a column it can be read back, but is not reported.
+  /// Without a column, the metric is named by the tag.
   void add_buffer_size(std::size_t bytes, const std::string& tag, const std::string& column = {},
                        const std::string& /*description*/ = {}) {
-    summary& size = add_figure(tag, column.empty() ? tag : column, bytes);
-    size.set_string("hint", "bytes");
-    if (column.empty()) size.set_string("hide", "it has no column");
+    add_figure(tag, column.empty() ? tag : column, bytes).set_string("hint", "bytes");
   }
   summary& add_summary(std::string tag) { return get_summaries().emplace_back(std::move(tag)); }
   summary& add_summary(summary figure) { return get_summaries().emplace_back(std::move(figure)); }
