@@ -50,14 +50,6 @@ enum class measuring {
   here,  ///< the caller has set this process up for the benchmarks, and will clean up after them
 };
 
-/// Like `work_and_exit`, it leaves the socket and the session open until the process ends.
-int work_and_return(int socket, const plan& selected, machine& m) {
-  static auto* const supervisor = new channel{descriptor{socket}};
-  [[maybe_unused]] static const auto* const session = new runner::session{this_runner()};
-  serve(*supervisor, selected, m);
-  return 0;
-}
-
 void do_without_worker(run_options& run) {
   if (run.repeat > 1 || run.case_timeout.value_or(seconds{}) > seconds{}) {
     throw usage_error{
@@ -71,9 +63,8 @@ int measure_and_report(const plan& selected, const run_options& asked,
                        const std::optional<std::string>& jsonbin_path, machine& m) {
   const interrupts signals;
   outputs files{asked, jsonbin_path};
-  // A run keeps the samples only if it is told that there is JSON to write.
   run_options run = asked;
-  if (jsonbin_path && !run.json) run.json = "-";
+  run.keep_samples = jsonbin_path.has_value();
   const int status = run_plan(selected, run, signals, files, m);
   return files.satisfies_scripts() ? 0 : status;
 }
@@ -110,8 +101,10 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
     return 0;
   }
   if (const auto socket = this_launch().worker_socket) {
-    if (where == measuring::here) return work_and_return(*socket, selected, m);
-    work_and_exit(*socket, selected, m);
+    serve_supervisor(*socket, selected, m);
+    // Not _Exit: profiles and users' own logs are written by exit handlers.
+    if (where != measuring::here) this_runner().exit_worker(0);
+    return 0;
   }
   if (where == measuring::here) do_without_worker(o.run);
   return measure_and_report(selected, o.run, for_scripts.jsonbin, m);

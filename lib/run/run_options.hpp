@@ -20,6 +20,7 @@ struct run_options {
   std::vector<std::string> best;
   std::map<std::string, std::string> tags;
   bool quiet = false;
+  bool keep_samples = false;  ///< even without `json`, for another output that holds them
 
   std::optional<shard_info> shard;
   std::size_t repeat = 1;

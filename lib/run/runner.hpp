@@ -5,6 +5,7 @@
 #include "schedule/cancellation.hpp"
 
 #include <cstddef>
+#include <cstdlib>
 #include <mutex>
 #include <optional>
 
@@ -43,6 +44,8 @@ class runner {
   /// Starts a worker, whose own process must call `program::run` and so arrive at the same plan.
   /// Unless this is set, the program is started again as it was started itself.
   std::optional<process_command> worker_command;
+  /// Ends a worker's process once its work is done. An interpreter has a way of its own.
+  void (*exit_worker)(int status) = std::exit;
   /// Stops the measuring that is under way in this process. The next session clears it.
   cancellation cancel;
 

@@ -150,13 +150,12 @@ void serve(channel& supervisor, const plan& selected, machine& m) {
   shared.release();
 }
 
-void work_and_exit(int socket, const plan& selected, machine& m) {
+void serve_supervisor(int socket, const plan& selected, machine& m) {
   // Open to the very end: the supervisor takes its closing for the end of the process.
   static auto* const supervisor = new channel{descriptor{socket}};
   // Never ended either, so that a benchmark's own call of `bench::measure` is not the outermost.
-  const runner::session session{this_runner()};
+  [[maybe_unused]] static const auto* const session = new runner::session{this_runner()};
   serve(*supervisor, selected, m);
-  std::exit(0);  // not _Exit: profilers and users' own logs are written by exit handlers
 }
 
 }  // namespace bench::detail

@@ -9,7 +9,7 @@ namespace bench::detail {
 /// The measuring side of a run: does what the supervisor asks until it stops asking.
 void serve(channel& supervisor, const plan& selected, machine& m);
 
-/// The whole life of a worker process.
-[[noreturn]] void work_and_exit(int socket, const plan& selected, machine& m);
+/// All the work of a worker process, which should end afterwards.
+void serve_supervisor(int socket, const plan& selected, machine& m);
 
 }  // namespace bench::detail

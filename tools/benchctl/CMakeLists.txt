@@ -1,7 +1,7 @@
 # benchctl takes only the parts of the library that need no CUDA.
 add_library(benchctl_core STATIC
   commands.cpp compare.cpp compare_output.cpp dashboards.cpp differences.cpp input.cpp judge.cpp
-  merge.cpp nvbench_reader.cpp nvbench_writer.cpp
+  merge.cpp nvbench_reader.cpp
   $<TARGET_OBJECTS:bench_model> $<TARGET_OBJECTS:bench_io> $<TARGET_OBJECTS:bench_stats>
   $<TARGET_OBJECTS:bench_render>)
 target_sources(benchctl_core PRIVATE

@@ -2,6 +2,7 @@
 
 #include "io/json_node.hpp"
 #include "model/document.hpp"
+#include "render/nvbench_json.hpp"
 #include "render/nvbench_summaries.hpp"
 
 #include <string>
@@ -11,6 +12,6 @@ namespace bench::detail {
 bool is_nvbench(const json_node& root);
 /// Throws `usage_error`.
 document read_nvbench(const json_node& root);
-std::string render_nvbench(const document& doc);
+inline std::string render_nvbench(const document& doc) { return render_nvbench_results(doc); }
 
 }  // namespace bench::detail

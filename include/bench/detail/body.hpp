@@ -51,4 +51,7 @@ body make_body(F&& callable) {
   return {loop{std::forward<F>(callable)}, takes_stream, manual};
 }
 
+/// A binding for another language writes the loop itself.
+inline body make_body(body&& erased) { return std::move(erased); }
+
 }  // namespace bench::detail
