@@ -4,6 +4,7 @@ project(bench VERSION 1.0.0 LANGUAGES CXX
 
 option(BENCH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BENCH_BUILD_SUITE "Build the reference workloads and examples" ${PROJECT_IS_TOP_LEVEL})
+option(BENCH_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(BENCH_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(BENCH_WERROR "Treat warnings as errors" OFF)
 
@@ -31,6 +32,9 @@ endblock()
 add_executable(bench::benchctl ALIAS benchctl)
 if(BENCH_INSTALL)
   include(cmake/install.cmake)
+endif()
+if(BENCH_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(BENCH_BUILD_SUITE)
   add_subdirectory(bench)

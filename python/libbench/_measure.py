@@ -1,0 +1,162 @@
+"""Measuring in this process: measure, compare and race."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack, cast
+
+from . import _core, _frameworks
+from ._errors import MeasurementError, warn
+from ._frameworks import HasCudaStream
+from ._keywords import Call, Work, WorkAndSettings
+from ._results import Key, Race, Result, Results, from_json
+from ._state import Hooks, Raised, State
+
+
+def measure(
+    fn: Call,
+    backend: str = "cold",
+    *,
+    stream: HasCudaStream | int | None = None,
+    reset: Call | None = None,
+    check: Call | None = None,
+    name: str | None = None,
+    **keywords: Unpack[WorkAndSettings],
+) -> Result:
+    """Times `fn()`, which launches on its framework's current stream.
+
+    `backend` is "cold", "hot", "cupti", "graph" or "cpu". `reset()` runs untimed before every
+    call. `check()` runs after the first, and fails the measurement if it returns False. The other
+    keywords declare the work of one call, or are settings.
+
+    What `fn` raises comes out unchanged. A body that gets no time raises MeasurementError, and a
+    time that should not be trusted comes with a MeasurementWarning.
+    """
+    run = _Run(name or _name_of(fn), backend, stream, keywords)
+    (result,) = run.execute(lambda s: s._measure(fn, reset, check, run.work))
+    run.require(result)
+    warn(_warnings_of(result))
+    return result
+
+
+def compare(
+    fns: Mapping[Key, Call],
+    backend: str = "cold",
+    *,
+    stream: HasCudaStream | int | None = None,
+    reset: Hooks[Key] = None,
+    check: Hooks[Key] = None,
+    name: str = "compare",
+    **keywords: Unpack[WorkAndSettings],
+) -> Results[Key]:
+    """Times several functions interleaved. Each but the first has a `speedup` over the first.
+
+    `reset` and `check` may be dictionaries with the same keys. The rest is as for `measure`.
+    """
+    run = _Run(name, backend, stream, keywords)
+    results = run.execute(
+        lambda s: s._measure_variants(s._core.compare, fns, reset, check, run.work)
+    )
+    for result in results:
+        run.require(result)
+    warn(message for result in results for message in _warnings_of(result))
+    return Results(dict(zip(fns, results, strict=True)))
+
+
+def race(
+    fns: Mapping[Key, Call],
+    backend: str = "cold",
+    *,
+    stream: HasCudaStream | int | None = None,
+    reset: Hooks[Key] = None,
+    check: Hooks[Key] = None,
+    name: str = "race",
+    **keywords: Unpack[WorkAndSettings],
+) -> Race[Key]:
+    """Finds the quickest of many functions, and spends little time on the slow ones.
+
+    A function that raises, or fails its check, drops out with a warning. If all do, the first
+    one's error is raised. The rest is as for `compare`.
+    """
+    run = _Run(name, backend, stream, keywords)
+    results = run.execute(lambda s: s._measure_variants(s._core.race, fns, reset, check, run.work))
+    dropped = [result for result in results if result.status != "ok"]
+    if len(dropped) == len(results):
+        run.require(dropped[0])
+    contenders = [r for r in results if r.race and r.race.outcome != "beaten"]
+    warn(message for result in contenders for message in _warnings_of(result))
+    if dropped:
+        first = f"{dropped[0].id}: {dropped[0].message}"
+        warn([f"dropped: {len(dropped)} of {len(results)} variants got no time, such as {first}"])
+    return Race(dict(zip(fns, results, strict=True)))
+
+
+class _Run:
+    """One call of the scheduler, and the exceptions that were raised inside it."""
+
+    def __init__(
+        self,
+        name: str,
+        backend: str,
+        stream: HasCudaStream | int | None,
+        keywords: Mapping[str, Any],
+    ) -> None:
+        given = {key: value for key, value in keywords.items() if value is not None}
+        self.work = cast(Work, {k: given.pop(k) for k in Work.__optional_keys__ & given.keys()})
+        self._settings = given
+        self._name = name
+        self._backend = backend
+        self._stream = None if stream is None else _frameworks.handle_of(stream)
+        self._raised = Raised()
+
+    def execute(self, measure: Callable[[State], None]) -> list[Result]:
+        def case(core: _core.State) -> None:
+            with self._timed_stream(core):
+                measure(State(core, self._raised))
+
+        if self._backend != "cpu":
+            _frameworks.load_cupti()
+        around = Raised()  # These come from the arguments or from the stopping rule.
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        json = _core.measure_case(
+            case, around.noter(), self._name, self._backend, self._settings, on_main_thread
+        )
+        for exception in self._raised.by_variant.values():
+            if not isinstance(exception, Exception):
+                raise exception
+        for exception in around.by_variant.values():
+            raise exception
+        return from_json(*json)
+
+    def _timed_stream(self, core: _core.State) -> contextlib.AbstractContextManager[None]:
+        handle = self._stream
+        if core.has_gpu:
+            timed = _frameworks.current_stream() if handle is None else handle
+            # A default stream cannot be captured, so the library's own takes its place.
+            if self._backend.lower().startswith("graph") and timed <= _frameworks.PER_THREAD:
+                handle = timed = core.stream()
+            core.set_stream(timed)
+        return contextlib.nullcontext() if handle is None else _frameworks.using_stream(handle)
+
+    def require(self, result: Result) -> None:
+        """Raises unless the result has a time, or was only run for a profiler."""
+        if result.status in ("ok", "skipped"):
+            return
+        raised = self._raised.by_variant
+        variant = result.axes.get("variant")
+        exception = raised.get(None if variant is None else str(variant), raised.get(None))
+        if exception and result.status == "failed":
+            raise exception
+        # Under `graph`, the body's exception may only be how a refused capture showed itself.
+        raise MeasurementError(result) from exception
+
+
+def _name_of(fn: Call) -> str:
+    while isinstance(fn, functools.partial):
+        fn = fn.func
+    return str(getattr(fn, "__name__", type(fn).__name__)).strip("<>")
+
+
+def _warnings_of(result: Result) -> list[str]:
+    return [f"{w.code}: {w.message} ({result.id})" for w in result.warnings]

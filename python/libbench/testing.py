@@ -1,0 +1,81 @@
+"""Replacements for the timers of `triton.testing`. They need neither Triton nor PyTorch."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ._keywords import Call
+from ._measure import measure
+from ._results import Result
+
+__all__ = ["do_bench", "do_bench_cudagraph"]
+
+_RETURN_MODES = ("min", "max", "mean", "median", "all")
+
+
+def do_bench(
+    fn: Call,
+    warmup: float = 25,
+    rep: float = 100,
+    grad_to_none: Iterable[Any] | None = None,
+    quantiles: Sequence[float] | None = None,
+    return_mode: str = "mean",
+) -> Any:
+    """The time of `fn()` in milliseconds, with L2 flushed before each call.
+
+    `warmup` and `rep` are ignored, because libbench warms up and samples for as long as it needs
+    to. Several `quantiles`, or return_mode="all", give a list, and all else gives a float.
+    """
+    return _time(fn, "cold", grad_to_none, quantiles, return_mode)
+
+
+def do_bench_cudagraph(
+    fn: Call,
+    rep: float = 20,
+    grad_to_none: Iterable[Any] | None = None,
+    quantiles: Sequence[float] | None = None,
+    return_mode: str = "mean",
+) -> Any:
+    """The time of `fn()` in milliseconds, replayed from a CUDA graph. See `do_bench`."""
+    return _time(fn, "graph", grad_to_none, quantiles, return_mode)
+
+
+def _time(
+    fn: Call,
+    backend: str,
+    grad_to_none: Iterable[Any] | None,
+    quantiles: Sequence[float] | None,
+    return_mode: str,
+) -> float | list[float]:
+    if return_mode not in _RETURN_MODES:
+        raise ValueError(f"return_mode is {return_mode!r}, and must be one of {_RETURN_MODES}")
+    if quantiles is not None and not all(0 <= q <= 1 for q in quantiles):
+        raise ValueError(f"quantiles must be from 0 to 1, and are {quantiles!r}")
+    tensors = [] if grad_to_none is None else list(grad_to_none)
+
+    # This launches nothing, so it need not be a reset, which would rule out batches.
+    def without_gradients() -> None:
+        for tensor in tensors:
+            tensor.grad = None
+        fn()
+
+    result = measure(without_gradients if tensors else fn, backend, name="do_bench")
+    if quantiles is not None:
+        found = [_quantile(sorted(result.samples_ns), q) / 1e6 for q in quantiles]
+        return found[0] if len(found) == 1 else found
+    if return_mode == "all":
+        return [sample / 1e6 for sample in result.samples_ns]
+    time = result.time_ns
+    figures = {"min": time.min, "max": time.max, "median": time.median, "mean": _mean(result)}
+    return figures[return_mode] / 1e6
+
+
+def _mean(result: Result) -> float:
+    """The estimate leaves out interruptions, but slow calls that recur belong in a mean."""
+    recur = any(warning.code == "slow-calls" for warning in result.warnings)
+    return result.time_ns.mean if recur else result.time_ns.estimate
+
+
+def _quantile(ordered: list[float], share: float) -> float:
+    below, fraction = divmod(share * (len(ordered) - 1), 1)
+    low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
+    return low + fraction * (high - low)

@@ -1,0 +1,23 @@
+#include "callback.hpp"
+
+#include "run/runner.hpp"
+
+#include <bench/error.hpp>
+
+#include <nanobind/stl/string.h>
+
+namespace bench::python {
+
+callback::callback(nb::callable function, nb::callable describe)
+    : held_{new objects{std::move(function), std::move(describe)}, [](const objects* held) {
+              const nb::gil_scoped_acquire gil;
+              delete held;
+            }} {}
+
+void callback::fail(const nb::python_error& raised) const {
+  // KeyboardInterrupt and its kind end the whole measurement, and not just one variant.
+  if (!raised.matches(PyExc_Exception)) detail::this_runner().cancel.request();
+  throw error{nb::cast<std::string>(held_->describe(raised.value()))};
+}
+
+}  // namespace bench::python

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <bench/timer.hpp>
+
+namespace bench::python {
+
+/// The CUDA driver, if the process had loaded it when this was made. This never loads it, and
+/// never starts it.
+class loaded_driver {
+ public:
+  loaded_driver();
+
+  /// Waits for this thread's current context, if it has one. Throws `error` if that has faulted.
+  void synchronize() const;
+  [[nodiscard]] bool is_capturing(cudaStream_t stream) const;
+
+ private:
+  // These are declared here, so that a build without CUDA can wait for a GPU too.
+  int (*get_current_)(void** context) = nullptr;
+  int (*synchronize_)() = nullptr;
+  int (*is_capturing_)(cudaStream_t stream, int* status) = nullptr;
+};
+
+}  // namespace bench::python

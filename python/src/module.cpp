@@ -1,0 +1,121 @@
+#include "interrupt.hpp"
+#include "model/identity.hpp"
+#include "plan/backends.hpp"
+#include "results.hpp"
+#include "run/runner.hpp"
+#include "schedule/machine.hpp"
+#include "settings.hpp"
+#include "state.hpp"
+
+#include <bench/bench.hpp>
+#include <bench/measure.hpp>
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <optional>
+
+namespace bench::python {
+namespace {
+
+using detail::this_runner;
+
+bool needs_gpu(const std::string& backend_name) {
+  return this_runner().with_registry([&](const detail::registry& r) {
+    return !find_backend(detail::this_machine(), r, backend_name).traits().host_timed;
+  });
+}
+
+json_results measure_here(nb::callable function, const nb::callable& describe,
+                          const std::string& name, const std::string& backend_name,
+                          const nb::dict& keywords, bool on_main_thread) {
+  const settings config = to_settings(keywords, describe);
+  const callback benchmark{std::move(function), describe};
+
+  const nb::gil_scoped_release released;
+  const auto turn = this_runner().take_turn();
+  const bool has_gpu = needs_gpu(backend_name);
+  std::optional<cancel_on_interrupt> interrupt;
+  if (on_main_thread) interrupt.emplace();
+  auto results =
+      measure_case([&](state& s) { call_with_state(benchmark, s, has_gpu); }, backend_name, config);
+  for (result& r : results) {
+    r.benchmark = name;
+    r.id = detail::result_id(r);
+  }
+  return to_json(results);
+}
+
+using axis_values = std::vector<std::variant<std::int64_t, double, std::string>>;
+using names = std::vector<std::string>;
+
+void add_benchmark(nb::callable function, const nb::callable& describe, const std::string& name,
+                   const std::vector<std::pair<std::string, axis_values>>& axes, const names& fixed,
+                   const std::vector<names>& zips, bool cpu, const nb::dict& keywords) {
+  settings config = to_settings(keywords, describe);
+  benchmark added = add(name, [cpu, held = callback{std::move(function), describe}](state& s) {
+    call_with_state(held, s, !cpu);
+  });
+  if (cpu) added.cpu();
+  for (const auto& [axis, given] : axes) {
+    std::vector<value> values;
+    for (const auto& v : given) std::visit([&](const auto& held) { values.emplace_back(held); }, v);
+    added.axis(axis, values);
+  }
+  for (const std::string& axis : fixed) added.fixed(axis);
+  this_runner().with_registry([&](detail::registry& r) {
+    r.benchmarks.back().zips = zips;
+    r.benchmarks.back().settings = std::move(config);
+  });
+}
+
+names to_words(const std::vector<nb::bytes>& encoded) {
+  names words;
+  words.reserve(encoded.size());
+  for (const nb::bytes& word : encoded) words.emplace_back(word.c_str(), word.size());
+  return words;
+}
+
+int run_program(const std::vector<nb::bytes>& command, const std::vector<nb::bytes>& worker) {
+  const names words = to_words(command);
+  std::vector<const char*> arguments;
+  for (const std::string& word : words) arguments.push_back(word.c_str());
+
+  const names interpreter = to_words(worker);
+  this_runner().worker_command = {interpreter.at(0), interpreter,
+                                  detail::this_launch().command.directory};
+  // The interpreter must end in its own way, or a script's exit handlers would not run.
+  this_runner().exit_worker = [](int status) {
+    const nb::gil_scoped_acquire gil;
+    Py_Exit(status);
+  };
+  const nb::gil_scoped_release released;
+  return program{}.run(static_cast<int>(arguments.size()), arguments.data());
+}
+
+}  // namespace
+}  // namespace bench::python
+
+NB_MODULE(_core, module) {
+  using namespace bench::python;
+  // The registry outlives the interpreter, and with it the functions that were registered.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const bench::usage_error& e) {
+      PyErr_SetString(PyExc_ValueError, e.what());
+    }
+  });
+
+  module.attr("version") = BENCH_VERSION;
+  module.attr("cuda_major") = BENCH_CUDA_MAJOR;
+  bind_state(module);
+  bind_progress(module);
+  bind_results(module);
+  module.def("measure_case", measure_here);
+  module.def("add", add_benchmark);
+  module.def("run", run_program);
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "callback.hpp"
+
+#include <bench/result.hpp>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+// Results cross into Python as the JSON that a result file holds, so the two always agree.
+
+namespace bench::python {
+
+/// The JSON of each result, and of the devices that they ran on.
+using json_results = std::pair<std::vector<std::string>, std::string>;
+
+json_results to_json(const std::vector<result>& results);
+
+/// Defines the functions that print and save results.
+void bind_results(nb::module_& module);
+
+}  // namespace bench::python

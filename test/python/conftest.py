@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs source code as a script in a fresh process, and returns the finished process."""
+
+    def run(source, *arguments, **environment):
+        script = tmp_path / "script.py"
+        script.write_text(textwrap.dedent(source))
+        return subprocess.run(
+            [sys.executable, "-B", script, *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    return run
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session):
+    """A run in which everything was skipped exits with CTest's status for a skipped test."""
+    outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if outcomes.get("skipped") and not outcomes.keys() & {"passed", "failed", "error"}:
+        session.exitstatus = 77

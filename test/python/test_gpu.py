@@ -1,0 +1,186 @@
+"""PyTorch, Triton, CuPy and JAX on a real GPU."""
+
+import json
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import libbench
+
+torch = pytest.importorskip("torch")
+if not torch.cuda.is_available():
+    pytest.skip("no GPU", allow_module_level=True)
+
+import triton  # noqa: E402
+import triton.language as tl  # noqa: E402
+
+# Healthy code must draw no warning.
+pytestmark = pytest.mark.filterwarnings("error::libbench.MeasurementWarning")
+BACKENDS = ["cold", "hot", "cupti", "graph"]
+
+
+def us(result):
+    return result.time_ns.estimate / 1e3
+
+
+def assert_agrees_with_the_gpus_timestamps(fn):
+    cold, cupti = libbench.measure(fn), libbench.measure(fn, "cupti")
+    assert cold.gated
+    assert us(cold) == pytest.approx(us(cupti), abs=1, rel=0.05)
+
+
+@pytest.fixture
+def x():
+    return torch.ones(1 << 22, device="cuda")
+
+
+@triton.jit
+def add_one(data, n, BLOCK: tl.constexpr):
+    tl.static_assert(BLOCK != 2)
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(data + at, tl.load(data + at, at < n) + 1, at < n)
+
+
+def launch(kernel, data):
+    kernel[lambda meta: (triton.cdiv(data.numel(), meta["BLOCK"]),)](data, data.numel())
+
+
+CONFIGS = [triton.Config({"BLOCK": block}) for block in (2, 16, 1024)]
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_call_that_allocates(x, backend):
+    result = libbench.measure(lambda: (x * 2 + 1).sum(), backend)
+    assert 5 < us(result) < 500
+    assert result.operations >= 3
+    assert (result.breakdown is not None) == (backend in ("cupti", "graph"))
+    assert torch.cuda.current_stream() == torch.cuda.default_stream()
+
+
+def test_pytorch_on_its_default_stream_and_on_another(x):
+    assert_agrees_with_the_gpus_timestamps(x.neg)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        assert_agrees_with_the_gpus_timestamps(x.neg)
+    assert libbench.measure(x.neg, stream=torch.cuda.Stream()).gated
+
+
+@pytest.mark.parametrize("backend", ["cold", "graph"])
+def test_a_backward_pass(x, backend):
+    x.requires_grad_()
+    forward = libbench.measure(lambda: x.sin().sum(), backend)
+    both = libbench.measure(lambda: torch.autograd.grad(x.sin().sum(), x), backend)
+    assert us(both) > 1.3 * us(forward)
+
+
+def test_a_call_that_waits_is_warned_of_and_cannot_be_captured(x):
+    with pytest.warns(libbench.MeasurementWarning) as caught:
+        libbench.measure(lambda: x.sum().item(), timeout=0.05)
+    assert str(caught[0].message).startswith("host-sync")
+    with pytest.raises(libbench.MeasurementError, match="cannot be captured"):
+        libbench.measure(lambda: x.sum().item(), "graph")
+
+
+@pytest.mark.filterwarnings("ignore::libbench.MeasurementWarning")
+def test_the_cpu_backend_waits_for_the_gpu():
+    def spin():
+        torch.cuda._sleep(2_000_000)
+
+    assert us(libbench.measure(spin, "cpu", timeout=0.05)) > 0.9 * us(libbench.measure(spin))
+
+
+def test_cupy():
+    cupy = pytest.importorskip("cupy")
+    a = cupy.ones(1 << 22, cupy.float32)
+    assert_agrees_with_the_gpus_timestamps(lambda: a + a)
+    assert us(libbench.measure(lambda: a + a, "graph")) > 2
+
+
+def test_jax():
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax")
+    a, double = jax.numpy.ones(1 << 22), jax.jit(lambda v: 2 * v)
+    assert_agrees_with_the_gpus_timestamps(lambda: double(a))
+
+
+def test_tritons_tuner_takes_our_timer(x):
+    kernel = triton.autotune(CONFIGS, ["n"], do_bench=libbench.testing.do_bench)(add_one)
+    launch(kernel, x)
+    assert kernel.best_config.kwargs == {"BLOCK": 1024}
+
+
+@pytest.mark.parametrize("graph", [False, True])
+def test_our_tuner_restores_its_input(x, graph):
+    tune = libbench.triton.autotune(CONFIGS, ["n"], restore_value=["data"], use_cuda_graph=graph)
+    kernel = tune(add_one)
+    launch(kernel, x)
+    assert kernel.best_config.kwargs == {"BLOCK": 1024}
+    assert bool((x == 2).all())
+
+
+def test_inductor_takes_our_timer(x):
+    from torch._inductor.runtime.benchmarking import benchmarker
+
+    benchmarker.benchmark_gpu = lambda fn, *_, **__: libbench.testing.do_bench(fn)
+    try:
+        found_ms = benchmarker.benchmark(torch.neg, (x,), {})
+    finally:
+        del benchmarker.benchmark_gpu
+    assert 1e3 * found_ms == pytest.approx(us(libbench.measure(x.neg)), abs=1)
+
+
+def test_ctrl_c_stops_a_graphs_replays_and_leaves_the_gate_open(x):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        libbench.measure(x.neg, "graph", samples=10**9, timeout=600)
+    assert torch.cuda.current_stream().query()
+    assert libbench.measure(x.neg).gated
+
+
+def test_other_threads_run_while_the_gpu_works():
+    ticks, stop = [], threading.Event()
+
+    def tick():
+        while not stop.wait(0.001):
+            ticks.append(time.perf_counter())
+
+    thread = threading.Thread(target=tick)
+    thread.start()
+    try:
+        result = libbench.measure(lambda: torch.cuda._sleep(50_000_000), samples=2)
+    finally:
+        stop.set()
+        thread.join()
+    assert len(ticks) > 4 * (result.sample_count + 2)
+
+
+@pytest.mark.parametrize("backend", ["cold", "graph"])
+def test_device_memory_stays_flat(x, backend):
+    def free_after(measurements):
+        for _ in range(measurements):
+            libbench.measure(lambda: x * 2 + 1, backend, samples=2)
+        return torch.cuda.mem_get_info()[0]
+
+    assert free_after(3) - free_after(20) < 4 << 20
+
+
+def test_the_example_script_runs_under_every_backend(python):
+    source = (Path(__file__).parents[2] / "bench/examples/scale.py").read_text()
+    done = python(source, "--backend", "all", "--json", "-")
+    assert [r["status"] for r in json.loads(done.stdout)["results"]] == ["ok"] * 16, done.stdout
+
+
+# This is last, because the profiler may keep CUPTI for the rest of the process.
+@pytest.mark.filterwarnings("ignore:checks-lost:libbench.MeasurementWarning")
+def test_pytorchs_profiler_works_after_us_and_we_after_it(x):
+    before = libbench.measure(x.neg, "cupti")
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        x.neg()
+        torch.cuda.synchronize()
+    assert any("neg_kernel" in event.name for event in profile.events())
+
+    after = libbench.measure(x.neg)
+    assert us(after) == pytest.approx(us(before), abs=1, rel=0.05)

@@ -1,0 +1,102 @@
+"""The package in somebody else's process."""
+
+import gc
+import os
+import signal
+import threading
+import time
+import weakref
+
+import pytest
+
+import libbench
+
+pytestmark = pytest.mark.filterwarnings("ignore::libbench.MeasurementWarning")
+
+
+def test_importing_loads_no_framework_and_no_cuda(python):
+    done = python("""
+        import sys, libbench
+        libbench.measure(int, "cpu", samples=1)
+        assert not {"torch", "triton", "cupy", "jax", "numpy", "pytest"} & sys.modules.keys()
+        assert "libcu" not in open("/proc/self/maps").read()
+    """)
+    assert done.returncode == 0, done.stderr
+
+
+def test_without_a_gpu_the_error_says_so(python):
+    done = python("import libbench; libbench.testing.do_bench(print)", CUDA_VISIBLE_DEVICES="")
+    assert "MeasurementError" in done.stderr
+    assert 'only backend="cpu" works' in done.stderr
+
+
+def test_ctrl_c_stops_a_long_measurement():
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        libbench.measure(int, "cpu", samples=10**9, timeout=600)
+    assert libbench.measure(int, "cpu", samples=1).status == "ok"
+    with pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+
+
+def test_threads_take_turns():
+    inside, overlaps, results = [], [], []
+
+    def body():
+        inside.append(None)
+        time.sleep(1e-4)
+        overlaps.append(len(inside))
+        inside.pop()
+
+    def measure():
+        results.append(libbench.measure(body, "cpu", samples=5))
+
+    threads = [threading.Thread(target=measure) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert len(results) == 4
+    assert set(overlaps) == {1}
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_the_collector_is_paused_and_then_as_it_was(enabled):
+    seen = set()
+    (gc.enable if enabled else gc.disable)()
+    try:
+        libbench.measure(lambda: seen.add(gc.isenabled()), "cpu", samples=1)
+        assert (seen, gc.isenabled()) == ({False}, enabled)
+    finally:
+        gc.enable()
+
+
+def test_nothing_keeps_the_body_alive_or_needs_the_collector():
+    class Body:
+        def __call__(self, *_):
+            return True
+
+    body = Body()
+    alive = weakref.ref(body)
+    gc.disable()
+    try:
+        libbench.measure(body, "cpu", reset=body, check=body, stop_when=body)
+        libbench.race({"a": body}, "cpu", reset={"a": body}, samples=1)
+        del body
+        assert alive() is None
+    finally:
+        gc.enable()
+
+
+def test_memory_stays_flat(python):
+    done = python("""
+        import resource, time, warnings, libbench
+        warnings.simplefilter("ignore")
+        peaks = []
+        for _ in range(2):
+            for _ in range(1000):
+                libbench.measure(int, "cpu", samples=1, reset=int, timeout=1e-4)
+            peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+        assert peaks[1] - peaks[0] < 500, peaks
+    """)
+    assert done.returncode == 0, done.stderr

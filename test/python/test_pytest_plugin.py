@@ -1,0 +1,63 @@
+"""The fixture, in test runs of its own."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+TESTS = """
+import pytest
+
+pytestmark = pytest.mark.libbench(backend="cpu", samples=3)
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_call(bench, n):
+    assert bench(sorted, [n, 0], reverse=True) == [n, 0]
+
+@pytest.mark.libbench(samples=4)
+def test_keywords(bench, request):
+    calls = []
+    result = bench.measure(lambda: calls.append(1), items=5, reset=calls.clear)
+    assert calls == [1]
+    assert result is bench.result
+    assert (result is None) == request.config.getoption("libbench_disable")
+
+def test_wrong(bench):
+    assert bench(int) == 1
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "test_it.py").write_text(TESTS)
+    command = [sys.executable, "-B", "-m", "pytest", "-p", "libbench.pytest_plugin"]
+    return lambda *arguments: subprocess.run(
+        [*command, *arguments], cwd=tmp_path, capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("workers", [[], ["-p", "xdist.plugin", "-n", "2"]])
+def test_one_table_and_one_file_hold_the_tests_that_passed(run, tmp_path, workers):
+    if workers:
+        pytest.importorskip("xdist")
+    done = run("--libbench-json", "out.json", "--libbench-backend", "hot", *workers)
+    assert "1 failed, 3 passed" in done.stdout
+    assert done.stdout.count("95% CI") == 1
+    saved = json.loads((tmp_path / "out.json").read_text())["results"]
+    assert {r["id"]: r["sample_count"] for r in saved} == {
+        "test_it.py::test_call[1]/cpu": 3,
+        "test_it.py::test_call[2]/cpu": 3,
+        "test_it.py::test_keywords/cpu": 4,
+    }
+
+
+def test_disabled_it_only_calls(run):
+    done = run("--libbench-disable")
+    assert "1 failed, 3 passed" in done.stdout
+    assert "95% CI" not in done.stdout
+
+
+def test_a_file_that_cannot_be_written_fails_the_run(run):
+    assert "there is no folder" in run("--libbench-json", "missing/out.json").stderr
+    assert run("-k", "call", "--libbench-json", ".").returncode == pytest.ExitCode.USAGE_ERROR
