@@ -1,10 +1,12 @@
 #include "model/counters.hpp"
 
+#include <cmath>
+
 namespace bench::detail {
 
 std::optional<double> known_counter::value_in(const std::vector<metric>& values) const {
   for (const metric& m : values) {
-    if (is(m.name)) return m.value;
+    if (is(m.name) && std::isfinite(m.value)) return m.value;
   }
   return std::nullopt;
 }

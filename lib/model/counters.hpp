@@ -17,6 +17,7 @@ struct known_counter {
   [[nodiscard]] bool is(std::string_view metric) const {
     return metric == name || (other_name != nullptr && metric == other_name);
   }
+  /// None if it is not among them, or if the profiler gave no number for it.
   [[nodiscard]] std::optional<double> value_in(const std::vector<metric>& values) const;
 };
 

@@ -33,6 +33,7 @@ section finding_section(const document& doc) {
   section s;
   std::vector<std::string> clean;
   for (const result& r : doc.results) {
+    if (has_outcome(r, race_outcome::beaten)) continue;
     if (!r.findings.empty()) {
       s.notes.push_back(findings_of(r));
     } else if (was_explained(r)) {

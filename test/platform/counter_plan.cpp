@@ -1,6 +1,7 @@
 #include "cuda/tracing/counter_plan.hpp"
 #include "cuda/tracing/kernel_counters.hpp"
 #include "model/counters.hpp"
+#include "model/failure.hpp"
 #include "support/catch.hpp"
 
 using namespace bench::detail;
@@ -122,4 +123,13 @@ TEST_CASE("kernels are not run one at a time where that could hang or mislead") 
       call, [](auto /*launches*/) -> counter_readings { throw std::logic_error{"counted"}; });
   CHECK_THAT(seen.warnings.at(0).message, ContainsSubstring(cause));
   CHECK(seen.call.operations.size() == 2);
+}
+
+TEST_CASE("a session that fails leaves those before it standing") {
+  const auto r = collected({"a.sum", "b_sass_1", "b_sass_2"}, [](auto& name) {
+    return !begins(name, "b") ? true : throw failure{bench::failure_cause::tracing, "no patching"};
+  });
+  CHECK(r.counters.size() == 1);
+  REQUIRE(r.warnings.size() == 1);
+  CHECK_THAT(r.warnings[0].message, ContainsSubstring("no patching"));
 }

@@ -143,6 +143,7 @@ TEST_CASE_METHOD(scene, "tensor cores are idle only if the declared work needs t
   CHECK(found() == codes{"idle-tensor-cores"});
   SECTION("they are used") { count({{c::tensor_active, 5}}); }
   SECTION("it is not known") { count({}); }
+  SECTION("the profiler gave no number") { count({{c::tensor_active, std::nan("")}}); }
   SECTION("FP32") { described.work.arithmetic = arithmetic::fp32; }
   SECTION("elementwise") { described.work.flops = 1e7; }
   CHECK(found().empty());

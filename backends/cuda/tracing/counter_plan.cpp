@@ -55,6 +55,26 @@ warning unknown_metric(const std::string& name) {
                                sets);
 }
 
+/// Runs one session, again without each name that the GPU turns out to lack.
+void collect_group(std::vector<counter*>& group, const counter_session& session,
+                   counter_readings& readings) {
+  while (!group.empty()) {
+    std::vector<const char*> names(group.size());
+    std::transform(group.begin(), group.end(), names.begin(), [](auto* c) { return c->name; });
+    const char* const lacking = session(names, readings.values);
+    if (!lacking) break;
+
+    const auto place =
+        group.begin() + (std::find(names.begin(), names.end(), lacking) - names.begin());
+    if (counter& c = **place; c.other_name) {
+      c = {c.other_name, nullptr, c.from_set};
+      continue;
+    }
+    if (!(*place)->from_set) readings.warnings.push_back(unknown_metric(lacking));
+    group.erase(place);
+  }
+}
+
 std::string unit_of(std::string_view name) {
   if (mentions(name, ".pct")) return "%";
   if (!mentions(name, "_bytes") || mentions(name, "_per_") || mentions(name, ".per_cycle"))
@@ -74,20 +94,12 @@ counter_readings collect_counters(const std::vector<std::string>& asked,
   std::vector<counter> counters = expand(asked);
   counter_readings readings;
   for (std::vector<counter*>& group : split_into_sessions(counters)) {
-    while (!group.empty()) {
-      std::vector<const char*> names(group.size());
-      std::transform(group.begin(), group.end(), names.begin(), [](auto* c) { return c->name; });
-      const char* const lacking = session(names, readings.values);
-      if (!lacking) break;
-
-      const auto place =
-          group.begin() + (std::find(names.begin(), names.end(), lacking) - names.begin());
-      if (counter& c = **place; c.other_name) {
-        c = {c.other_name, nullptr, c.from_set};
-        continue;
-      }
-      if (!(*place)->from_set) readings.warnings.push_back(unknown_metric(lacking));
-      group.erase(place);
+    try {
+      collect_group(group, session, readings);
+    } catch (const failure& e) {
+      if (e.cause != failure_cause::tracing) throw;
+      readings.warnings.push_back(warnings::no_counters(e.what()));
+      break;  // What the earlier sessions found still stands.
     }
   }
 

@@ -19,7 +19,7 @@ struct counter_readings {
 };
 
 /// Collects the named metrics in one profiler session, into the table. If the GPU lacks one of
-/// them, it collects nothing and returns that name.
+/// them, it collects nothing and returns that name. If it throws, it leaves the table as it was.
 using counter_session = std::function<const char*(const std::vector<const char*>&, counter_table&)>;
 
 /// Splits the counters that were asked for into sessions, and runs those. A name that the GPU lacks

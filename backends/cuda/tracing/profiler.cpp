@@ -224,10 +224,12 @@ const char* collect(const cupti_library& cupti, workload& work, const counting& 
   }
   range_profiler profiler{cupti, work, asked};
   const image& counts = profiler.count(metrics);
+  counter_table fresh;
   for (std::size_t range = 0; range < asked.launches.value_or(1); ++range) {
     const std::vector<double> found = metrics.evaluate(counts, range);
-    for (std::size_t i = 0; i < names.size(); ++i) values[names[i]].push_back(found[i]);
+    for (std::size_t i = 0; i < names.size(); ++i) fresh[names[i]].push_back(found[i]);
   }
+  values.merge(fresh);
   return nullptr;
 }
 

@@ -69,8 +69,8 @@ function roofs(group) {
       guide: true,
       points: [
         {x: left, estimate: left * bandwidth, note: 'memory'},
-        {x: ridge, estimate: peak, note: tag},
-        {x: right, estimate: peak, note: tag, tag},
+        {x: ridge, estimate: peak, note: tag, tag},
+        {x: right, estimate: peak, note: tag},
       ],
     };
   });
