@@ -230,8 +230,8 @@ void two_kernels(bench::state& s, bool flawed) {
     plant("spills", on_chip<kernels::stencil>) &&
     plant("divergence", on_chip<kernels::uneven_work>) &&
     plant("idle-tensor-cores", idle_tensor_cores) && plant("few-blocks", few_blocks) &&
+    plant("uncoalesced,bank-conflicts", two_kernels) &&
     plant("occupancy-shared", occupancy_shared) && plant("excess-traffic", excess_traffic) &&
-    plant("last-wave", last_wave) && plant("launch-gaps", launch_gaps) &&
-    plant("uncoalesced,bank-conflicts", two_kernels);
+    plant("last-wave", last_wave) && plant("launch-gaps", launch_gaps);
 
 }  // namespace

@@ -142,7 +142,7 @@ class Report(unittest.TestCase):
         self.assertNotRegex(seen["text"], r"NaN|undefined|null|false|\[object")
         self.needs_plots()
         tags = [p["tag"] for s in seen["roof"][0]["series"] for p in s["points"] if p.get("tag")]
-        cases = ["n=1000  kind=bf16", "n=4000  kind=fp32"]
+        cases = ["kind=bf16  n=1000", "kind=fp32  n=4000"]
         self.assertEqual(tags, [*cases, "BF16: 1.00 PFLOP/s", "FP32: 50.0 TFLOP/s"])
 
     def test_without_the_chart_library_plots_are_tables(self):
