@@ -18,6 +18,7 @@ target_sources(bench_suite PRIVATE suite.cpp)
 target_link_libraries(bench_suite PRIVATE bench_workloads)
 
 bench_add_program(bench_planted SOURCES planted.cpp LINK bench::bench bench_workloads)
+bench_add_program(bench_waiting SOURCES waiting.cu LINK bench::main bench_workloads)
 if(TARGET CUDA::cublas)
   bench_add_program(bench_probes SOURCES probes.cpp LINK bench::main bench_workloads CUDA::cublas)
   bench_add_program(bench_limits SOURCES limits/benchmarks.cpp limits/kernels.cu

@@ -175,6 +175,9 @@ struct result {
   /// Only for GPU work that declares bytes or flops, and only if the device's peaks are known.
   std::optional<bench::limit> limit;
   std::vector<finding> findings;  ///< gravest first
+  /// How long the GPU works in one call. Only a time that includes the host's has this beside it.
+  std::optional<interval> busy_ns;
+  std::vector<double> busy_passes_ns;  ///< each process's estimate of that, under `--repeat`
 
   static constexpr std::size_t max_kept_samples = 200;
 };

@@ -87,6 +87,10 @@ class BENCH_DETAIL_EXPORT state {
   /// Runs once, untimed, after the first call has finished. `false` fails the case.
   state& check(detail::function<bool()> is_correct);
 
+  /// Says that the body is meant to wait for the GPU, so that it gets no `host-sync` warning. Its
+  /// time still includes the host's, and `result::busy_ns` has the GPU's part.
+  state& waits();
+
   /// Reports the case as `skipped`. Return afterwards: a later `measure` does nothing.
   void skip(std::string reason);
 

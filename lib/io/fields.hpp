@@ -237,6 +237,8 @@ void each_field(fields_of<result> /*tag*/, F f) {
   f("warnings", &result::warnings);
   f("time_ns", &result::time_ns);
   f("passes_ns", &result::passes_ns);
+  f("busy_ns", &result::busy_ns);
+  f("busy_passes_ns", &result::busy_passes_ns);
   f("speedup", &result::speedup);
   f("race", &result::race);
   f("sample_count", &result::sample_count);

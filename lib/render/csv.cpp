@@ -108,6 +108,7 @@ record named_fields(const result& r) {
 record optional_fields(const result& r) {
   record fields;
   if (r.race) fields.emplace_back("race", field(r.race->outcome));
+  if (r.busy_ns) fields.emplace_back("busy_ns", field(r.busy_ns->estimate));
   if (r.limit) {
     fields.insert(fields.end(), {{"limit_by", field(r.limit->by)},
                                  {"limit_time_ns", field(r.limit->time_ns)},

@@ -84,6 +84,7 @@ std::vector<std::string> result_row(const result& r, const std::string& outcome,
       time != nullptr ? time_text(r) : std::string{name_of(r.status)},
       precise ? format_margin(*time) : "",
       time != nullptr ? std::to_string(r.sample_count) : "",
+      precise && r.busy_ns ? format_time(r.busy_ns->estimate) : "",
       precise ? speedup_cell(r) : "",
       rate_cell(rate.items_per_s, "/s"),
       rate_cell(rate.bytes_per_s, "B/s"),
@@ -103,11 +104,11 @@ std::vector<std::string> result_row(const result& r, const std::string& outcome,
 
 section result_section(const document& doc, const result_listing& listing) {
   section s;
-  s.columns = {{"case", left}, {"backend", left}, {"device"},        {"race", left},
-               {"time"},       {"95% CI"},        {"samples"},       {"speed-up"},
-               {"items"},      {"bandwidth"},     {"of DRAM peak"},  {"compute"},
-               {"flop/B"},     {"of limit"},      {"set by", left},  {"energy"},
-               {"allocs"},     {"temporary"},     {"metrics", left}, {"notes", left}};
+  s.columns = {{"case", left},   {"backend", left}, {"device"},   {"race", left}, {"time"},
+               {"95% CI"},       {"samples"},       {"GPU busy"}, {"speed-up"},   {"items"},
+               {"bandwidth"},    {"of DRAM peak"},  {"compute"},  {"flop/B"},     {"of limit"},
+               {"set by", left}, {"energy"},        {"allocs"},   {"temporary"},  {"metrics", left},
+               {"notes", left}};
   for (const auto& [shown, text] : listing.lines) {
     s.rows.push_back(shown != nullptr ? result_row(*shown, text, doc) : std::vector{text});
   }

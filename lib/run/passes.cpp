@@ -44,6 +44,15 @@ void pool_calibration(result& total, const result& pass, double estimate) {
   total.calibration = mean;
 }
 
+/// Adds one process's estimate to the list, and makes `total` the mean of them all.
+void pool_estimate(interval& total, std::vector<double>& passes, double added) {
+  if (passes.empty()) passes.push_back(total.estimate);
+  passes.push_back(added);
+  const estimate across = mean_of(passes);
+  const double half_width = across.half_width.value_or(0);
+  total = {across.value, lower_end(across.value, half_width), across.value + half_width};
+}
+
 }  // namespace
 
 std::size_t passes_of(const result& r) { return std::max<std::size_t>(1, r.passes_ns.size()); }
@@ -61,15 +70,13 @@ void add_pass(result& total, const result& pass) {
     return;
   }
   timing& time = *total.time_ns;
-  if (total.passes_ns.empty()) total.passes_ns.push_back(time.estimate);
-  total.passes_ns.push_back(pass.time_ns->estimate);
+  pool_estimate(time, total.passes_ns, pass.time_ns->estimate);
   const std::size_t passes = total.passes_ns.size();
-
-  const estimate across = mean_of(total.passes_ns);
-  const double half_width = across.half_width.value_or(0);
-  time.estimate = across.value;
-  time.ci_high = across.value + half_width;
-  time.ci_low = lower_end(across.value, half_width);
+  if (total.busy_ns && pass.busy_ns) {
+    pool_estimate(*total.busy_ns, total.busy_passes_ns, pass.busy_ns->estimate);
+  } else if (pass.busy_ns) {
+    total.busy_ns = pass.busy_ns;
+  }
   if (pass.limit && (!total.limit || pass.limit->time_ns < total.limit->time_ns)) {
     total.limit = pass.limit;
   }
@@ -83,7 +90,7 @@ void add_pass(result& total, const result& pass) {
   clocks = pooled(clocks, pass.samples_sm_clock_mhz, passes);
   if (clocks.size() != total.samples_ns.size()) clocks.clear();
   if (!clocks.empty()) total.conditions.sm_clock_mhz = median(clocks);
-  pool_calibration(total, pass, across.value);
+  pool_calibration(total, pass, time.estimate);
 
   total.sample_count += pass.sample_count;
   total.discarded_samples += pass.discarded_samples;

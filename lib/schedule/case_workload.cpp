@@ -75,6 +75,7 @@ case_workload::case_workload(const context& ctx, const body& timed, const fixtur
       on_fault_{std::move(on_fault)} {
   profile_.isolated = timed.manual || reset_;
   profile_.rotation = setup.rotation;
+  profile_.declares_waits = setup.waits;
   if (ctx.gpu) profile_.serialised_by = ctx.gpu->serialised_by();
 }
 

@@ -21,6 +21,7 @@ struct fixture : hooks {
   case_resources* resources = nullptr;  ///< null without a GPU
   cudaStream_t stream = nullptr;
   std::size_t rotation = 1;  ///< calls before the inputs repeat: a power of two
+  bool waits = false;
 };
 
 /// One body with its fixture: the workload that backends are given.

@@ -1,5 +1,6 @@
 #include "schedule/measurement.hpp"
 
+#include "schedule/busy_time.hpp"
 #include "schedule/policies.hpp"
 #include "schedule/race.hpp"
 #include "schedule/rehearsal.hpp"
@@ -62,6 +63,9 @@ void record(const context& ctx, candidate& c, result& r) {
   }
   c.source.describe(r);
   if (fully_measured) c.source.annotate(r);
+  if (c.source.ungated() && c.outcome != race_outcome::beaten) {
+    r.busy_ns = measure_busy_time(ctx, c.source);
+  }
   if (ctx.gpu) add_surroundings(r, *ctx.gpu);
 }
 

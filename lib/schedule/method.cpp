@@ -31,11 +31,13 @@ method choose_method(const body_profile& body, const backend_traits& backend) {
 
   m.refusal = find_refusal(body, backend);
   // A replay is a single launch, however slow or long the body's queueing is.
-  if (body.obstacle && !m.replayed) m.caveats.push_back(reason_for(*body.obstacle));
+  const bool obstructed = body.obstacle && !m.replayed;
+  const bool expected = body.declares_waits && body.obstacle == gate_obstacle::host_sync;
+  if (obstructed && !expected) m.caveats.push_back(reason_for(*body.obstacle));
   if (body.stray && body.stray->how == stray_work::kind::starts_early) {
     m.caveats.push_back(reason::stray_work);
   }
-  m.gated = m.caveats.empty();
+  m.gated = !obstructed && m.caveats.empty();
   m.check_drained = !body.serialised_by && !backend.every_stream;
 
   // The first call of a batch has no call to overlap, and a difference of two batches cancels that.

@@ -26,6 +26,7 @@ enum class gate_obstacle { host_sync, queue_full, slow_host };
 struct body_profile {
   bool isolated = false;     ///< it has a reset or a manual region
   std::size_t rotation = 1;  ///< calls before its inputs repeat
+  bool declares_waits = false;
   std::optional<std::string> serialised_by;
 
   /// Until this is set, what follows is only assumed.
@@ -35,6 +36,7 @@ struct body_profile {
       unwatched_first_call{};  ///< the GPU time of a first call that was not traced, at least
   seconds host_time{};         ///< to queue one call
   std::optional<std::size_t> operations;
+  nanoseconds busy_time{};  ///< while any of them ran
   std::optional<gate_obstacle> obstacle;
   std::optional<std::string>
       blocking_call;  ///< the CUDA call that waits, where tracing can name it

@@ -62,7 +62,18 @@ class rehearsal {
     resources.take_memory_use();
     auto call = context_.gpu->observe(work_, profile_.serialised_by ? std::nullopt : gate, 1);
     profile_.memory = resources.take_memory_use();
+    last_waited_ = call.blocking_call.has_value();
     return call;
+  }
+
+  /// A call that waits sits out the gate's whole time-out, so the gate stays open for as long as
+  /// the calls can be seen to wait without it.
+  observed_call observe_next() {
+    if (last_waited_) {
+      observed_call call = observe(std::nullopt);
+      if (call.blocking_call) return call;
+    }
+    return observe(timeout_);
   }
 
   [[nodiscard]] bool outlasts(const observed_call& call, double share_of_budget) const {
@@ -78,12 +89,14 @@ class rehearsal {
   observed_call observe_steady_state(const observed_call& first) {
     // A first call's host time may be mostly start-up, so only some of it is believed.
     timeout_ = gate_timeout_for(std::min(first.host_time, slow_call));
-    observed_call call = observe(timeout_);
+    observed_call call = observe_next();
     const bool costly = outlasts(call, budget_share);
-    // A wait counts only if it happens twice. One may be a late module load, or a descheduled host.
-    const bool waited_twice = costly && first.blocking_call && call.blocking_call;
+    // A wait counts only if it is declared or happens twice. One may be a late module load, or a
+    // descheduled host.
+    const bool surely_waits =
+        call.blocking_call && (profile_.declares_waits || (costly && first.blocking_call));
     const bool doubtful = held_up(call) || call.hidden_work || (call.stray && !call.traced);
-    if (doubtful && !waited_twice) call = observe_again(call);
+    if (doubtful && !surely_waits) call = observe_again(call);
 
     const bool elsewhere = call.on_stream == 0 && call.operations != 0 && !call.only_graphs;
     if (call.stray || (elsewhere && !costly)) call = try_other_streams(call, first);
@@ -92,7 +105,7 @@ class rehearsal {
     const bool several_streams = !(one_stream(first) && one_stream(call)) && !call.only_graphs;
     for (std::size_t i = 0; several_streams && i <= repeatedly; ++i) {
       if (call.stray || held_up(call) || call.gpu_time > slow_call) break;
-      call.stray = observe(timeout_).stray;
+      call.stray = observe_next().stray;
     }
     return call;
   }
@@ -100,7 +113,7 @@ class rehearsal {
   observed_call observe_again(const observed_call& earlier) {
     const bool host_was_slow = earlier.gate_expired && !earlier.blocking_call;
     if (host_was_slow) timeout_ = gate_timeout_for(earlier.host_time);
-    observed_call call = observe(timeout_);
+    observed_call call = observe_next();
     // A host that is merely slow does not get a quarter slower when the gate stays shut for longer.
     waits_unseen_ = host_was_slow && call.gate_expired && call.host_time > 1.25 * earlier.host_time;
     return call;
@@ -112,13 +125,13 @@ class rehearsal {
     const std::vector<cudaStream_t> defaults = context_.gpu->default_streams();
     std::vector<cudaStream_t> streams = defaults;
     const auto own = original.only_stream;
-    if (own && (own == first.only_stream || own == observe(timeout_).only_stream)) {
+    if (own && (own == first.only_stream || own == observe_next().only_stream)) {
       streams.insert(streams.begin(), *own);
     }
 
     for (cudaStream_t stream : streams) {
       profile_.other_stream = stream;
-      observed_call call = observe(timeout_);
+      observed_call call = observe_next();
       if (call.stray || !(original.stray || one_stream(call))) continue;
       profile_.on_default_stream = std::count(defaults.begin(), defaults.end(), stream) != 0;
       return call;
@@ -130,6 +143,7 @@ class rehearsal {
   void record(const observed_call& call) {
     profile_.host_time = call.host_time;
     if (call.traced) profile_.operations = call.operations;
+    profile_.busy_time = call.gpu_time;
     profile_.blocking_call = call.blocking_call;
     profile_.stray = call.stray;
     profile_.hidden_work = call.hidden_work;
@@ -156,6 +170,7 @@ class rehearsal {
   case_workload& work_;
   body_profile& profile_;
   seconds timeout_{};
+  bool last_waited_ = false;
   bool waits_unseen_ = false;  ///< it waits on a flag or a future, or tracing cannot name the call
 };
 

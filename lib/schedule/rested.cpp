@@ -27,6 +27,7 @@ class progress {
   /// Whether its own time is known well enough. It may go on for the sake of a speed-up.
   [[nodiscard]] std::optional<stop_reason> goal() const { return goal_; }
   [[nodiscard]] nanoseconds precision_floor() const { return config_.precision_floor; }
+  [[nodiscard]] double precision_percent() const { return config_.precision_percent; }
 
   void tune() {
     candidate_.attempt([&] { candidate_.source.warm_up(); });
@@ -102,7 +103,16 @@ class progress {
 
   [[nodiscard]] bool on_precision() const { return !config_.samples && !config_.stop_when; }
 
+  /// A precision that the user has chosen is kept to, however long it takes.
+  void settle_for_ungated_precision() {
+    if (candidate_.source.ungated() && spent() > ungated_patience &&
+        config_.precision_percent == settings{}.precision_percent) {
+      config_.precision_percent = ungated_precision_percent;
+    }
+  }
+
   void check_goal() {
+    settle_for_ungated_precision();
     const series& kept = candidate_.kept;
     goal_ = rule_->check(kept.ns, spent(), {kept.tick_ns});
     if (!on_precision()) return;
@@ -266,9 +276,10 @@ class rested_run {
     const auto ratio = log_speedup(ours, theirs);
     if (!ratio || !ratio->half_width || baseline_->warming_up()) return false;
     // The quicker of the two is known no better than the floor allows.
-    const double precision = std::max({context_.config.precision_percent / 100,
-                                       p.precision_floor().count() / median(ours.ns),
-                                       baseline_->precision_floor().count() / median(theirs.ns)});
+    const double precision =
+        std::max({p.precision_percent() / 100, baseline_->precision_percent() / 100,
+                  p.precision_floor().count() / median(ours.ns),
+                  baseline_->precision_floor().count() / median(theirs.ns)});
     return *ratio->half_width <= speedup_precision_share * precision;
   }
 

@@ -52,6 +52,7 @@ class sample_source {
   }
   [[nodiscard]] nanoseconds call_time() const { return batch_.call_time(); }
   [[nodiscard]] bool gated() const { return method_.gated; }
+  [[nodiscard]] bool flushed() const { return flushed_; }
   /// A GPU backend that has to do without the gate.
   [[nodiscard]] bool ungated() const { return !method_.host_timed && !method_.gated; }
   /// Half-widths below this are not worth sampling for.

@@ -89,6 +89,11 @@ state& state::set_reset(detail::function<void(cudaStream_t)> restore) {
   return *this;
 }
 
+state& state::waits() {
+  run_.arrange("s.waits()").waits = true;
+  return *this;
+}
+
 state& state::check(detail::function<bool()> is_correct) {
   run_.arrange("s.check()").check = std::move(is_correct);
   return *this;

@@ -62,6 +62,15 @@ inline constexpr double speedup_precision_share = 0.4;
 /// However many variants there are, a case ends after this many time-outs.
 inline constexpr double time_outs_per_case = 10;
 
+// Bodies that are timed without the gate.
+
+/// The host's jitter is in every sample, and differs between processes by more than this. So the
+/// default precision gives way to it after `ungated_patience`.
+inline constexpr double ungated_precision_percent = 2;
+/// This much sampling spans several of the host's scheduling ticks. As much again may be spent on
+/// tracing calls for the time that the GPU is busy.
+inline constexpr seconds ungated_patience{0.01};
+
 // Calls that differ.
 
 /// A sample this many times the usual time is a slow call. Noise on a GPU is far smaller.

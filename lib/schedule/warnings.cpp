@@ -55,7 +55,7 @@ warning explain(reason caveat, const body_profile& body) {
       return {"host-sync", format("{}; {}{}", describe_wait(body), ungated,
                                   frees ? ". Take temporaries from s.memory_resource(), or for "
                                           "Thrust use bench::thrust_policy"
-                                        : "")};
+                                        : ". If that is meant, declare that it waits")};
     }
     case reason::queue_full:
       return {"queue-full", format("the body's {} operations overfill the launch queue; {}",

@@ -16,6 +16,7 @@ class Work(TypedDict, total=False):
     bytes_written: int
     flops: float
     arithmetic: Literal["fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"]
+    waits: bool
 
 
 class Settings(TypedDict, total=False):

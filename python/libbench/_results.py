@@ -26,6 +26,8 @@ class Result:
     message: str | None
     warnings: list[records.ResultWarning]
     passes_ns: list[float]
+    busy_ns: records.Interval | None
+    busy_passes_ns: list[float]
     speedup: records.Speedup | None
     race: records.Standing | None
     limit: records.Limit | None

@@ -142,6 +142,8 @@ class State:
             self._core.bytes(_count("bytes_read", work), _count("bytes_written", work))
         if "flops" in work:
             self._core.flops(float(work["flops"]), work.get("arithmetic", "fp32"))
+        if work.get("waits"):
+            self._core.waits()
 
 
 def variant_name(key: Hashable) -> str:

@@ -113,6 +113,7 @@ void bind_state(nb::module_& module) {
            [](self s, double count, const std::string& kind) {
              s->flops(count, enum_named<arithmetic>("arithmetic", kind));
            })
+      .def("waits", [](self s) { s->waits(); })
       .def("metric", [](self s, const std::string& name, double amount,
                         const std::string& unit) { s->metric(name, amount, unit); })
       .def("skip", [](self s, const std::string& reason) { s->skip(reason); })

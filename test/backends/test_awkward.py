@@ -63,6 +63,11 @@ class Waiting(Checks):
             self.is_ungated(each(case, EAGER), "host-sync", call)
             self.has_no_time(each(case, ["graph"]), "unsupported", call)
 
+    def test_the_time_that_the_gpu_was_busy_leaves_the_host_out(self):
+        for r in each("sync_stream", EAGER) + each("sync_free", EAGER):
+            with self.subTest(r["id"]):
+                self.assertTrue(100 <= r["busy_ns"]["estimate"] / 1e3 <= min(103, us(r)), r)
+
     def test_freeing_points_to_the_memory_resource(self):
         self.is_ungated(each("sync_free", EAGER), "host-sync", "s.memory_resource()")
 

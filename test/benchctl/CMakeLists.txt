@@ -9,14 +9,10 @@ target_link_libraries(ab_replay PRIVATE benchctl_core)
 
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  add_test(NAME benchctl_commands
-    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/commands.py $<TARGET_FILE:benchctl>)
-  add_test(NAME benchctl_history
-    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/history.py $<TARGET_FILE:benchctl>)
-  add_test(NAME benchctl_inputs
-    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/inputs.py $<TARGET_FILE:benchctl>)
-  add_test(NAME benchctl_best
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/best.py $<TARGET_FILE:benchctl>)
+  foreach(script IN ITEMS best busy commands history inputs)
+    add_test(NAME benchctl_${script}
+      COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}.py $<TARGET_FILE:benchctl>)
+  endforeach()
   foreach(group IN ITEMS Release1 H100 H200)
     add_test(NAME recorded_verdicts.${group}
       COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded.py

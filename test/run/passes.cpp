@@ -78,3 +78,15 @@ TEST_CASE("the share of the limit follows the pooled time") {
   add_pass(total, later);
   CHECK(total.limit->share == Approx(0.25));
 }
+
+TEST_CASE("the time that the GPU was busy is pooled over the passes that have one") {
+  result total = pass_of({30, 31});
+  for (const auto busy : {std::optional{10.0}, std::optional<double>{}, std::optional{12.0}}) {
+    result next = pass_of({30, 31});
+    if (busy) next.busy_ns = interval{*busy, *busy, *busy};
+    add_pass(total, next);
+  }
+  CHECK(total.busy_passes_ns == std::vector{10.0, 12.0});
+  CHECK(total.busy_ns.value().estimate == 11);
+  CHECK(total.busy_ns->ci_high.value() > 12);
+}

@@ -112,6 +112,8 @@ int compare_command::run() const {
   check_options();
   named_document first = load_input(before);
   named_document second = load_input(after);
+  choose_time(first.content, time);
+  choose_time(second.content, time);
   add_winning_times(first.content, second.content);
   return report({first, second, options, compare(first, second, options)});
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "benchctl/compare_output.hpp"
+#include "benchctl/judged_time.hpp"
 
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ struct gate_command {
   std::string before;
   std::string after;
   compare_options options;
+  judged_time time = judged_time::whole;
   std::string markdown;  ///< a path, or empty
   std::string json;      ///< likewise
 

@@ -52,8 +52,20 @@ void add_threshold(CLI::App& parser, double& percent) {
       ->capture_default_str();
 }
 
+void add_judged_time(CLI::App& parser, judged_time& time) {
+  parser
+      .add_option_function<std::string>(
+          "--time",
+          [&time](const std::string& name) {
+            time = name == "busy" ? judged_time::busy : judged_time::whole;
+          },
+          "For a body that waits, judge its whole time (the default) or the GPU's part")
+      ->transform(CLI::IsMember({"whole", "busy"}, CLI::ignore_case));
+}
+
 void add_gate_options(CLI::App& parser, gate_command& command) {
   add_threshold(parser, command.options.threshold_percent);
+  add_judged_time(parser, command.time);
   parser.add_flag("--fail-on-unclear", command.options.fail_on_unclear,
                   "Exit 1 too if an unclear result may be much slower");
   parser.add_flag("--allow-subset", command.options.allow_subset,
@@ -123,6 +135,7 @@ void add_history(CLI::App& app, int& status) {
       ->type_name("FILE")
       ->required();
   add_threshold(*parser, command->threshold_percent);
+  add_judged_time(*parser, command->time);
   parser
       ->add_option("--fail-on-recent", command->recent_runs,
                    "Exit 1 on a slowdown in this many newest runs that has not been undone")

@@ -12,6 +12,9 @@ namespace {
 
 /// A time that was taken without the gate includes the host, and so whatever else the host runs.
 constexpr double ungated_fraction = 0.03;
+/// A call that keeps the GPU busy for most of its time has less of that noise: this share of the
+/// host's part.
+constexpr double host_fraction = 0.06;
 
 /// One operation: the clock's wander, and the calibration of the timer.
 constexpr double single_fraction = 0.003;
@@ -55,16 +58,22 @@ double mode_gap_ns(const result& r, std::size_t processes) {
                     uncounted_gaps_most_ns);
 }
 
-}  // namespace
-
-double noise_floor(const result& r) {
-  if (!r.gated) return ungated_fraction;
+double gpu_noise_floor(const result& r) {
   const double ns = r.time_ns->estimate;
   const double operations = operations_of(r);
   if (operations < 2) return std::hypot(single_fraction, single_ns / ns);
   const double gaps_ns =
       std::clamp(launch_gaps_fraction * ns, launch_gap_ns, operations * launch_gap_ns);
   return std::hypot(several_fraction, gaps_ns / ns);
+}
+
+}  // namespace
+
+double noise_floor(const result& r) {
+  if (r.gated) return gpu_noise_floor(r);
+  if (!r.busy_ns) return ungated_fraction;
+  const double host_share = std::max(0.0, 1 - (r.busy_ns->estimate / r.time_ns->estimate));
+  return std::min(ungated_fraction, std::hypot(gpu_noise_floor(r), host_fraction * host_share));
 }
 
 double mode_gap(const result& r, std::size_t processes) {

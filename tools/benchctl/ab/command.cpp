@@ -74,7 +74,7 @@ int ab_command::run() const {
       {before, after}, options, budget_s ? std::optional{seconds{*budget_s}} : std::nullopt};
   bool finished = true;
   try {
-    programs source{{before, after}, arguments};
+    programs source{{before, after}, arguments, time};
     trial.run(source);
   } catch (const interrupted&) {
     finished = false;

@@ -120,9 +120,11 @@ bool progress_can_be_shown() {
 
 }  // namespace
 
-programs::programs(std::array<std::string, 2> names, std::vector<std::string> arguments)
+programs::programs(std::array<std::string, 2> names, std::vector<std::string> arguments,
+                   judged_time time)
     : names_{std::move(names)},
       arguments_{std::move(arguments)},
+      time_{time},
       folder_{make_temporary_folder()},
       on_terminal_{progress_can_be_shown()} {}
 
@@ -182,6 +184,7 @@ process_outcome programs::run(const process_request& request) {
   if (fs::exists(results)) {
     try {
       outcome.results = load_document(results);
+      choose_time(*outcome.results, time_);
       sharded_.at(request.side) |= outcome.results->run.shard.has_value();
       if (outcome.results->run.complete) return outcome;
       problem = "did not finish its run";

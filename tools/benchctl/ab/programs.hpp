@@ -1,6 +1,7 @@
 #pragma once
 
 #include "benchctl/ab/experiment.hpp"
+#include "benchctl/judged_time.hpp"
 #include "process/interrupts.hpp"
 
 #include <array>
@@ -16,7 +17,7 @@ namespace bench::detail {
 class programs final : public process_source {
  public:
   /// A name without a slash is looked for in the current folder, and then along PATH.
-  programs(std::array<std::string, 2> names, std::vector<std::string> arguments);
+  programs(std::array<std::string, 2> names, std::vector<std::string> arguments, judged_time time);
   programs(const programs&) = delete;
   programs& operator=(const programs&) = delete;
   ~programs() override;
@@ -31,6 +32,7 @@ class programs final : public process_source {
 
   std::array<std::string, 2> names_;
   std::vector<std::string> arguments_;
+  judged_time time_;
   std::array<bool, 2> sharded_{};
   interrupts signals_;
   std::filesystem::path folder_;  ///< temporary, for a process's results and what it prints

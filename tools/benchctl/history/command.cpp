@@ -196,7 +196,7 @@ int history_command::run() const {
   if (recent_runs && *recent_runs < 3) {
     throw usage_error{"--fail-on-recent must be 3 or more, as a change takes 3 runs to be sure of"};
   }
-  const timeline history = load_timeline(inputs, json.empty() ? "-" : json);
+  const timeline history = load_timeline(inputs, json.empty() ? "-" : json, time);
   const std::vector<track_analysis> tracks = analyze(history, threshold_percent);
   const findings found = gather(history, tracks, static_cast<std::size_t>(recent_runs.value_or(0)));
   if (!json.empty()) write_output(json, history_json(found));

@@ -176,12 +176,14 @@ void follow_replaced_devices(std::vector<track>& tracks) {
 
 }  // namespace
 
-timeline load_timeline(const std::vector<std::string>& paths, const std::string& output) {
+timeline load_timeline(const std::vector<std::string>& paths, const std::string& output,
+                       judged_time time) {
   check_output(output, paths);
   collector runs;
   std::vector<std::string> names;
   const auto passed_over = each_input(paths, [&](named_document run) {
     names.push_back(run.name);
+    choose_time(run.content, time);
     runs.add(std::move(run));
   });
   check_output(output, names);

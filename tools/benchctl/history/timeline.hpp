@@ -2,6 +2,7 @@
 
 #include "benchctl/figure.hpp"
 #include "benchctl/input.hpp"
+#include "benchctl/judged_time.hpp"
 
 #include <cstddef>
 #include <memory>
@@ -41,6 +42,7 @@ struct timeline {
 /// fit. Runs are ordered by their start times if all have one, and are otherwise taken as given.
 /// Throws `usage_error` for a bad file, or an `output` that cannot be written or is one of the
 /// runs.
-timeline load_timeline(const std::vector<std::string>& paths, const std::string& output);
+timeline load_timeline(const std::vector<std::string>& paths, const std::string& output,
+                       judged_time time = judged_time::whole);
 
 }  // namespace bench::detail

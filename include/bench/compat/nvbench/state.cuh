@@ -140,13 +140,14 @@ struct state {
     exec(exec_tag::none, body);
   }
 
-  template <bool Manual, bool NeedsGpu, bool NeedsCpu, class Body>
-  void exec(detail::exec_tags<Manual, NeedsGpu, NeedsCpu> /*tags*/, Body&& body) {
+  template <bool Manual, bool NeedsGpu, bool NeedsCpu, bool Waits, class Body>
+  void exec(detail::exec_tags<Manual, NeedsGpu, NeedsCpu, Waits> /*tags*/, Body&& body) {
     static_assert(!(NeedsGpu && NeedsCpu), "exec_tag::gpu contradicts exec_tag::no_gpu");
     if (cpu_only_ ? NeedsGpu : NeedsCpu) {
       throw ::bench::error{cpu_only_ ? "exec_tag::gpu contradicts set_is_cpu_only(true)"
                                      : "exec_tag::no_gpu needs set_is_cpu_only(true)"};
     }
+    if (Waits) case_.waits();
     if (items_ != 0) case_.items(items_);
     if (read_ + written_ != 0) case_.bytes(read_, written_);
 
