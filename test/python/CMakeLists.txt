@@ -17,6 +17,10 @@ add_pytest(triton ${package} test_triton.py)
 add_pytest(gpu ${package} test_gpu.py)
 set_tests_properties(python.gpu PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
 
+add_test(NAME python.api_1_1
+         COMMAND ${Python_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/test/api/api_1_1.py --timeout 0.1)
+set_tests_properties(python.api_1_1 PROPERTIES ENVIRONMENT PYTHONPATH=${package})
+
 add_test(NAME python.install
          COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${Python_EXECUTABLE}
                  ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/test/package/inherited.cmake)
