@@ -66,7 +66,11 @@ class Waiting(Checks):
     def test_the_time_that_the_gpu_was_busy_leaves_the_host_out(self):
         for r in each("sync_stream", EAGER) + each("sync_free", EAGER):
             with self.subTest(r["id"]):
-                self.assertTrue(100 <= r["busy_ns"]["estimate"] / 1e3 <= min(103, us(r)), r)
+                busy_us = r["busy_ns"]["estimate"] / 1e3
+                self.assertTrue(100 <= busy_us <= 103, busy_us)
+                # The span that `cupti` reads of a single kernel is its busy time.
+                if r["backend"] != "cupti":
+                    self.assertLess(busy_us, us(r))
 
     def test_freeing_points_to_the_memory_resource(self):
         self.is_ungated(each("sync_free", EAGER), "host-sync", "s.memory_resource()")

@@ -1,9 +1,13 @@
 import os
+import signal
 import subprocess
 import sys
 import textwrap
 
 import pytest
+
+# A shell starts a background job with SIGINT ignored, and the tests of Ctrl-C need it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

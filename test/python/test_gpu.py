@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -86,8 +87,9 @@ def test_a_call_that_waits_is_warned_of_and_cannot_be_captured(x):
         libbench.measure(lambda: x.sum().item(), "graph")
 
 
-@pytest.mark.filterwarnings("ignore::libbench.MeasurementWarning")
 def test_the_cpu_backend_waits_for_the_gpu():
+    warnings.filterwarnings("ignore", "imprecise")
+
     def spin():
         torch.cuda._sleep(2_000_000)
 
@@ -136,8 +138,10 @@ def test_inductor_takes_our_timer(x):
 
 def test_ctrl_c_stops_a_graphs_replays_and_leaves_the_gate_open(x):
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    started = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
-        libbench.measure(x.neg, "graph", samples=10**9, timeout=600)
+        libbench.measure(x.neg, "graph", samples=10**9, timeout=10)
+    assert time.monotonic() - started < 5
     assert torch.cuda.current_stream().query()
     assert libbench.measure(x.neg).gated
 
@@ -176,7 +180,6 @@ def test_the_example_script_runs_under_every_backend(python):
 
 
 # This is last, because the profiler may keep CUPTI for the rest of the process.
-@pytest.mark.filterwarnings("ignore:checks-lost:libbench.MeasurementWarning")
 def test_pytorchs_profiler_works_after_us_and_we_after_it(x):
     before = libbench.measure(x.neg, "cupti")
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
@@ -184,5 +187,6 @@ def test_pytorchs_profiler_works_after_us_and_we_after_it(x):
         torch.cuda.synchronize()
     assert any("neg_kernel" in event.name for event in profile.events())
 
+    warnings.filterwarnings("ignore", "checks-lost")
     after = libbench.measure(x.neg)
     assert us(after) == pytest.approx(us(before), abs=1, rel=0.05)
