@@ -15,6 +15,15 @@ FORMAT_1 = (TESTS / "results/data/format-1.json").read_bytes()
 NVBENCH = (TESTS / "benchctl/data/nvbench.json").read_bytes()
 
 
+def leaves(node, path=()):
+    """Each value in a JSON tree, with the keys that lead to it."""
+    if isinstance(node, dict | list):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from leaves(child, (*path, key))
+    else:
+        yield path, node
+
+
 class Inputs(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -41,6 +50,14 @@ class Inputs(unittest.TestCase):
     def needs_memory_limit(self):
         if self.benchctl("--version", b"", megabytes=32)[0] != 0:
             self.skipTest("this build cannot start under a limit on its address space")
+
+    def test_a_file_of_each_release_opens_whole(self):
+        for file in sorted((TESTS / "results/data").glob("*.json")):
+            with self.subTest(file.name):
+                _, merged, errors = self.benchctl("merge in -o -", file.read_bytes())
+                self.assertTrue(merged, errors)
+                given = json.loads(file.read_bytes())["results"]
+                self.assertLessEqual(set(leaves(given)), set(leaves(json.loads(merged)["results"])))
 
     def test_every_command_reads_gzip(self):
         for arguments, content in [

@@ -61,7 +61,7 @@ def link_problems(text: str, page: Path) -> Iterator[str]:
 
 
 def problems(root: Path, compiled: set[Path] | None = None) -> Iterator[str]:
-    for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]:
+    for page in [*sorted(root.glob("*.md")), *sorted(root.glob("docs/*.md"))]:
         text = page.read_text("utf-8")
         for problem in [*block_problems(text, root, compiled), *link_problems(text, page)]:
             yield f"{page.relative_to(root)}: {problem}"
