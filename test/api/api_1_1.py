@@ -51,7 +51,8 @@ def measure_in_process(folder):
     r.save(folder / "one.json")
 
     both = libbench.compare({"slow": slow, "quick": quick}, "cpu", samples=5)
-    assert both["quick"].speedup.estimate > 1
+    speedup = both["quick"].speedup
+    assert speedup and speedup.estimate > 1
     raced = libbench.race({1: slow, 2: quick}, "cpu", timeout=0.1)
     assert (raced.best, raced.tied) == (2, [])
     libbench.save(folder / "all.json", [r, *both.values(), *raced.values()])
