@@ -14,12 +14,14 @@ namespace {
 
 using standing = best_arm_search::standing;
 
-best_arm_search::parameters parameters_for(const candidate& c, const settings& config) {
+/// Without the gate, any one sample may hold the whole of a time for which the host was
+/// descheduled.
+best_arm_search::parameters parameters_for(const candidate& c, const settings& config, bool gated) {
+  using namespace thresholds;
+  const nanoseconds margin =
+      gated ? longest_hand_over / static_cast<double>(c.source.batch()) : shortest_gate;
   return {config.precision_percent / 100, c.source.precision_floor().count(), c.source.tick_ns(),
-          c.source.gated() ? thresholds::hopeless_factor : thresholds::first_call_factor,
-          c.source.gated() ? nanoseconds{thresholds::longest_hand_over}.count() /
-                                 static_cast<double>(c.source.batch())
-                           : 0};
+          gated ? hopeless_factor : first_call_factor, margin.count()};
 }
 
 /// A candidate in the race.
@@ -154,7 +156,9 @@ class race {
     const auto time = [](const entry* e) { return e->sampled->source.call_time(); };
     const entry* quickest = *std::min_element(field.begin(), field.end(),
                                               [&](auto* a, auto* b) { return time(a) < time(b); });
-    auto given = parameters_for(*quickest->sampled, context_.config);
+    const bool all_gated = std::all_of(field.begin(), field.end(),
+                                       [](const entry* e) { return e->sampled->source.gated(); });
+    auto given = parameters_for(*quickest->sampled, context_.config, all_gated);
     given.tick /= std::sqrt(static_cast<double>(samples));
     return given;
   }
@@ -275,7 +279,7 @@ void sample_race(const context& ctx, const candidates& all,
 
 bool is_clearly_slower(const candidate& c, double time_ns, const settings& config) {
   const std::vector<double>& ns = c.kept.ns;
-  const auto given = parameters_for(c, config);
+  const auto given = parameters_for(c, config, c.source.gated());
   const double least = *std::min_element(ns.begin(), ns.end());
   if (least > given.hopeless_factor * time_ns + given.hopeless_margin) return true;
   // The first samples may be warm-up, so the quickest must be behind too.

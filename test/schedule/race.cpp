@@ -189,6 +189,27 @@ TEST_CASE_METHOD(rig, "a contender that waits or strays is found out by its rehe
   CHECK(clock < 0.2s);
 }
 
+TEST_CASE_METHOD(rig, "without the gate, one interrupted sample does not lose a race") {
+  const int interrupted_call = GENERATE(range(2, 12));
+  const nanoseconds interruption = GENERATE(as<nanoseconds>{}, 300us, 4ms, 15ms);
+  const bool all_wait = GENERATE(false, true);
+  std::string last;
+  on().on_observe = [&](observed_call& call, workload&) {
+    if (all_wait || last == "quick") call.blocking_call = "cudaStreamSynchronize";
+  };
+  const auto results = run_all([&](state& s) {
+    s.variant("quick", [&, n = 0]() mutable {
+      last = "quick";
+      on().queue(10us + (++n == interrupted_call ? interruption : 0us));
+    });
+    for (int i = 0; i < 10; ++i)
+      s.variant(std::to_string(i), [&, i] { last = "slow", on().queue(20us + i * 5us); });
+    s.race();
+  });
+  CAPTURE(interrupted_call, interruption.count(), all_wait);
+  CHECK(with_outcome(results, race_outcome::best) == names{"quick"});
+}
+
 TEST_CASE_METHOD(rig, "a race that cannot be decided ends, and says so") {
   how.timeout = 0.05s;
   std::mt19937 random{1};
