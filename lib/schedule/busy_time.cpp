@@ -2,6 +2,9 @@
 
 #include "schedule/thresholds.hpp"
 #include "stats/estimate.hpp"
+#include "stats/stopping.hpp"
+
+#include <algorithm>
 
 namespace bench::detail {
 namespace {
@@ -39,22 +42,38 @@ class flushed_workload final : public workload {
   workload& inner_;
 };
 
+/// The rehearsal traced one call, whose GPU time varies no more than the whole time does.
+interval from_rehearsal(nanoseconds busy, const timing& whole) {
+  interval known{busy.count()};
+  if (!whole.ci_high || !whole.stddev) return known;
+  const double half_width = std::max(*whole.ci_high - whole.estimate, 2 * *whole.stddev);
+  known.ci_low = lower_end(known.estimate, half_width);
+  known.ci_high = known.estimate + half_width;
+  return known;
+}
+
 }  // namespace
 
-std::optional<interval> measure_busy_time(const context& ctx, const sample_source& source) {
+std::optional<interval> measure_busy_time(const context& ctx, const sample_source& source,
+                                          const timing& whole) {
   using namespace thresholds;
   case_workload& work = source.work();
   const body_profile& body = work.profile();
   if (body.operations.value_or(0) == 0) return std::nullopt;
-  if (source.call_time() >= slow_call) return interval{body.busy_time.count()};
+  if (source.call_time() >= slow_call) return from_rehearsal(body.busy_time, whole);
 
   flushed_workload cold{work};
   const seconds start = ctx.host.now();
+  const sample_layout layout{ctx.gpu->timer_tick().count()};
+  settings precise;  // The user's own count or rule is for the samples of the whole time.
+  precise.precision_percent = ctx.config.precision_percent;
+  precise.precision_floor = ctx.config.precision_floor;
+  stopping rule{precise, 0};
   std::vector<double> busy_ns;
   const auto has_enough = [&] {
     const seconds spent = ctx.host.now() - start;
-    return busy_ns.size() == first_window ||
-           spent > (busy_ns.size() < repeatedly ? slow_call : ungated_patience);
+    return spent > (busy_ns.size() < repeatedly ? slow_call : ungated_patience) ||
+           rule.check(busy_ns, spent, layout);
   };
   do {
     ctx.throw_if_cancelled();
@@ -64,7 +83,7 @@ std::optional<interval> measure_busy_time(const context& ctx, const sample_sourc
     busy_ns.push_back(nanoseconds{call.gpu_time}.count());
   } while (!has_enough());
 
-  const timing busy = summarize(busy_ns, 0, {ctx.gpu->timer_tick().count()});
+  const timing busy = summarize(busy_ns, 0, layout);
   if (busy.estimate <= 0) return std::nullopt;
   return interval{busy.estimate, busy.ci_low, busy.ci_high};
 }

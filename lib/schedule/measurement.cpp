@@ -64,7 +64,7 @@ void record(const context& ctx, candidate& c, result& r) {
   c.source.describe(r);
   if (fully_measured) c.source.annotate(r);
   if (c.source.ungated() && c.outcome != race_outcome::beaten) {
-    r.busy_ns = measure_busy_time(ctx, c.source);
+    r.busy_ns = measure_busy_time(ctx, c.source, *r.time_ns);
   }
   if (ctx.gpu) add_surroundings(r, *ctx.gpu);
 }

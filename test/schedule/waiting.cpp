@@ -82,3 +82,22 @@ TEST_CASE_METHOD(waiting_rig, "a declared wait still cannot be captured") {
   kind.captured = true;
   check_no_time(measure(true), status::unsupported, "cudaStreamSynchronize");
 }
+
+TEST_CASE_METHOD(waiting_rig, "a noisy busy time is traced for longer, but not for long") {
+  const auto traced = on().on_observe;
+  on().on_observe = [&](observed_call& call, workload& work) {
+    traced(call, work);
+    call.gpu_time *= jitter(random);
+  };
+  const interval busy = measure(true).busy_ns.value();
+  CHECK(busy.ci_high.value() < 1.05 * busy.estimate);
+  CHECK(clock < 50ms);
+}
+
+TEST_CASE_METHOD(rig, "a slow call's busy time is as sure as its whole time") {
+  on().on_observe = [](observed_call& call, workload&) { call.blocking_call = "cudaFree"; };
+  const result r = time([](int n) { return 60ms + n % 3 * 100us; });
+  const interval busy = r.busy_ns.value();
+  CHECK(busy.ci_low.value() == Approx(60e6).epsilon(0.01));
+  CHECK(busy.ci_high.value() > busy.estimate + 100e3);
+}
