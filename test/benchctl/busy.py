@@ -73,8 +73,27 @@ class Busy(unittest.TestCase):
         self.assertEqual(self.verdict(run(1000, 300), run(1060, 360)), "unclear")
 
     def test_a_whole_time_is_never_set_against_a_busy_one(self):
-        self.assertEqual(self.verdict(run(400, None), run(400, 200), "--time=busy"), "added")
-        self.assertEqual(self.verdict(run(400, 200), run(400, None), "--time=busy"), "lost")
+        for command in ("compare", "ab"):
+            for old, new in [(None, 200), (200, None), (None, None)]:
+                found = self.compare(run(400, old), run(900, new), "--time=busy", command=command)
+                self.assertEqual(found["pairs"][0]["verdict"], "untimed")
+                self.assertTrue(found["inconclusive"])
+
+    def test_a_failure_is_a_loss_though_the_baseline_has_no_busy_time(self):
+        failing = run(400, None)
+        failing["results"][0]["status"] = "failed"
+        self.assertEqual(self.verdict(run(400, None), failing, "--time=busy"), "lost")
+
+    def test_a_file_that_was_kept_with_busy_times_is_judged_only_by_those(self):
+        self.compare(run(400, 200), run(400, 200), "--time=busy", "--keep=kept", command="ab")
+        kept = json.loads((self.folder / "kept/old.json").read_text())
+        self.assertEqual(self.verdict(kept, run(400, 200)), "untimed")
+        self.assertEqual(self.verdict(kept, run(400, 200), "--time=busy"), "same")
+
+    def test_the_precision_at_which_a_waiting_body_stops_is_not_called_noise(self):
+        content = run(1000, 990)
+        content["results"][0]["time_ns"] |= {"ci_low": 980e3, "ci_high": 1020e3}
+        self.assertEqual(self.verdict(content, content), "same")
 
     def test_history_follows_either(self):
         (self.folder / "runs").mkdir()

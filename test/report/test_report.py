@@ -110,6 +110,13 @@ class Report(unittest.TestCase):
         self.assertEqual(len(seen["results"]), 3)
         self.assertNotRegex(seen["text"], r"NaN|undefined|null|\[object|lost")
 
+    def test_the_busy_time_stands_beside_the_whole_time(self):
+        waits = timed("waits", 4e4, gated=False, busy_ns={"estimate": 2.5e4})
+        self.write(run=document([waits, timed("gated", 1e4)]))
+        seen = self.browse("seen.heads = texts('#results th'); seen.rows = rowTexts('#results');")
+        column = seen["heads"].index("GPU busy")
+        self.assertEqual([row[column] for row in seen["rows"]], ["25.00 µs", ""])
+
     def test_plots_hold_the_figures(self):
         self.write(run=document(varied()))
         self.needs_plots()

@@ -2,6 +2,7 @@
 
 #include "benchctl/differences.hpp"
 #include "benchctl/judge.hpp"
+#include "benchctl/judged_time.hpp"
 #include "benchctl/winning_time.hpp"
 #include "model/format.hpp"
 #include "model/rates.hpp"
@@ -84,11 +85,14 @@ comparison compare(const named_document& before, const named_document& after,
                    const compare_options& options) {
   comparison c;
   c.pairs = pair_up(before.content, after.content);
+  const auto was_timed = [](const result* r) { return has_time(r) || lacks_busy_time(r); };
   for (compared_pair& pair : c.pairs) {
     if (was_beaten(pair.before) || was_beaten(pair.after)) {
       pair.verdict = verdict::beaten;
-    } else if (has_time(pair.before) != has_time(pair.after)) {
-      pair.verdict = has_time(pair.before) ? verdict::lost : verdict::added;
+    } else if (busy_time_is_missing(pair.before, pair.after)) {
+      pair.suspect = true;
+    } else if (was_timed(pair.before) != was_timed(pair.after)) {
+      pair.verdict = was_timed(pair.before) ? verdict::lost : verdict::added;
     }
   }
   const std::vector<warning> noise = judge(c.pairs, options.threshold_percent);

@@ -21,7 +21,7 @@ enum class verdict {
   unclear,
   lost,     ///< it had a time, and now has none or is absent
   added,    ///< it has a time, and had none or was absent
-  untimed,  ///< neither side has a time
+  untimed,  ///< neither side has a time, or the two are not of one kind
   beaten,   ///< it lost a race on either side, and the winning time is judged instead
 };
 
@@ -43,7 +43,7 @@ struct compared_pair {
   /// After over before, so above 1 is slower. Only a pair with two times has one.
   std::optional<interval> ratio;
   detail::verdict verdict = verdict::untimed;
-  bool suspect = false;  ///< it is unclear, and may be a large slowdown
+  bool suspect = false;  ///< it may be a large slowdown: it is unclear, or could not be judged
 
   // What the ratio was made from.
   detail::figure figure = figure::estimate;

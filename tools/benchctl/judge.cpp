@@ -154,7 +154,7 @@ bool is_noisy(const trial& t, double scale) {
   double usual = 0;
   for (const evidence* e : {&t.before, &t.after}) {
     seen += variance_of(*e, scale) + square(e->slow_call_error);
-    usual += square(e->floor) + square(e->mode_gap / 2);
+    usual += square(e->usual) + square(e->mode_gap / 2);
   }
   return !(seen <= square(noisy_multiple) * usual);
 }
@@ -191,7 +191,7 @@ double large_change(double threshold_percent) {
 std::vector<warning> judge(std::vector<compared_pair>& pairs, double threshold_percent) {
   std::vector<trial> trials;
   for (compared_pair& pair : pairs) {
-    if (!has_time(pair.before) || !has_time(pair.after)) continue;
+    if (!has_time(pair.before) || !has_time(pair.after) || pair.suspect) continue;
     pair.figure = figure_for(*pair.before, *pair.after);
     trials.push_back({&pair, {*pair.before, pair.figure}, {*pair.after, pair.figure}});
   }

@@ -63,7 +63,7 @@ double error_from_slow_calls(const result& r) {
 }  // namespace
 
 evidence::evidence(const result& r, figure which)
-    : ns{*judged_ns(r, which)}, floor{noise_floor(r)} {
+    : ns{*judged_ns(r, which)}, floor{noise_floor(r)}, usual{usual_noise(r)} {
   const auto is_time = [](double pass) { return pass > 0 && std::isfinite(pass); };
   if (r.passes_ns.size() > 1 && std::all_of(r.passes_ns.begin(), r.passes_ns.end(), is_time)) {
     for (const double pass : r.passes_ns) passes.push_back(std::log(pass));

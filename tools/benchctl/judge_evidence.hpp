@@ -20,6 +20,7 @@ struct evidence {
   double value = 0;            ///< its logarithm
   double deviation = 0;        ///< between the passes, as measured
   double floor = 0;            ///< between processes, as assumed
+  double usual = 0;            ///< the noise that a healthy result of this kind may show
   double mode_gap = 0;
   double own_error = 0;        ///< the standard error within the process, if there was only one
   double slow_call_error = 0;  ///< what the number of slow calls that were sampled adds to a mean

@@ -9,6 +9,8 @@
 namespace bench::detail {
 namespace {
 
+constexpr const char* marker = "busy-time";
+
 void use_busy_time(result& r) {
   const interval busy = r.busy_ns.value();
   r.time_ns = {busy, busy.estimate, busy.estimate, busy.estimate, busy.estimate, std::nullopt};
@@ -19,11 +21,11 @@ void use_busy_time(result& r) {
   r.speedup.reset();
   r.limit.reset();
   const auto about_host = [](const warning& w) {
-    return w.code == "host-sync" || w.code == "imprecise";
+    return w.code == "host-sync" || w.code == "imprecise" || w.code == marker;
   };
   r.warnings.erase(std::remove_if(r.warnings.begin(), r.warnings.end(), about_host),
                    r.warnings.end());
-  r.warnings.push_back({"busy-time", "this is the time that the GPU was busy, without the host's"});
+  r.warnings.push_back({marker, "this is the time that the GPU was busy, without the host's"});
 }
 
 }  // namespace
@@ -31,15 +33,31 @@ void use_busy_time(result& r) {
 void choose_time(document& doc, judged_time which) {
   if (which == judged_time::whole) return;
   for (result& r : doc.results) {
-    if (time_of(r) == nullptr || is_beaten(r) || r.gated || !r.device) continue;
+    if (time_of(r) == nullptr || is_beaten(r) || r.gated || !r.device || r.backend == "cpu")
+      continue;
     if (r.busy_ns) {
       use_busy_time(r);
     } else {
-      reject(r, {status::unsupported,
-                 {},
-                 "its time includes the host's, and the time that the GPU was busy is not known"});
+      const char* why =
+          "its time includes the host's, and the time that the GPU was busy is not known";
+      reject(r, {status::unsupported, {}, why});
+      r.warnings.push_back({marker, why});
     }
   }
+}
+
+bool lacks_busy_time(const result* r) {
+  return r != nullptr && time_of(*r) == nullptr && has_warning(*r, marker);
+}
+
+bool busy_time_is_missing(const result* before, const result* after) {
+  const auto was_timed = [](const result* r) {
+    return lacks_busy_time(r) || (r != nullptr && time_of(*r) != nullptr);
+  };
+  if (!was_timed(before) || !was_timed(after)) return false;
+  if (lacks_busy_time(before) || lacks_busy_time(after)) return true;
+  return !before->gated && !after->gated &&
+         has_warning(*before, marker) != has_warning(*after, marker);
 }
 
 }  // namespace bench::detail

@@ -76,6 +76,8 @@ double noise_floor(const result& r) {
   return std::min(ungated_fraction, std::hypot(gpu_noise_floor(r), host_fraction * host_share));
 }
 
+double usual_noise(const result& r) { return r.gated ? gpu_noise_floor(r) : ungated_fraction; }
+
 double mode_gap(const result& r, std::size_t processes) {
   return std::min(mode_gap_ns(r, processes) / r.time_ns->estimate, widest_mode_gap);
 }

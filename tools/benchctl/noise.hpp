@@ -25,6 +25,10 @@ inline constexpr double large_change_percent = 5;
 /// The standard deviation that is assumed between processes, since a few cannot show it.
 double noise_floor(const result& r);
 
+/// How much a healthy result may vary. Without the gate that can exceed the floor, since sampling
+/// then settles for less precision.
+double usual_noise(const result& r);
+
 /// The distance between two speeds that a process may settle at, by where its data lies or by the
 /// phase of its launches. A few processes may all settle at one, and then look steady. The gap is
 /// zero once there are too many `processes` for that to be likely.

@@ -24,6 +24,8 @@ function columnsFor(shown) {
     {title: '± 95%', key: r => relativeError(r.time_ns),
      cell: r => h('span.muted', {title: span(r.time_ns, time)},
          percent(relativeError(r.time_ns), 2))},
+    {title: 'GPU busy', key: r => r.busy_ns?.estimate,
+     cell: r => r.busy_ns && time(r.busy_ns.estimate)},
     {title: 'Distribution', text: true,
      key: r => r.time_ns && r.samples_ns.length > 0 ? r.time_ns.stddev / r.time_ns.estimate : null,
      cell: r => r.time_ns && histogram(binned(r.samples_ns, 16), backendColor(r.backend))},
