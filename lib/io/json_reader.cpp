@@ -65,6 +65,7 @@ void complete(const json_node& node, result& r) {
   order_axes(r);
   if (r.status != status::ok) r.time_ns.reset();
   if (!r.time_ns) r.limit.reset();
+  if (r.busy_ns && !(r.busy_ns->estimate > 0)) node.at("busy_ns").fail("a time must be above zero");
   if (r.limit && !node.at("limit").find("share")) {
     r.limit->share = r.limit->time_ns / r.time_ns->estimate;
   }

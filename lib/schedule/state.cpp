@@ -67,12 +67,19 @@ state& state::bytes(std::uint64_t read, std::uint64_t written) {
   return *this;
 }
 
-state& state::flops(double count) { return flops(count, arithmetic::fp32); }
-
-state& state::flops(double count, arithmetic kind) {
+state& state::flops(double count) {
   work& declared = run_.describe().work;
   declared.flops = count;
-  declared.arithmetic = kind;
+  declared.arithmetic = arithmetic::fp32;
+  return *this;
+}
+
+state& state::flops(double count, arithmetic kind) {
+  if (!std::isfinite(count) || count < 0) {
+    throw error{detail::format("flops must be a count of zero or more, not {}", count)};
+  }
+  flops(count);
+  run_.describe().work.arithmetic = kind;
   return *this;
 }
 

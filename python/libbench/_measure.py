@@ -81,7 +81,7 @@ def race(
     """
     run = _Run(name, backend, stream, keywords)
     results = run.execute(lambda s: s._measure_variants(s._core.race, fns, reset, check, run.work))
-    dropped = [result for result in results if result.status != "ok"]
+    dropped = [result for result in results if result.status not in ("ok", "skipped")]
     if len(dropped) == len(results):
         run.require(dropped[0])
     contenders = [r for r in results if r.race and r.race.outcome != "beaten"]

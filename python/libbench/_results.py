@@ -123,7 +123,9 @@ class Race(Results[Key]):
     @property
     def best(self) -> Key:
         """The key of the quickest variant."""
-        return self._with_outcome("best")[0]
+        for key in self._with_outcome("best"):
+            return key
+        raise LookupError("the race has no winner, because profile=True times nothing")
 
     @property
     def tied(self) -> list[Key]:

@@ -102,6 +102,8 @@ def test_a_stopping_rule_is_shown_the_samples():
         ({"items": -1}, ValueError, "items"),
         ({"bytes_read": 1.5}, TypeError, "bytes_read"),
         ({"flops": 1, "arithmetic": "fp7"}, ValueError, "bf16"),
+        ({"flops": -1}, ValueError, "flops must be a count"),
+        ({"flops": float("nan")}, ValueError, "flops must be a count"),
         ({"reset": 3}, TypeError, "reset must be a function"),
         ({"stream": "default"}, TypeError, "__cuda_stream__"),
     ],
@@ -194,6 +196,11 @@ def test_a_race_finds_the_quickest_and_its_ties():
     results = race(fns, precision=50)
     assert {results.best, *results.tied} == {50, "twin"}
     assert results[3000].race.outcome == "beaten"
+
+
+def test_a_race_under_a_profiler_has_no_winner():
+    with pytest.raises(LookupError, match="profile=True"):
+        _ = race({"a": spin(1), "b": spin(1)}, profile=True).best
 
 
 def test_in_a_race_a_variant_fails_alone():

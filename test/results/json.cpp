@@ -84,6 +84,7 @@ TEST_CASE("a bad file is refused with its cause") {
   refused(replaced(text, "\"estimate\":10000", "\"estimate\":\"1\""),
           "results[0].time_ns.estimate: expected a number, found text");
   refused(replaced(text, "\"estimate\":10000", "\"estimate\":0"), "above zero");
+  refused(replaced(text, "\"batch\":4", R"("busy_ns":{"estimate":0})"), "above zero");
   refused(replaced(text, "\"batch\":4", "\"batch\":-4"), "results[0].batch");
   refused(replaced(text, "\"device\":0", "\"device\":4294967296"), "too large");
   refused(replaced(text, "\"index\":1", "\"index\":2"), "run.shard");
