@@ -5,6 +5,18 @@
 #include <limits>
 
 namespace bench::detail {
+namespace {
+
+estimate log_ratio(const estimate& numerator, const estimate& denominator) {
+  estimate logarithm{std::log(numerator.value / denominator.value), std::nullopt};
+  if (numerator.half_width && denominator.half_width) {
+    logarithm.half_width = std::hypot(*numerator.half_width / numerator.value,
+                                      *denominator.half_width / denominator.value);
+  }
+  return logarithm;
+}
+
+}  // namespace
 
 void series::add(const reading& r, std::size_t round) {
   ns.push_back(r.ns);
@@ -58,13 +70,17 @@ void series::prefer_whole_blocks() {
 }
 
 std::optional<estimate> log_speedup(const series& other, const series& baseline) {
+  const std::size_t shorter = std::min(other.size(), baseline.size());
+  if (shorter == 0) return std::nullopt;
   series logs;
   for (std::size_t i = 0, j = 0; i < other.size(); ++i) {
     while (j < baseline.size() && baseline.rounds[j] < other.rounds[i]) ++j;
     if (j == baseline.size() || baseline.rounds[j] != other.rounds[i]) continue;
     logs.add({std::log(baseline.ns[j] / other.ns[i]), {}}, other.rounds[i]);
   }
-  if (logs.size() == 0) return std::nullopt;
+  if (2 * logs.size() < shorter) {
+    return log_ratio(locate(baseline.ns, baseline.layout()), locate(other.ns, other.layout()));
+  }
   logs.tick_ns = std::max(other.tick_ns / median(other.ns), baseline.tick_ns / median(baseline.ns));
   logs.prefer_whole_blocks();
   return locate(logs.ns, logs.layout());

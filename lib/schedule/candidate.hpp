@@ -34,7 +34,8 @@ struct series {
   [[nodiscard]] bool in_whole_block(std::size_t position) const;
 };
 
-/// The logarithm of the baseline's time over the other's, from the rounds that sampled both.
+/// The logarithm of the baseline's time over the other's, from the rounds that sampled both. If
+/// those are few, as when one stopped while the other was warming up, it is from their two times.
 std::optional<estimate> log_speedup(const series& other, const series& baseline);
 
 /// One body that a policy is sampling, and what has come of it so far.

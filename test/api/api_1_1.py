@@ -37,7 +37,7 @@ def measure_in_process(folder):
         precision=1,
         precision_floor=50,
         min_samples=3,
-        timeout=0.1,
+        timeout=10,
         warm_up=0.001,
         flush="clean",
         keep_persisting_l2=False,

@@ -186,6 +186,23 @@ TEST_CASE_METHOD(rig, "variants are interleaved, so that drift cancels in the sp
   check_no_time(results[2], status::failed, "no GPU work");
 }
 
+TEST_CASE_METHOD(rig, "variants that warm up at different times still have a speed-up") {
+  how.samples = 5;
+  const bool baseline_is_late = GENERATE(false, true);
+  const auto taking = [&](nanoseconds steady, bool late) {
+    return [&, steady, late, calls = 0]() mutable {
+      on().queue(steady * (1 + (late ? 0.05 * std::max(0, 40 - ++calls) : 0)));
+    };
+  };
+  const auto results = run_all([&](state& s) {
+    s.variant("old", taking(100us, baseline_is_late));
+    s.variant("new", taking(50us, !baseline_is_late)).measure();
+  });
+  const speedup& found = results.at(1).speedup.value();
+  CHECK(found.estimate == Approx(2).epsilon(0.01));
+  CHECK(found.ci_low.value() > 1.9);
+}
+
 TEST_CASE_METHOD(rig, "a variant that fails while it is sampled fails alone") {
   int calls = 0;
   const auto results = run_all([&](state& s) {
