@@ -31,7 +31,7 @@ struct series {
   void prefer_whole_blocks();
 
  private:
-  [[nodiscard]] bool in_whole_block(std::size_t position) const;
+  [[nodiscard]] bool in_whole_block(std::size_t i) const;
 };
 
 /// The logarithm of the baseline's time over the other's, from the rounds that sampled both. If

@@ -140,6 +140,7 @@ TEST_CASE("the cpu backend waits for a GPU body") {
 TEST_CASE("a time does not depend on how many launches came before") {
   const auto backend = EVERY_GPU_BACKEND();
   std::vector<double> times;
+  times.reserve(8);
   for (int earlier = 0; earlier < 8; ++earlier) {
     times.push_back(us(measured(backend, [&](bench::state& s) {
       for (int i = 0; i < earlier; ++i) kernels::spin(0, s.stream());

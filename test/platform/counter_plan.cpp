@@ -18,10 +18,10 @@ bench::result collected(const std::vector<std::string>& asked,
           if (!known(name)) return name;
         }
         std::optional<double> patched;
-        for (const std::string name : names) {
+        for (const std::string_view name : names) {
           const auto own = static_cast<double>(name.size());
           const bool is_patched = name.find("_sass_") != std::string::npos;
-          values[name] = {is_patched ? *(patched = patched.value_or(own)) : own};
+          values[std::string{name}] = {is_patched ? *(patched = patched.value_or(own)) : own};
         }
         return nullptr;
       });
