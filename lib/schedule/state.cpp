@@ -76,7 +76,7 @@ state& state::flops(double count) {
 
 state& state::flops(double count, arithmetic kind) {
   if (!std::isfinite(count) || count < 0) {
-    throw error{detail::format("flops must be a count of zero or more, not {}", count)};
+    throw usage_error{detail::format("flops must be a count of zero or more, not {}", count)};
   }
   flops(count);
   run_.describe().work.arithmetic = kind;

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import gc
-import math
 import operator
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, TypeAlias, Unpack
@@ -142,7 +141,7 @@ class State:
         if "bytes_read" in work or "bytes_written" in work:
             self._core.bytes(_count("bytes_read", work), _count("bytes_written", work))
         if "flops" in work:
-            self._core.flops(_flops(work["flops"]), work.get("arithmetic", "fp32"))
+            self._core.flops(float(work["flops"]), work.get("arithmetic", "fp32"))
         if work.get("waits"):
             self._core.waits()
 
@@ -166,13 +165,6 @@ def _count(name: str, work: Mapping[str, Any]) -> int:
         raise TypeError(f"{name} must be a whole number, not {given!r}") from None
     if not 0 <= count < 2**64:
         raise ValueError(f"{name} must be from 0 to 2**64, not {given!r}")
-    return count
-
-
-def _flops(given: float) -> float:
-    count = float(given)
-    if not 0 <= count < math.inf:
-        raise ValueError(f"flops must be a count of zero or more, not {given!r}")
     return count
 
 

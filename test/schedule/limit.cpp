@@ -215,3 +215,9 @@ TEST_CASE("the built-in backend that is most like a result's times the reference
   r.settings.keep_persisting_l2 = true;
   CHECK(std::get<1>(method(m.cold.kind)) == flush_mode::none);
 }
+
+TEST_CASE_METHOD(rig, "an impossible count of flops fails its case") {
+  const auto results =
+      run_all([&](state& s) { s.flops(-1, arithmetic::fp16).measure([&] { on().queue(10us); }); });
+  check_no_time(results.at(0), status::failed, "flops must be a count");
+}
