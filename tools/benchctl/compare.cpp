@@ -85,7 +85,6 @@ comparison compare(const named_document& before, const named_document& after,
                    const compare_options& options) {
   comparison c;
   c.pairs = pair_up(before.content, after.content);
-  const auto was_timed = [](const result* r) { return has_time(r) || lacks_busy_time(r); };
   for (compared_pair& pair : c.pairs) {
     if (was_beaten(pair.before) || was_beaten(pair.after)) {
       pair.verdict = verdict::beaten;

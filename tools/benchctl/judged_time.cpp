@@ -1,5 +1,6 @@
 #include "benchctl/judged_time.hpp"
 
+#include "benchctl/figure.hpp"
 #include "model/failure.hpp"
 #include "model/rates.hpp"
 #include "render/ranking.hpp"
@@ -28,6 +29,8 @@ void use_busy_time(result& r) {
   r.warnings.push_back({marker, "this is the time that the GPU was busy, without the host's"});
 }
 
+bool lacks_busy_time(const result& r) { return time_of(r) == nullptr && has_warning(r, marker); }
+
 }  // namespace
 
 void choose_time(document& doc, judged_time which) {
@@ -46,16 +49,11 @@ void choose_time(document& doc, judged_time which) {
   }
 }
 
-bool lacks_busy_time(const result* r) {
-  return r != nullptr && time_of(*r) == nullptr && has_warning(*r, marker);
-}
+bool was_timed(const result* r) { return r != nullptr && (judged_ns(*r) || lacks_busy_time(*r)); }
 
 bool busy_time_is_missing(const result* before, const result* after) {
-  const auto was_timed = [](const result* r) {
-    return lacks_busy_time(r) || (r != nullptr && time_of(*r) != nullptr);
-  };
   if (!was_timed(before) || !was_timed(after)) return false;
-  if (lacks_busy_time(before) || lacks_busy_time(after)) return true;
+  if (lacks_busy_time(*before) || lacks_busy_time(*after)) return true;
   return !before->gated && !after->gated &&
          has_warning(*before, marker) != has_warning(*after, marker);
 }

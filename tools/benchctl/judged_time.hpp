@@ -12,8 +12,8 @@ enum class judged_time { whole, busy };
 /// gate and has no such figure is left without a time.
 void choose_time(document& doc, judged_time which);
 
-/// Whether `choose_time` left this result without a time.
-bool lacks_busy_time(const result* r);
+/// Whether this result has a time, or had one until `choose_time` took it away.
+bool was_timed(const result* r);
 
 /// Whether two results that were both timed cannot be judged, because only one holds a busy time,
 /// or because one that should hold it does not.
