@@ -60,9 +60,6 @@ struct comparison {
   bool inconclusive = false;  ///< a pair is suspect
 };
 
-/// Whether there is a result, with a time that can be judged.
-inline bool has_time(const result* r) { return r != nullptr && judged_ns(*r); }
-
 inline bool was_beaten(const result* r) { return r != nullptr && is_beaten(*r); }
 
 /// What makes results of different runs the same one: benchmark, axes in any order, backend and

@@ -30,4 +30,7 @@ inline std::optional<double> judged_ns(const result& r, figure which = figure::e
   return which == figure::mean && time->mean > 0 ? time->mean : time->estimate;
 }
 
+/// Whether there is a result, with a time that can be judged.
+inline bool has_time(const result* r) { return r != nullptr && judged_ns(*r); }
+
 }  // namespace bench::detail

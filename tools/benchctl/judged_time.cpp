@@ -49,7 +49,7 @@ void choose_time(document& doc, judged_time which) {
   }
 }
 
-bool was_timed(const result* r) { return r != nullptr && (judged_ns(*r) || lacks_busy_time(*r)); }
+bool was_timed(const result* r) { return has_time(r) || (r != nullptr && lacks_busy_time(*r)); }
 
 bool busy_time_is_missing(const result* before, const result* after) {
   if (!was_timed(before) || !was_timed(after)) return false;
