@@ -67,6 +67,7 @@ state& state::bytes(std::uint64_t read, std::uint64_t written) {
   return *this;
 }
 
+// This overload takes any count, because programs written against 1.0 may pass any.
 state& state::flops(double count) {
   work& declared = run_.describe().work;
   declared.flops = count;
