@@ -95,6 +95,23 @@ TEST_CASE("a result that may be much slower gets the whole budget, and no more")
   CHECK(scripted_ab{never_settled, 1, seconds{7}}.trial.effort().rounds == 3);
 }
 
+TEST_CASE("a body that waits is a suspect only if it varies more than such bodies usually do") {
+  const auto inconclusive = [](double scatter) {
+    const script results = [=](std::size_t side, std::size_t round) {
+      const double ns = (side + round) % 2 == 0 ? 1e6 : 1e6 * (1 + scatter);
+      result r = kernel({ns});
+      r.gated = false;
+      r.busy_ns = interval{0.99 * ns, 0.99 * ns, 0.99 * ns};
+      return std::vector{r};
+    };
+    const scripted_ab ab{results, 1, seconds{13}};
+    CHECK(ab.verdict() == "unclear");
+    return ab.outcome.inconclusive;
+  };
+  CHECK_FALSE(inconclusive(0.06));
+  CHECK(inconclusive(0.2));
+}
+
 TEST_CASE("a budget too short for the sequential test still finds a gross change") {
   const scripted_ab ab{[](std::size_t side, std::size_t) {
                          return std::vector{kernel({side == new_side ? 2e5 : 1e5})};

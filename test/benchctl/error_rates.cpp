@@ -92,7 +92,7 @@ int caught_by_compare(const scenario& s, double factor, int trials) {
 /// The worst case for `ab`: no threshold, noise far above the floor, and no result is given up.
 int false_abs(shape kind, std::size_t results, int trials, unsigned seed = 1) {
   noise n{kind, seed};
-  const test_design design{0, results, 0, 0.005, 0};
+  const test_design design{0, results, 0, 0.005, 0.005, 0};
   const auto errs = [&] {
     std::vector<double> rounds;
     while (rounds.size() < 16) {

@@ -225,8 +225,11 @@ void experiment::examine_open(std::size_t rounds_left) {
     if (!t.open) continue;
     const result& before = total(t, old_side);
     const result& after = total(t, new_side);
-    const test_design design{options_.threshold_percent, tracked_.size(), rounds_left,
+    const test_design design{options_.threshold_percent,
+                             tracked_.size(),
+                             rounds_left,
                              std::hypot(noise_floor(before), noise_floor(after)),
+                             std::hypot(usual_noise(before), usual_noise(after)),
                              std::max(mode_gap(before, 1), mode_gap(after, 1))};
     t.found = examine(figure_for(before, after) == figure::mean ? t.means : t.estimates, design);
     t.open = !t.found.settled;

@@ -87,7 +87,7 @@ finding examine(const std::vector<double>& rounds, const test_design& design) {
   }
 
   const bool noisy =
-      seen.deviation > noisy_multiple * std::hypot(design.noise_floor, design.mode_gap / 2);
+      seen.deviation > noisy_multiple * std::hypot(design.usual_noise, design.mode_gap / 2);
   f.suspect = f.change + (noisy ? f.half_width : 0) > large_change(design.threshold_percent);
   if (enough && !f.suspect) {
     // Some results are too noisy for the threshold, such as a 1 µs kernel for 0.5%. They must not

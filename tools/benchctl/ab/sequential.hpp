@@ -17,7 +17,8 @@ struct test_design {
   double threshold_percent = default_threshold_percent;
   std::size_t pair_count = 1;   ///< the results that share the chance of a false verdict
   std::size_t rounds_left = 0;  ///< how many more the budget has room for
-  double noise_floor = 0;       ///< the usual standard deviation of one round's value
+  double noise_floor = 0;       ///< the standard deviation that is assumed of one round's value
+  double usual_noise = 0;       ///< how much that value may vary while the result is healthy
   double mode_gap = 0;
 };
 
