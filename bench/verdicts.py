@@ -28,7 +28,7 @@ PLANTED = "planted_20/cold"
 FOR_COMPARE, FOR_AB = 10, 1  # the percent by which it is made slower
 AB_THRESHOLD = "0.5"
 TIME_KEYS = ("estimate", "ci_low", "ci_high", "mean", "stddev")
-RESULT_KEYS = ("sample_count", "gated", "operations", "wall_s")
+RESULT_KEYS = ("sample_count", "gated", "operation_count", "wall_s")
 
 Json = dict[str, Any]
 

@@ -76,9 +76,9 @@ def compare_timers(timers: list[str]) -> None:
             us, seconds = timed(TIMERS[timer], fn)
             spent[timer].append(seconds)
             cells.append(f"{us:.2f} ({1e3 * seconds:.1f})")
-            if timer == "cold" and reference.operations == 1:
+            if timer == "cold" and reference.operation_count == 1:
                 close.append(abs(us - reference_us) <= max(0.4, 0.02 * reference_us))
-        row([name, reference.operations, f"{reference_us:.2f}", *cells])
+        row([name, reference.operation_count, f"{reference_us:.2f}", *cells])
     row(["median ms taken", "", "", *(f"{1e3 * statistics.median(s):.1f}" for s in spent.values())])
     print(f"\ncold is within 0.4 µs or 2% of cupti on {sum(close)} of {len(close)} single kernels.")
 

@@ -170,7 +170,7 @@ struct result {
 
   std::optional<failure_cause> cause;
   /// The kernels, copies and memsets that one call queues. Unknown without CUPTI.
-  std::optional<std::size_t> operations;
+  std::optional<std::size_t> operation_count;
   std::optional<race_standing> race;
   /// Only for GPU work that declares bytes or flops, and only if the device's peaks are known.
   std::optional<bench::limit> limit;

@@ -244,7 +244,7 @@ void each_field(fields_of<result> /*tag*/, F f) {
   f("sample_count", &result::sample_count);
   f("discarded_samples", &result::discarded_samples);
   f("batch", &result::batch);
-  f("operations", &result::operations);
+  f("operation_count", &result::operation_count);
   f("gated", &result::gated);
   f("isolated", &result::isolated);
   f("stop", &result::stop);

@@ -197,7 +197,7 @@ void sample_source::describe(result& r) {
   r.batch = batch();
   r.gated = last_was_gated_;
   r.isolated = body.isolated;
-  r.operations = body.operations;
+  r.operation_count = body.operations;
   r.memory = body.memory;
   r.discarded_samples = discarded_;
 

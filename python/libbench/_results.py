@@ -35,7 +35,7 @@ class Result:
     sample_count: int
     discarded_samples: int
     batch: int
-    operations: int | None
+    operation_count: int | None
     gated: bool
     isolated: bool
     stop: str | None

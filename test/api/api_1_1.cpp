@@ -59,7 +59,7 @@ void raced(bench::state& s) {
 BENCH(raced).cpu().axis("n", {1, 2}).warm_up(1ms).recheck();
 
 void read_everything(const bench::result& r) {
-  use(r.cause, r.operations, r.work.arithmetic, r.busy_passes_ns);
+  use(r.cause, r.operation_count, r.work.arithmetic, r.busy_passes_ns);
   if (r.busy_ns) use(r.busy_ns->estimate, r.busy_ns->ci_low, r.busy_ns->ci_high);
   if (const auto& l = r.limit) {
     use(l->by, l->time_ns, l->share, l->launch_ns, l->memory_ns, l->compute_ns);

@@ -16,7 +16,8 @@ def interval(ns):
 
 def run(whole_us, busy_us, version="1.1.0"):
     """One body that waits, and one that does not and never changes."""
-    keys = {"backend": "cold", "device": 0, "status": "ok", "sample_count": 50, "operations": 1}
+    keys = {"backend": "cold", "device": 0, "status": "ok"}
+    keys |= {"sample_count": 50, "operation_count": 1}
     waits = {"id": "waits/cold", "benchmark": "waits", "time_ns": interval(whole_us * 1e3)}
     gated = {"id": "gated/cold", "benchmark": "gated", "time_ns": interval(50e3), "gated": True}
     return {

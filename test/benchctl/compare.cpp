@@ -95,7 +95,7 @@ TEST_CASE("the noise floor follows the gate and the operations, whatever the bac
     for (result& r : sides) {
       r.backend = backend;
       r.gated = gated;
-      r.operations = operations;
+      r.operation_count = operations;
     }
     return verdict_on(sides[0], sides[1]);
   };
@@ -108,7 +108,7 @@ TEST_CASE("the noise floor follows the gate and the operations, whatever the bac
 TEST_CASE("results of libbench 1.0 may differ by a launch phase, but not by 10% at 20 µs") {
   const auto old = [](std::vector<double> passes) {
     result r = kernel(std::move(passes));
-    r.operations.reset();
+    r.operation_count.reset();
     return r;
   };
   CHECK(verdict_on(old({6700}), old({7730})) == "unclear");

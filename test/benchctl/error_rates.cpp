@@ -149,7 +149,7 @@ ab_counts simulate_suite(shape kind, double factor, int trials, unsigned seed = 
       const bool planted = doc.results.empty() && request.side == new_side;
       const double ns = n.around(w.ns * (planted ? factor : 1), w.deviation);
       result& r = doc.results.emplace_back(kernel({ns}, std::to_string(doc.results.size())));
-      r.operations = w.operations;
+      r.operation_count = w.operations;
       r.wall_s = 0.1 / suite.size();
     }
     return doc;

@@ -14,7 +14,7 @@ inline result kernel(std::vector<double> passes_ns, std::string name = "b") {
   result r = timed_result(std::move(name), detail::mean_of(passes_ns).value);
   if (passes_ns.size() > 1) r.passes_ns = std::move(passes_ns);
   r.gated = true;
-  r.operations = 1;
+  r.operation_count = 1;
   return r;
 }
 

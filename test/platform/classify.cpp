@@ -41,8 +41,8 @@ TEST_CASE_METHOD(replay, "healthy bodies are gated, and draw no warning") {
 }
 
 TEST_CASE_METHOD(replay, "a call's operations are counted only where it was traced") {
-  CHECK(measure(recorded("fork_join")).operations == 2U);
-  CHECK_FALSE(measure(recorded("plain/untraced")).operations);
+  CHECK(measure(recorded("fork_join")).operation_count == 2U);
+  CHECK_FALSE(measure(recorded("plain/untraced")).operation_count);
 }
 
 TEST_CASE_METHOD(replay, "a wait is found, and its call is named") {

@@ -57,7 +57,7 @@ CONFIGS = [triton.Config({"BLOCK": block}) for block in (2, 16, 1024)]
 def test_a_call_that_allocates(x, backend):
     result = libbench.measure(lambda: (x * 2 + 1).sum(), backend)
     assert 5 < us(result) < 500
-    assert result.operations >= 3
+    assert result.operation_count >= 3
     assert (result.breakdown is not None) == (backend in ("cupti", "graph"))
     assert torch.cuda.current_stream() == torch.cuda.default_stream()
 

@@ -137,7 +137,7 @@ void contrast_results(findings& f, const result& a, const result& b) {
       differ(a.work.bytes_written, b.work.bytes_written)) {
     f.add("work", "the work declared for one call changed");
   }
-  if (a.operations && b.operations && *a.operations != *b.operations) {
+  if (a.operation_count && b.operation_count && *a.operation_count != *b.operation_count) {
     f.add("work", "the number of kernels, copies and memsets in one call changed");
   }
   for (const result* r : {&a, &b}) {

@@ -46,13 +46,13 @@ constexpr double disturbed_deviations = 6;
 
 /// Zero if the result does not say.
 double operations_of(const result& r) {
-  if (r.operations) return static_cast<double>(*r.operations);
+  if (r.operation_count) return static_cast<double>(*r.operation_count);
   return r.breakdown ? operation_count(*r.breakdown) : 0;
 }
 
 double mode_gap_ns(const result& r, std::size_t processes) {
   if (!r.device || processes >= enough_for_short_calls) return 0;
-  if (r.operations || operations_of(r) == 1) return placement_ns;
+  if (r.operation_count || operations_of(r) == 1) return placement_ns;
   if (processes >= enough_for_long_calls) return phase_ns;
   return std::clamp(uncounted_gaps_fraction * r.time_ns->estimate, phase_ns,
                     uncounted_gaps_most_ns);
