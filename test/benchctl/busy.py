@@ -80,6 +80,12 @@ class Busy(unittest.TestCase):
                 self.assertEqual(found["pairs"][0]["verdict"], "untimed")
                 self.assertTrue(found["inconclusive"])
 
+    def test_the_table_says_why_a_pair_without_a_busy_time_was_not_judged(self):
+        for command in ("compare", "ab"):
+            sides = run(400, None), run(900, 200)
+            self.compare(*sides, "--time=busy", "--md=table.md", command=command)
+            self.assertIn("a side has no busy time", (self.folder / "table.md").read_text())
+
     def test_a_failure_is_a_loss_though_the_baseline_has_no_busy_time(self):
         failing = run(400, None)
         failing["results"][0]["status"] = "failed"

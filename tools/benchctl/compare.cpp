@@ -89,6 +89,7 @@ comparison compare(const named_document& before, const named_document& after,
     if (was_beaten(pair.before) || was_beaten(pair.after)) {
       pair.verdict = verdict::beaten;
     } else if (busy_time_is_missing(pair.before, pair.after)) {
+      pair.lacks_busy_time = true;
       pair.suspect = true;
     } else if (was_timed(pair.before) != was_timed(pair.after)) {
       pair.verdict = was_timed(pair.before) ? verdict::lost : verdict::added;

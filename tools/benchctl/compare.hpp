@@ -44,6 +44,7 @@ struct compared_pair {
   std::optional<interval> ratio;
   detail::verdict verdict = verdict::untimed;
   bool suspect = false;  ///< it may be a large slowdown: it is unclear, or could not be judged
+  bool lacks_busy_time = false;  ///< it is not judged, because a side has no busy time
 
   // What the ratio was made from.
   detail::figure figure = figure::estimate;

@@ -62,7 +62,7 @@ std::string time_cell(const result* r) {
 std::string notes_cell(const comparison_view& view, const compared_pair& pair) {
   if (pair.before == nullptr) return "only in " + view.after.name;
   if (pair.after == nullptr) return "only in " + view.before.name;
-  if (!pair.ratio && pair.suspect) return "not judged: a side has no busy time";
+  if (pair.lacks_busy_time) return "not judged: a side has no busy time";
   if (!pair.ratio) return pair.after->message.value_or("");
   std::vector<std::string> notes;
   if (pair.suspect) notes.emplace_back("may be much slower");

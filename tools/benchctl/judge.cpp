@@ -191,7 +191,7 @@ double large_change(double threshold_percent) {
 std::vector<warning> judge(std::vector<compared_pair>& pairs, double threshold_percent) {
   std::vector<trial> trials;
   for (compared_pair& pair : pairs) {
-    if (!has_time(pair.before) || !has_time(pair.after) || pair.suspect) continue;
+    if (!has_time(pair.before) || !has_time(pair.after) || pair.lacks_busy_time) continue;
     pair.figure = figure_for(*pair.before, *pair.after);
     trials.push_back({&pair, {*pair.before, pair.figure}, {*pair.after, pair.figure}});
   }
