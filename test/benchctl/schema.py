@@ -32,13 +32,15 @@ def closed(node):
 def main(benchctl, suite=None):
     schema = json.loads((ROOT / "docs/result.schema.json").read_bytes())
     jsonschema.Draft202012Validator.check_schema(schema)
-    format_1 = ROOT / "test/results/data/format-1.json"
-    jsonschema.validate(json.loads(format_1.read_bytes()), schema)
+    released = sorted((ROOT / "test/results/data").glob("*.json"))
+    assert released, "there are no result files to check"
+    for file in released:
+        jsonschema.validate(json.loads(file.read_bytes()), schema)
 
-    written = output_of(benchctl, "merge", format_1, "-o", "-")
-    jsonschema.validate(written, closed(schema))
-    written["results"][0]["status"] = "failed"
-    assert not jsonschema.Draft202012Validator(schema).is_valid(written), "only ok has times"
+        written = output_of(benchctl, "merge", file, "-o", "-")
+        jsonschema.validate(written, closed(schema))
+        written["results"][0]["status"] = "failed"
+        assert not jsonschema.Draft202012Validator(schema).is_valid(written), "only ok has times"
 
     if suite:
         measured = output_of(suite, "--timeout", "0.02", "--json", "-")
