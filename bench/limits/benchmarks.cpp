@@ -193,6 +193,26 @@ void occupancy_shared(bench::state& s, bool flawed) {
   measure_copy(s, copy_blocks, flawed ? most : 0, 1);
 }
 
+void occupancy_registers(bench::state& s, bool flawed) {
+  const buffers b{matrix_bytes};
+  s.bytes(matrix_bytes, matrix_bytes);
+  s.measure([&](cudaStream_t stream) {
+    kernels::rare_path(b.in.get(), b.out.get(), side * side, flawed, stream);
+  });
+}
+
+/// The call has too many launches for them to be counted one by one, so only tracing sees it.
+void local_memory(bench::state& s, bool flawed) {
+  const auto out = random_numbers(matrix_bytes);
+  const int blocks = 24 * sm_count(s);
+  s.measure([&](cudaStream_t stream) {
+    for (int i = 0; i < 33; ++i) {
+      kernels::stencil(out.get(), blocks, flawed, stream);
+      kernels::fma(out.get(), blocks, 256, 1024, stream);
+    }
+  });
+}
+
 void excess_traffic(bench::state& s, bool flawed) {
   measure_copy(s, copy_blocks, 0, flawed ? 4 : 1);
 }
@@ -232,6 +252,7 @@ void two_kernels(bench::state& s, bool flawed) {
     plant("idle-tensor-cores", idle_tensor_cores) && plant("few-blocks", few_blocks) &&
     plant("uncoalesced,bank-conflicts", two_kernels) &&
     plant("occupancy-shared", occupancy_shared) && plant("excess-traffic", excess_traffic) &&
+    plant("occupancy-registers", occupancy_registers) && plant("local-memory", local_memory) &&
     plant("last-wave", last_wave) && plant("launch-gaps", launch_gaps);
 
 }  // namespace

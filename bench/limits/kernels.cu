@@ -88,21 +88,32 @@ __global__ void row_sums_kernel(float* out, int rounds) {
   out[thread_index()] = total;
 }
 
-template <int BlocksPerSm>
-__global__ void __launch_bounds__(block, BlocksPerSm) stencil_kernel(float* out, int steps) {
-  constexpr int live = 48;
-  float cells[live];
+/// Needs a register for each of its cells.
+template <int Cells>
+__device__ float relax(float first, int steps) {
+  float cells[Cells];
 #pragma unroll
-  for (int i = 0; i < live; ++i) cells[i] = static_cast<float>(threadIdx.x + i);
+  for (int i = 0; i < Cells; ++i) cells[i] = first + static_cast<float>(i);
 #pragma unroll 1
   for (int step = 0; step < steps; ++step) {
 #pragma unroll
-    for (int i = 0; i < live; ++i) cells[i] = cells[i] * 0.5f + cells[(i + 7) % live];
+    for (int i = 0; i < Cells; ++i) cells[i] = cells[i] * 0.5f + cells[(i + 7) % Cells];
   }
   float total = 0;
 #pragma unroll
-  for (int i = 0; i < live; ++i) total += cells[i];
-  out[thread_index()] = total;
+  for (int i = 0; i < Cells; ++i) total += cells[i];
+  return total;
+}
+
+template <int BlocksPerSm>
+__global__ void __launch_bounds__(block, BlocksPerSm) stencil_kernel(float* out, int steps) {
+  out[thread_index()] = relax<48>(static_cast<float>(threadIdx.x), steps);
+}
+
+template <int Cells>
+__global__ void rare_path_kernel(const float* in, float* out, int steps) {
+  const float x = in[thread_index()];
+  out[thread_index()] = x == 0 ? relax<Cells>(in[0], steps) : x;
 }
 
 __global__ void uneven_work_kernel(float* out, unsigned run_length, int steps) {
@@ -161,6 +172,11 @@ void row_sums(float* out, int blocks, bool flawed, cudaStream_t stream) {
 
 void stencil(float* out, int blocks, bool flawed, cudaStream_t stream) {
   (flawed ? stencil_kernel<6> : stencil_kernel<1>)<<<blocks, block, 0, stream>>>(out, 64);
+}
+
+void rare_path(const float* in, float* out, int count, bool flawed, cudaStream_t stream) {
+  const auto kernel = flawed ? rare_path_kernel<200> : rare_path_kernel<8>;
+  kernel<<<count / block, block, 0, stream>>>(in, out, 64);
 }
 
 void uneven_work(float* out, int blocks, bool flawed, cudaStream_t stream) {

@@ -26,6 +26,8 @@ void gather(const float* in, float* out, int side, bool flawed, cudaStream_t str
 void row_sums(float* out, int blocks, bool flawed, cudaStream_t stream);
 /// Keeps 48 numbers live, for which the flawed kernel has too few registers.
 void stencil(float* out, int blocks, bool flawed, cudaStream_t stream);
+/// Copies numbers, and has a path for zeros, which in the flawed kernel needs 200 registers.
+void rare_path(const float* in, float* out, int count, bool flawed, cudaStream_t stream);
 /// One thread in 32 has all the work. The mended kernel puts those in warps of their own.
 void uneven_work(float* out, int blocks, bool flawed, cudaStream_t stream);
 /// Multiplies square FP16 matrices without tensor cores.
