@@ -144,8 +144,9 @@ observed_call cuda_device::glance(workload& work) {
   return region.seen;
 }
 
-std::optional<timer_overhead> cuda_device::hand_over(workload& work, gate_timeout timeout) {
-  return measure_hand_over(*this, work, timeout);
+std::optional<timer_overhead> cuda_device::hand_over(workload& work, const backend_traits& traits,
+                                                     gate_timeout timeout) {
+  return measure_hand_over(*this, work, traits, timeout);
 }
 
 void cuda_device::listen_to_other_threads(bool on) {

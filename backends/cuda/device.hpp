@@ -30,7 +30,8 @@ class cuda_device final : public device {
   void flush(cudaStream_t stream, const settings& config) override;
   observed_call observe(workload& work, gate_timeout timeout, std::size_t calls) override;
   observed_call glance(workload& work) override;
-  std::optional<timer_overhead> hand_over(workload& work, gate_timeout timeout) override;
+  std::optional<timer_overhead> hand_over(workload& work, const backend_traits& traits,
+                                          gate_timeout timeout) override;
   void shift_launch_phase(cudaStream_t stream, std::size_t launches) override {
     timing_.queue_empty_kernels(stream, launches);
   }

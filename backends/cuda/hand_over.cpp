@@ -1,7 +1,8 @@
 #include "cuda/hand_over.hpp"
 
-#include "cuda/observe.hpp"
+#include "cuda/trace_calls.hpp"
 #include "cuda/tracing/breakdown.hpp"
+#include "cuda/tracing/tracer.hpp"
 #include "schedule/launch_phases.hpp"
 #include "schedule/thresholds.hpp"
 #include "stats/estimate.hpp"
@@ -13,35 +14,84 @@
 #include <cmath>
 
 namespace bench::detail {
+namespace {
 
-std::optional<timer_overhead> measure_hand_over(device& gpu, workload& work, gate_timeout timeout) {
-  event_sampler events{work, {}};
-  const timer_overhead plain = events.overhead(1).value();
-  launch_phases phases{0};
-  std::vector<double> by_events;
-  std::vector<double> by_timestamps;
-  const auto deadline =
-      std::chrono::steady_clock::now() + thresholds::budget_share * work.settings().timeout;
-  for (std::size_t round = 0; round < 4 * launch_phases::block; ++round) {
-    if (std::chrono::steady_clock::now() > deadline) return std::nullopt;  // Its reset is slow.
-    gpu.shift_launch_phase(work.stream(), phases.padding(round));
-    if (round < launch_phases::block) {
-      const call_record record = watch(gpu, work, timeout, 1).record;
-      if (!record.traced || record.gate_expired) return std::nullopt;
-      by_timestamps.push_back(span(record.traced->body).count());
-    } else {
-      gpu.begin_sample(timeout);
-      by_events.push_back((events.sample(1) - plain.time).count());
-      if (gpu.end_sample().gate_expired) return std::nullopt;
-    }
+using clock = std::chrono::steady_clock;
+
+/// From three blocks on, the launch phases cancel in the interval.
+constexpr std::size_t most_blocks = 3;
+
+/// Times one body in both ways, a block at a time.
+class two_timers {
+ public:
+  two_timers(device& gpu, workload& work, const backend_traits& traits, gate_timeout timeout)
+      : gpu_{gpu}, work_{work}, events_{work, traits}, flushed_{traits.flushed}, gate_{timeout} {}
+
+  /// Returns false if the gate timed out, or the time is up.
+  bool add_blocks() {
+    if (!add_block(by_events_, [&] { return events_.sample(1) - plain_overhead_; })) return false;
+    const tracing_scope scope;
+    return add_block(by_timestamps_, [&] { return span(trace_calls(work_, 1, flushed_)); });
   }
-  const sample_layout layout{gpu.timer_tick().count(), launch_phases::block};
-  const estimate longer = locate(by_events, layout);
-  const estimate shorter = locate(by_timestamps, layout);
-  // Tracing widens the gaps within a call, so for several operations this errs on the low side.
-  const nanoseconds most = thresholds::longest_hand_over;
-  return {{std::clamp(nanoseconds{longer.value - shorter.value}, nanoseconds{}, most),
-           std::min(nanoseconds{std::hypot(*longer.half_width, *shorter.half_width)}, most)}};
+
+  /// Tracing widens the gaps within a call, so for several operations this errs on the low side.
+  [[nodiscard]] timer_overhead difference() const {
+    const sample_layout layout{gpu_.timer_tick().count(), launch_phases::block};
+    const estimate longer = locate(by_events_, layout);
+    const estimate shorter = locate(by_timestamps_, layout);
+    return {nanoseconds{longer.value - shorter.value},
+            nanoseconds{std::hypot(*longer.half_width, *shorter.half_width)}};
+  }
+
+  [[nodiscard]] bool is_precise() const {
+    const settings& config = work_.settings();
+    const nanoseconds call{median(by_timestamps_)};
+    return difference().uncertainty <=
+           std::max<nanoseconds>(config.precision_percent / 100 * call, config.precision_floor);
+  }
+
+ private:
+  template <class Sample>
+  bool add_block(std::vector<double>& times_ns, Sample sample) {
+    for (std::size_t round = 0; round < launch_phases::block; ++round) {
+      gpu_.shift_launch_phase(work_.stream(), phases_.padding(round));
+      gpu_.begin_sample(gate_);
+      times_ns.push_back(sample().count());
+      const bool late = clock::now() - began_ > thresholds::budget_share * work_.settings().timeout;
+      if (gpu_.end_sample().gate_expired || late) return false;
+    }
+    return true;
+  }
+
+  device& gpu_;
+  workload& work_;
+  event_sampler events_;
+  bool flushed_;
+  gate_timeout gate_;
+  nanoseconds plain_overhead_ = events_.overhead(1).value().time;
+  clock::time_point began_ = clock::now();
+  launch_phases phases_{0};
+  std::vector<double> by_events_;
+  std::vector<double> by_timestamps_;
+};
+
+}  // namespace
+
+std::optional<timer_overhead> measure_hand_over(device& gpu, workload& work,
+                                                const backend_traits& traits,
+                                                gate_timeout timeout) try {
+  two_timers timers{gpu, work, traits, timeout};
+  for (std::size_t blocks = 0; blocks < most_blocks; ++blocks) {
+    if (!timers.add_blocks()) return std::nullopt;
+    if (timers.is_precise()) break;
+  }
+  timer_overhead found = timers.difference();
+  if (found.time <= found.uncertainty) return std::nullopt;
+  found.time = std::min<nanoseconds>(found.time, thresholds::longest_hand_over);
+  return found;
+} catch (const cupti_error& e) {
+  tracer::instance().note_trouble(e.what());
+  return std::nullopt;
 }
 
 }  // namespace bench::detail

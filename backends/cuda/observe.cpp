@@ -109,7 +109,7 @@ observed_call interpret(const watched_call& watched, cudaStream_t timed_on) {
   observed_call call = classify(watched.record);
   const launch_facts& launches = watched.launches;
   call.overlaps_previous = launches.first_may_overlap;
-  call.slow_hand_over =
+  call.slow_hand_over |=
       launches.first_kernel && argument_bytes(launches.first_kernel) > large_arguments;
   // A null stream is one of the default streams, which the rehearsal tries anyway.
   if (launches.streams.size() == 1 && *launches.streams.begin() &&

@@ -1,3 +1,4 @@
+#include "cuda/trace_calls.hpp"
 #include "cuda/tracing/breakdown.hpp"
 #include "cuda/tracing/profiler.hpp"
 #include "cuda/tracing/tracer.hpp"
@@ -21,15 +22,13 @@ class cupti_sampler final : public sampler {
   }
 
   nanoseconds sample(std::size_t calls) override {
-    tracing_.begin_call();
-    traced_region region{work_, tracing_};
-    work_.run(region, calls);
-    if (region.operations.empty()) {
+    std::vector<operation> operations = trace_calls(work_, calls, true);
+    if (operations.empty()) {
       throw unsupported{"a call of the body queued no kernel, copy or memset"};
     }
 
     if (recent_.size() == calls_remembered) recent_.pop_front();
-    return span(recent_.emplace_back(std::move(region.operations)));
+    return span(recent_.emplace_back(std::move(operations)));
   }
 
   void annotate(result& finished) override {
@@ -51,28 +50,6 @@ class cupti_sampler final : public sampler {
 
  private:
   static constexpr std::size_t calls_remembered = 16;
-
-  struct traced_region final : timer {
-    traced_region(workload& w, tracer& t) : work{w}, tracing{t} {}
-
-    void start() override {
-      if (work.isolated()) tracing.discard();
-      work.flush();
-      gate.emplace(work.stream());
-      tracing.begin_region();
-    }
-    void stop() override {
-      tracing.end_region();
-      gate.reset();
-      work.synchronize();
-      operations = tracing.collect().body;
-    }
-
-    workload& work;
-    tracer& tracing;
-    std::optional<stream_gate> gate;
-    std::vector<operation> operations;
-  };
 
   void add_counters(result& finished) {
     const auto readings = read_counters(tracing_.library(), work_, {work_.settings().counters});

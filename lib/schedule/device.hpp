@@ -112,7 +112,9 @@ class device {
   /// Makes one ungated call without tracing it, which takes a tenth of the time.
   virtual observed_call glance(workload& work) { return observe(work, std::nullopt, 1); }
   /// What this body's events add to its time beyond what they add to a plain kernel's.
-  virtual std::optional<timer_overhead> hand_over(workload& /*work*/, gate_timeout /*gate*/) {
+  virtual std::optional<timer_overhead> hand_over(workload& /*work*/,
+                                                  const backend_traits& /*traits*/,
+                                                  gate_timeout /*gate*/) {
     return std::nullopt;
   }
   /// Queues this many empty kernels.

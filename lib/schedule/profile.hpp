@@ -47,7 +47,7 @@ struct body_profile {
   bool hidden_work = false;
   bool launches_graph = false;
   bool overlaps_previous = false;  ///< its first kernel may start before the call before has ended
-  bool slow_hand_over = false;     ///< its first kernel's large arguments delay it after the event
+  bool slow_hand_over = false;     ///< large arguments, or events of its own, add to its time
   bool host_copy_at_end =
       false;  ///< it is short, and starts or ends with a copy to or from the host
   /// What the same kernels took in the first call, if later calls take far less.

@@ -46,7 +46,7 @@ bool sample_source::follow_profile() {
 
 void sample_source::tune(bool keep_pilot) {
   if (method_.own_overhead && sampler_->overhead(1))
-    hand_over_ = context_->gpu->hand_over(*work_, gate());
+    hand_over_ = context_->gpu->hand_over(*work_, backend_->traits(), gate());
   recalibrate();
   for (bool settled = false; !settled;) {
     const seconds start = context_->host.now();

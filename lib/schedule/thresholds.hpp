@@ -86,8 +86,8 @@ inline constexpr double first_call_factor = 8;
 /// Work that a body hands to another thread is waited for at least this long. Nearly every
 /// measurement takes longer anyway.
 inline constexpr seconds other_thread_patience{0.0015};
-/// Handing work to a copy engine, or sending a kernel's arguments, delays an event by less than
-/// this.
+/// Handing work to a copy engine, sending a kernel's arguments or recording the body's own events
+/// delays the timer's event by less than this.
 inline constexpr seconds longest_hand_over{8e-6};
 
 // Racing.

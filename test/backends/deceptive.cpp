@@ -117,6 +117,15 @@ void ends_arguments(bench::state& s) {
 }
 BENCH(ends_arguments);
 
+/// Each call ends with an event, as JAX's do. Only one that keeps time delays the stream.
+void ends_event(bench::state& s) {
+  cudaEvent_t event = nullptr;
+  cudaEventCreateWithFlags(&event, s.axis<bool>("timed") ? 0 : cudaEventDisableTiming);
+  s.measure([&](cudaStream_t stream) { spin(10, stream), cudaEventRecord(event, stream); });
+  cudaEventDestroy(event);
+}
+BENCH(ends_event).axis("timed", {0, 1});
+
 void ends_copy(bench::state& s) {
   constexpr std::size_t bytes = 4096;
   const auto device = device_memory(bytes);

@@ -90,10 +90,10 @@ class Deceptive(unittest.TestCase):
             self.near(r, 101.5, 0.02)
             self.assertEqual((r["gated"], warnings(r)), (True, {}))
 
-    def test_large_arguments_are_corrected_for_and_copies_are_warned_of(self):
+    def test_large_arguments_and_events_are_corrected_for_and_copies_are_warned_of(self):
         found = run("ends", "--timeout", "0.3")
-        arguments = "ends_arguments"
-        self.assertAlmostEqual(us(found(arguments)), us(found(arguments, "cupti")), delta=0.3)
+        for case in ("ends_arguments", "ends_event/timed=0", "ends_event/timed=1"):
+            self.assertAlmostEqual(us(found(case)), us(found(case, "cupti")), delta=0.3, msg=case)
         for copy in ("ends_copy/up=0", "ends_copy/up=1"):
             self.assertIn("copy-hand-over", warnings(found(copy)))
             self.assertNotIn("copy-hand-over", warnings(found(copy, "cupti")))

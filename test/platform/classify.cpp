@@ -45,6 +45,19 @@ TEST_CASE_METHOD(replay, "a call's operations are counted only where it was trac
   CHECK_FALSE(measure(recorded("plain/untraced")).operation_count);
 }
 
+TEST_CASE("an event that joins no other stream is a part of the timer's overhead") {
+  call_record record = recorded("plain");
+  const auto slow_after = [&](const char* name) {
+    record.traced->calls.back().name = name;
+    return classify(record).slow_hand_over;
+  };
+  CHECK(slow_after("cuEventRecord"));
+  CHECK(slow_after("cudaStreamWaitEvent"));
+  CHECK_FALSE(slow_after("cudaEventQuery"));
+  CHECK_FALSE(slow_after("cudaLaunchKernel"));
+  CHECK_FALSE(classify(recorded("fork_join")).slow_hand_over);
+}
+
 TEST_CASE_METHOD(replay, "a wait is found, and its call is named") {
   const auto [name, call] = GENERATE(table<std::string, std::string>({
       {"sync_stream", "cudaStreamSynchronize"},

@@ -50,6 +50,10 @@ void find_long_wait(const std::vector<api_call>& calls, observed_call& seen) {
   }
 }
 
+bool queues_event(const api_call& call) {
+  return queues_work(call.name) && mentions(call.name, "Event");
+}
+
 /// Where launches are serialised there is no gate, and this is the marker.
 const operation& gate_kernel(const trace& traced) {
   return traced.own[traced.own.size() - std::min<std::size_t>(2, traced.own.size())];
@@ -84,6 +88,10 @@ void read_trace(const call_record& record, const trace& traced, observed_call& s
   for (const operation& op : traced.body) seen.durations.emplace_back(op.name, op.end - op.start);
   seen.host_copy_at_end =
       !traced.body.empty() && (traced.body.front().host_copy || traced.body.back().host_copy);
+  // An event that keeps time holds its stream up for over a microsecond, and JAX records one after
+  // every call. Events that join the work of several streams are a part of that work.
+  seen.slow_hand_over = seen.on_stream == seen.operations &&
+                        std::any_of(traced.calls.begin(), traced.calls.end(), queues_event);
 
   find_wait_behind_gate(traced.calls, seen);
   if (!record.gated && !seen.blocking_call) find_long_wait(traced.calls, seen);
