@@ -1,6 +1,8 @@
 #include "cuda/trace_calls.hpp"
 
+#include "cuda/timing/device_timing.hpp"
 #include "cuda/tracing/tracer.hpp"
+#include "stats/estimate.hpp"
 
 #include <utility>
 
@@ -41,6 +43,29 @@ std::vector<operation> trace_calls(workload& work, std::size_t calls, bool flush
   traced_region region{work, flushed};
   work.run(region, calls);
   return region.take();
+}
+
+std::optional<double> trace_probe_ns() {
+  constexpr std::size_t probes = 16;
+  tracer& tracing = tracer::instance();
+  if (tracing.trouble()) return std::nullopt;
+  const device_timing& timing = device_timing::current();
+  try {
+    const tracing_scope scope;
+    tracing.begin_call();
+    for (std::size_t i = 0; i < probes; ++i) check(kernels::probe(timing.stream()), "calibrating");
+    check(cudaStreamSynchronize(timing.stream()), "calibrating");
+    const std::vector<operation> own = tracing.collect().own;
+    if (own.size() < probes) throw cupti_error{"CUPTI lost the library's own kernels"};
+    std::vector<double> durations;
+    for (auto probe = own.end() - probes; probe != own.end(); ++probe) {
+      durations.push_back(static_cast<double>(probe->end - probe->start));
+    }
+    return locate(durations, {timing.tick().count()}).value;
+  } catch (const cupti_error& e) {
+    tracing.note_trouble(e.what());
+    return std::nullopt;
+  }
 }
 
 }  // namespace bench::detail

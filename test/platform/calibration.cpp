@@ -49,6 +49,21 @@ TEST_CASE("calibration leaves a call's duration, and in a queued batch its gap t
   }
 }
 
+TEST_CASE("a slow graph does not reach the overhead of a call that is timed by itself") {
+  const auto slow_nodes = [](const probe_chain& c) {
+    return event_time(c, probe_ns + (c.path == launch_path::graph ? 170 : 0));
+  };
+  const auto overhead = [&](const backend_traits& traits, std::optional<double> traced_ns) {
+    const auto plan = plan_calibration(traits, false, flush_mode::none, 1);
+    return calibrate(plan, {}, 0, slow_nodes, [&] { return traced_ns; }).time.count();
+  };
+  backend_traits graph;
+  graph.captured = true;
+  CHECK(overhead({}, probe_ns) == Approx(events_ns));
+  CHECK(overhead({}, std::nullopt) == Approx(events_ns - 170));
+  CHECK(overhead(graph, probe_ns) == Approx(events_ns + graph_launch_ns));
+}
+
 TEST_CASE("the calibration's interval holds the overhead, despite noise and interruptions") {
   std::mt19937 random{3};
   std::normal_distribution noise{0.0, 60.0};

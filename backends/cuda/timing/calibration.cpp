@@ -27,7 +27,8 @@ calibration_plan plan_calibration(const backend_traits& traits, bool isolated, f
 }
 
 timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::size_t seed,
-                         const std::function<double(const probe_chain&)>& time_ns) {
+                         const std::function<double(const probe_chain&)>& time_ns,
+                         const probe_tracer& traced_ns) {
   launch_phases phases{seed};
   const auto slope = [&] {
     const double longer =
@@ -37,14 +38,20 @@ timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::si
     return (longer - shorter) / (long_chain - short_chain);
   };
   const auto probes = static_cast<double>(plan.timed.length);
+  const auto true_probe_ns = [&] {
+    const bool by_itself = plan.timed.path != plan.slope_path;
+    if (const auto traced = by_itself && traced_ns ? traced_ns() : std::nullopt) return *traced;
+    // A batch divides the error among its calls and may need only one block, so its slope is the
+    // middle of three.
+    return probes == 1 ? slope() : median({slope(), slope(), slope()});
+  };
   std::vector<double> excess;
   estimate found;
   // Four blocks are enough for a timer that ticks every 32 ns, and a coarser one is given more.
   const auto most_blocks = static_cast<std::size_t>(std::clamp(tick.count() / 32, 4.0, 32.0));
   for (std::size_t blocks = 1; blocks <= most_blocks; ++blocks) {
-    // The slope is taken for each block, in case the clock is still ramping. A batch divides the
-    // error among its calls and may need only one block, so its slope is the middle of three.
-    const double probe_ns = probes == 1 ? slope() : median({slope(), slope(), slope()});
+    // This is taken for each block, in case the clock is still ramping.
+    const double probe_ns = true_probe_ns();
     probe_chain chain = plan.timed;
     for (std::size_t round = 0; round < launch_phases::block; ++round) {
       chain.padding = phases.padding(round);

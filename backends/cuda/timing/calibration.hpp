@@ -11,6 +11,10 @@
 // The true time of a probe is the slope between a short and a long chain of them, which no fixed
 // cost affects. In a graph that slope is the kernel's duration, and in a stream it also has the gap
 // between launches. The probe is not empty, because empty nodes are paced by their dispatch.
+//
+// On Hopper a graph's nodes run at one of three speeds, 0.17 µs apart, which depends on what else
+// the process has run. That cancels where graphs are what is timed. For a call that is timed by
+// itself in a stream, the probe's duration comes from the GPU's timestamps if they can be had.
 
 namespace bench::detail {
 
@@ -37,8 +41,12 @@ struct calibration_plan {
 calibration_plan plan_calibration(const backend_traits& traits, bool isolated, flush_mode flush,
                                   std::size_t calls);
 
+/// Returns a probe's duration by the GPU's timestamps, or nothing if it cannot be traced.
+using probe_tracer = std::function<std::optional<double>()>;
+
 /// `time_ns` runs one chain and returns what the events read. `tick` is their step.
 timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::size_t seed,
-                         const std::function<double(const probe_chain&)>& time_ns);
+                         const std::function<double(const probe_chain&)>& time_ns,
+                         const probe_tracer& traced_ns = {});
 
 }  // namespace bench::detail

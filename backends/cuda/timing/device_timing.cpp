@@ -71,15 +71,16 @@ nanoseconds device_timing::elapsed(cudaStream_t on) {
   return std::chrono::duration<double, std::milli>{ms};
 }
 
-timer_overhead device_timing::overhead(const calibration_plan& plan) {
+timer_overhead device_timing::overhead(const calibration_plan& plan,
+                                       const probe_tracer& traced_ns) {
   if (const auto known = overheads_.find(plan.key()); known != overheads_.end()) {
     return known->second;
   }
   // The graphs are not kept, since an old one can run 170 ns a node slower than a new one.
   std::map<std::size_t, graph_exec> graphs;
+  const auto time_ns = [&](const probe_chain& chain) { return time_probes(chain, graphs); };
   return overheads_[plan.key()] =
-             calibrate(plan, tick_, std::random_device{}(),
-                       [&](const probe_chain& chain) { return time_probes(chain, graphs); });
+             calibrate(plan, tick_, std::random_device{}(), time_ns, traced_ns);
 }
 
 double device_timing::time_probes(const probe_chain& chain,

@@ -32,7 +32,7 @@ class device_timing {
   nanoseconds elapsed(cudaStream_t on);
 
   /// Calibrates when a plan is first asked for.
-  timer_overhead overhead(const calibration_plan& plan);
+  timer_overhead overhead(const calibration_plan& plan, const probe_tracer& traced_ns = {});
 
  private:
   explicit device_timing(int ordinal);

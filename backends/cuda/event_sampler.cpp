@@ -1,4 +1,5 @@
 #include "cuda/timing/device_timing.hpp"
+#include "cuda/trace_calls.hpp"
 
 #include <bench/event_sampler.hpp>
 
@@ -46,7 +47,8 @@ nanoseconds event_sampler::time(const std::function<void()>& queue) {
 
 std::optional<timer_overhead> event_sampler::overhead(std::size_t calls) {
   return detail::device_timing::current().overhead(
-      detail::plan_calibration(traits_, work_.isolated(), work_.settings().flush, calls));
+      detail::plan_calibration(traits_, work_.isolated(), work_.settings().flush, calls),
+      detail::trace_probe_ns);
 }
 
 }  // namespace bench
