@@ -1,5 +1,6 @@
 #include "cuda/timing/device_timing.hpp"
 #include "cuda/trace_calls.hpp"
+#include "cuda/tracing/tracer.hpp"
 
 #include <bench/event_sampler.hpp>
 
@@ -46,9 +47,10 @@ nanoseconds event_sampler::time(const std::function<void()>& queue) {
 }
 
 std::optional<timer_overhead> event_sampler::overhead(std::size_t calls) {
-  return detail::device_timing::current().overhead(
-      detail::plan_calibration(traits_, work_.isolated(), work_.settings().flush, calls),
-      detail::trace_probe_ns);
+  using namespace detail;
+  const auto plan = plan_calibration(traits_, work_.isolated(), work_.settings().flush, calls);
+  const bool can_trace = !tracer::instance().trouble();
+  return device_timing::current().overhead(plan, can_trace ? trace_probe_ns : probe_tracer{});
 }
 
 }  // namespace bench

@@ -80,15 +80,15 @@ class two_timers {
 std::optional<timer_overhead> measure_hand_over(device& gpu, workload& work,
                                                 const backend_traits& traits,
                                                 gate_timeout timeout) try {
+  if (tracer::instance().trouble()) return std::nullopt;
   two_timers timers{gpu, work, traits, timeout};
-  for (std::size_t blocks = 0; blocks < most_blocks; ++blocks) {
-    if (!timers.add_blocks()) return std::nullopt;
+  timer_overhead found;
+  for (std::size_t blocks = 0; blocks < most_blocks && timers.add_blocks(); ++blocks) {
+    found = timers.difference();
     if (timers.is_precise()) break;
   }
-  timer_overhead found = timers.difference();
-  if (found.time <= found.uncertainty) return std::nullopt;
   found.time = std::min<nanoseconds>(found.time, thresholds::longest_hand_over);
-  return found;
+  return found.time > found.uncertainty ? std::optional{found} : std::nullopt;
 } catch (const cupti_error& e) {
   tracer::instance().note_trouble(e.what());
   return std::nullopt;

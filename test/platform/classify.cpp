@@ -56,6 +56,8 @@ TEST_CASE("an event that joins no other stream is a part of the timer's overhead
   CHECK_FALSE(slow_after("cudaEventQuery"));
   CHECK_FALSE(slow_after("cudaLaunchKernel"));
   CHECK_FALSE(classify(recorded("fork_join")).slow_hand_over);
+  record.traced->body.back().host_copy = true;
+  CHECK_FALSE(slow_after("cuEventRecord"));
 }
 
 TEST_CASE_METHOD(replay, "a wait is found, and its call is named") {

@@ -73,14 +73,16 @@ nanoseconds device_timing::elapsed(cudaStream_t on) {
 
 timer_overhead device_timing::overhead(const calibration_plan& plan,
                                        const probe_tracer& traced_ns) {
-  if (const auto known = overheads_.find(plan.key()); known != overheads_.end()) {
-    return known->second;
+  const auto known = calibrations_.find(plan.key());
+  if (known != calibrations_.end() && (known->second.had_tracer || !traced_ns)) {
+    return known->second.overhead;
   }
   // The graphs are not kept, since an old one can run 170 ns a node slower than a new one.
   std::map<std::size_t, graph_exec> graphs;
   const auto time_ns = [&](const probe_chain& chain) { return time_probes(chain, graphs); };
-  return overheads_[plan.key()] =
-             calibrate(plan, tick_, std::random_device{}(), time_ns, traced_ns);
+  const timer_overhead found = calibrate(plan, tick_, std::random_device{}(), time_ns, traced_ns);
+  calibrations_[plan.key()] = {found, traced_ns != nullptr};
+  return found;
 }
 
 double device_timing::time_probes(const probe_chain& chain,

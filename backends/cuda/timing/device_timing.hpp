@@ -31,7 +31,7 @@ class device_timing {
   /// Waits for the stream, and returns the time between the two events.
   nanoseconds elapsed(cudaStream_t on);
 
-  /// Calibrates when a plan is first asked for.
+  /// Calibrates when a plan is first asked for, and again when it first comes with a tracer.
   timer_overhead overhead(const calibration_plan& plan, const probe_tracer& traced_ns = {});
 
  private:
@@ -47,7 +47,11 @@ class device_timing {
   std::vector<owned_stream> spare_streams_;
   nanoseconds tick_{};
   std::optional<std::string> serialised_by_;
-  std::map<decltype(calibration_plan{}.key()), timer_overhead> overheads_;
+  struct calibration {
+    timer_overhead overhead;
+    bool had_tracer = false;
+  };
+  std::map<decltype(calibration_plan{}.key()), calibration> calibrations_;
 };
 
 }  // namespace bench::detail

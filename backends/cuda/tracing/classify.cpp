@@ -89,8 +89,9 @@ void read_trace(const call_record& record, const trace& traced, observed_call& s
   seen.host_copy_at_end =
       !traced.body.empty() && (traced.body.front().host_copy || traced.body.back().host_copy);
   // An event that keeps time holds its stream up for over a microsecond, and JAX records one after
-  // every call. Events that join the work of several streams are a part of that work.
-  seen.slow_hand_over = seen.on_stream == seen.operations &&
+  // every call. Events that join the work of several streams are a part of that work, and what one
+  // adds cannot be told from the hand-over to a copy engine.
+  seen.slow_hand_over = seen.on_stream == seen.operations && !seen.host_copy_at_end &&
                         std::any_of(traced.calls.begin(), traced.calls.end(), queues_event);
 
   find_wait_behind_gate(traced.calls, seen);
