@@ -23,7 +23,7 @@ struct traffic {
 /// One launch of a kernel that does nothing but move bytes.
 struct traffic_launch {
   /// No one kernel is quickest at every size, so there are this many, and the quickest counts.
-  static constexpr std::size_t shapes = 2;
+  static constexpr std::size_t shapes = 3;
 
   traffic lap;               ///< the bytes to read, and after them those to write
   unsigned laps = 1;         ///< how many times it goes over them

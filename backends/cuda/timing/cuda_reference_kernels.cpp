@@ -1,5 +1,7 @@
 #include "cuda/timing/cuda_reference_kernels.hpp"
 
+#include <array>
+
 namespace bench::detail {
 
 cuda_reference_kernels::~cuda_reference_kernels() {
@@ -12,8 +14,11 @@ void cuda_reference_kernels::prepare_traffic() {
 }
 
 void cuda_reference_kernels::queue(const traffic_launch& launch) {
+  using shape = kernels::traffic_shape;
+  constexpr std::array<shape, traffic_launch::shapes> shapes{shape::plain, shape::mixed,
+                                                             shape::wide};
   check(kernels::traffic(static_cast<char*>(timing_.l2().buffer()) + launch.offset, launch.lap.read,
-                         launch.lap.written, launch.laps, launch.shape != 0, stream()),
+                         launch.lap.written, launch.laps, shapes.at(launch.shape), stream()),
         "launching a reference kernel");
 }
 

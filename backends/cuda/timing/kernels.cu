@@ -59,6 +59,18 @@ __global__ void read_sweep_kernel(uint4* zeros, std::size_t count) {
 constexpr unsigned traffic_threads = 256;
 constexpr unsigned vectors_per_line = 128 / sizeof(uint4);
 
+/// A copy in which the amounts read and written may differ. Each row of the grid is a lap.
+__global__ void __launch_bounds__(traffic_threads)
+    plain_traffic_kernel(uint4* from, uint4* to, unsigned read, unsigned written) {
+  const unsigned at = blockIdx.x * traffic_threads + threadIdx.x;
+  const uint4 value = at < read ? __ldcg(from + at) : uint4{};
+  if (at < written) {
+    to[at] = value;
+  } else if ((value.x | value.y | value.z | value.w) != 0) {
+    from->x = 0;  // never, but the compiler must keep the load
+  }
+}
+
 /// Memory that is dealt out evenly to the blocks of a grid, in whole cache lines.
 struct dealt_lines {
   uint4* data;
@@ -71,7 +83,7 @@ struct dealt_lines {
   }
 };
 
-/// A copy in which the amounts read and written may differ. Each row of the grid is a lap.
+/// The same copy, with a share of both sides in every block.
 template <int Vectors>
 __global__ void __launch_bounds__(traffic_threads)
     traffic_kernel(dealt_lines from, dealt_lines to) {
@@ -148,6 +160,14 @@ cudaError_t launch_traffic(uint4* zeros, unsigned read, unsigned written, unsign
                 deal(zeros + read, written));
 }
 
+cudaError_t launch_plain_traffic(uint4* zeros, unsigned read, unsigned written, unsigned laps,
+                                 cudaStream_t stream) {
+  const unsigned larger = read > written ? read : written;
+  const dim3 grid((larger + traffic_threads - 1) / traffic_threads, laps);
+  return launch(plain_traffic_kernel, grid, traffic_threads, stream, zeros, zeros + read, read,
+                written);
+}
+
 }  // namespace
 
 cudaError_t load() {
@@ -168,17 +188,20 @@ cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_
 }
 
 cudaError_t load_traffic() {
+  load_one(plain_traffic_kernel);
   load_one(traffic_kernel<1>);
   return load_one(traffic_kernel<4>);
 }
 
-cudaError_t traffic(void* zeros, std::size_t read, std::size_t written, unsigned laps, bool wide,
-                    cudaStream_t stream) {
+cudaError_t traffic(void* zeros, std::size_t read, std::size_t written, unsigned laps,
+                    traffic_shape shape, cudaStream_t stream) {
   const auto vectors = [](std::size_t bytes) {
     return static_cast<unsigned>(bytes / sizeof(uint4));
   };
-  return (wide ? launch_traffic<4> : launch_traffic<1>)(static_cast<uint4*>(zeros), vectors(read),
-                                                        vectors(written), laps, stream);
+  const auto launch_shape = shape == traffic_shape::plain   ? launch_plain_traffic
+                            : shape == traffic_shape::mixed ? launch_traffic<1>
+                                                            : launch_traffic<4>;
+  return launch_shape(static_cast<uint4*>(zeros), vectors(read), vectors(written), laps, stream);
 }
 
 cudaError_t find_tick(gate_signals* signals, cudaStream_t stream) {

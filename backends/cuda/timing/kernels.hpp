@@ -30,10 +30,16 @@ cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_
 /// Loads `traffic`'s kernels, which `load` leaves out because most runs have no use for them.
 cudaError_t load_traffic();
 
+enum class traffic_shape {
+  plain,  ///< has the fewest instructions, which matters while the data is in L2
+  mixed,  ///< spreads the reads and the writes evenly over its time
+  wide,   ///< does that too, and moves 64 bytes in a thread where the others move 16
+};
+
 /// Reads the first bytes of zeroed memory and writes zeros to those that follow, `laps` times over.
-/// Both sizes are multiples of 128. A thread moves 16 bytes, or 64 if it is `wide`.
-cudaError_t traffic(void* zeros, std::size_t read, std::size_t written, unsigned laps, bool wide,
-                    cudaStream_t stream);
+/// Both sizes are multiples of 128.
+cudaError_t traffic(void* zeros, std::size_t read, std::size_t written, unsigned laps,
+                    traffic_shape shape, cudaStream_t stream);
 
 /// Finds the step of the global timer, which events and CUPTI read too.
 cudaError_t find_tick(gate_signals* signals, cudaStream_t stream);
