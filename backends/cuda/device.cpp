@@ -112,10 +112,7 @@ device_health cuda_device::recover() noexcept {
 }
 
 void cuda_device::flush(cudaStream_t stream, const settings& config) {
-  if (config.flush != flush_mode::none && !config.keep_persisting_l2) {
-    timing_.l2().reset_persisting_lines();
-  }
-  timing_.l2().sweep(stream, config.flush);
+  timing_.l2().sweep(stream, config.flush, config.keep_persisting_l2);
 }
 
 observed_call cuda_device::observe(workload& work, gate_timeout timeout, std::size_t calls) {

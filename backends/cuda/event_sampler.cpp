@@ -48,7 +48,8 @@ nanoseconds event_sampler::time(const std::function<void()>& queue) {
 
 std::optional<timer_overhead> event_sampler::overhead(std::size_t calls) {
   using namespace detail;
-  const auto plan = plan_calibration(traits_, work_.isolated(), work_.settings().flush, calls);
+  auto plan = plan_calibration(traits_, work_.isolated(), work_.settings().flush, calls);
+  plan.timed.keep_persisting_l2 = work_.settings().keep_persisting_l2;
   const bool can_trace = !tracer::instance().trouble();
   return device_timing::current().overhead(plan, can_trace ? trace_probe_ns : probe_tracer{});
 }

@@ -26,6 +26,7 @@ struct probe_chain {
   flush_mode flush = flush_mode::none;
   std::size_t length = 1;
   std::size_t padding = 0;  ///< empty kernels that go first, to shift the launch phase
+  bool keep_persisting_l2 = false;
 };
 
 struct calibration_plan {
@@ -33,7 +34,7 @@ struct calibration_plan {
   launch_path slope_path;  ///< decides whether the gaps between launches stay in the result
 
   [[nodiscard]] auto key() const {
-    return std::tuple{timed.path, timed.flush, timed.length, slope_path};
+    return std::tuple{timed.path, timed.flush, timed.keep_persisting_l2, timed.length, slope_path};
   }
 };
 

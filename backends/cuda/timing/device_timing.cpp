@@ -103,7 +103,8 @@ double device_timing::time_probes(const probe_chain& chain,
 
   for (std::size_t attempt = 0; attempt < thresholds::repeatedly; ++attempt) {
     queue_empty_kernels(stream(), chain.padding);
-    l2_.sweep(stream(), chain.flush);
+    // This must be the samples' flush: resetting persisting lines adds 0.15 µs to what events read.
+    l2_.sweep(stream(), chain.flush, chain.keep_persisting_l2);
     gate_.arm(thresholds::longest_gate);
     {
       const stream_gate shut{stream()};

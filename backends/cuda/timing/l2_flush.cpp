@@ -22,8 +22,9 @@ cudaError_t l2_flush::reserve(cudaStream_t stream) {
   return cudaStreamSynchronize(stream);
 }
 
-void l2_flush::sweep(cudaStream_t stream, flush_mode mode) {
+void l2_flush::sweep(cudaStream_t stream, flush_mode mode, bool keep_persisting) {
   if (mode == flush_mode::none) return;
+  if (!keep_persisting) reset_persisting_lines();
   check(reserve(stream), "allocating the L2 flush buffer");
   check(mode == flush_mode::clean ? kernels::read_sweep(buffer_.get(), bytes_, sm_count_, stream)
                                   : cudaMemsetAsync(buffer_.get(), 0, bytes_, stream),

@@ -19,8 +19,8 @@ class l2_flush {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
   /// Never call this behind a shut gate, since it may have to allocate.
-  void sweep(cudaStream_t stream, flush_mode mode);
-  /// Persisting lines outlive a sweep.
+  void sweep(cudaStream_t stream, flush_mode mode, bool keep_persisting = false);
+  /// Persisting lines would outlive a sweep, which therefore does this first.
   void reset_persisting_lines() const;
 
  private:
