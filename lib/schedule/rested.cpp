@@ -79,6 +79,7 @@ class progress {
     config_.precision_floor = candidate_.source.precision_floor();
     rule_.emplace(config_, candidate_.source.systematic_ns());
     goal_.reset();
+    next_block_look_ = 0;
   }
 
   /// A case that is close takes the full measurement, so only its first samples are looked at.
@@ -117,7 +118,9 @@ class progress {
     goal_ = rule_->check(kept.ns, spent(), {kept.tick_ns});
     if (!on_precision()) return;
     if (!goal_ && (kept.rounds.back() + 1) % launch_phases::block == 0 &&
-        kept.size() <= most_balanced_blocks * launch_phases::block) {
+        kept.size() >= next_block_look_) {
+      // Every block is looked at while there are few, and then the series grows by a sixteenth.
+      next_block_look_ = kept.size() + kept.size() / 16;
       const series whole = kept.whole_blocks();
       goal_ = stopping{config_, candidate_.source.systematic_ns()}.check(whole.ns, spent(),
                                                                          whole.layout());
@@ -195,6 +198,7 @@ class progress {
   warm_up warm_up_;
   std::optional<stopping> rule_;
   std::optional<stop_reason> goal_;
+  std::size_t next_block_look_ = 0;
   bool warm_ = false;
   bool kept_throttled_ = false;
   bool cannot_rest_ = false;

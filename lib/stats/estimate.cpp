@@ -19,6 +19,8 @@ constexpr double peeking = 1.1;  ///< sampling tends to stop on an interval that
 constexpr double max_correlation = 0.97;
 constexpr std::size_t batches = 8;
 constexpr std::size_t fewest_blocks = 3;  ///< with two, Student's factor would be 12.7
+/// Beyond this many blocks, neighbours may share a drift.
+constexpr std::size_t most_independent_blocks = 16;
 
 double length(const series& values) { return static_cast<double>(values.size()); }
 
@@ -79,27 +81,36 @@ double correlated_error(const series& values, double squares) {
   return std::sqrt(squares / n * share / (1 - share));
 }
 
-/// The half-width from the means of equal, consecutive parts of the series.
-double half_width_of_parts(const series& values, std::size_t parts) {
+/// The means of equal, consecutive parts of the series.
+series means_of_parts(const series& values, std::size_t parts) {
   const auto cut = [&](std::size_t i) {
     return values.begin() + static_cast<std::ptrdiff_t>(i * values.size() / parts);
   };
   series means;
   for (std::size_t i = 0; i < parts; ++i) means.push_back(mean(series(cut(i), cut(i + 1))));
-  return mean_of(means).half_width.value_or(0);
+  return means;
+}
+
+/// The half-width of the mean of a series in which neighbours may be alike.
+double correlated_half_width(const series& values, double degrees_of_freedom) {
+  const double squares = sum_of_squares(values);
+  if (squares == 0) return 0;
+  const double width =
+      student_quantile(0.975, degrees_of_freedom) * correlated_error(values, squares);
+  // Batch means see a slow drift under quick noise, which hides it from the lag-one correlation.
+  if (values.size() < 4 * batches) return width;
+  return std::max(width, *mean_of(means_of_parts(values, batches)).half_width);
 }
 
 /// The half-width of the mean of a Winsorised series, of which `kept` values are unchanged.
 double half_width_of(const series& values, double kept, std::size_t block) {
-  const double squares = sum_of_squares(values);
-  if (squares == 0) return 0;
-  double width = student_quantile(0.975, kept - 1) * correlated_error(values, squares);
-  // Batch means see a slow drift under quick noise, which hides it from the lag-one correlation.
-  if (values.size() >= 4 * batches) width = std::max(width, half_width_of_parts(values, batches));
+  double width = correlated_half_width(values, kept - 1);
   // What varies from sample to sample by design cancels within each balanced block.
-  if (block != 0 && values.size() >= fewest_blocks * block &&
-      values.size() <= most_balanced_blocks * block) {
-    width = std::min(width, half_width_of_parts(values, values.size() / block));
+  if (block != 0 && values.size() >= fewest_blocks * block) {
+    const series means = means_of_parts(values, values.size() / block);
+    width = std::min(width, means.size() <= most_independent_blocks
+                                ? *mean_of(means).half_width
+                                : correlated_half_width(means, length(means) - 1));
   }
   return peeking * length(values) / kept * width;
 }

@@ -15,11 +15,8 @@ struct estimate {
 /// What is known of how a series was taken.
 struct sample_layout {
   double tick = 0;        ///< the step of the timer, or zero if it is too fine to matter
-  std::size_t block = 0;  ///< the series is independent, balanced blocks of this size, or zero
+  std::size_t block = 0;  ///< the series is balanced blocks of this size, or zero
 };
-
-/// Beyond this many blocks, neighbours may share a drift, and the series is treated as any other.
-inline constexpr std::size_t most_balanced_blocks = 16;
 
 /// The mean of the middle 60%.
 double trimmed_mean(std::vector<double> values);

@@ -22,6 +22,25 @@ TEST_CASE_METHOD(rig,
   if (8 % period == 0) CHECK(r.sample_count <= 64);
 }
 
+TEST_CASE("the launch phases still cancel when the noise needs many blocks") {
+  constexpr unsigned trials = 40;
+  unsigned held = 0;
+  std::size_t samples = 0;
+  for (unsigned seed = 0; seed < trials; ++seed) {
+    rig noisy;
+    std::mt19937 random{seed};
+    std::normal_distribution noise{0.0, 300.0};
+    const result r = noisy.time([&](int) {
+      noisy.on().launches += 4;
+      return nanoseconds{(noisy.on().launches % 8 < 4 ? 8500 : 9500) + noise(random)};
+    });
+    held += r.time_ns->ci_low <= 9000 && 9000 <= r.time_ns->ci_high ? 1 : 0;
+    samples += r.sample_count;
+  }
+  CHECK(held >= trials * 9 / 10);
+  CHECK(samples / trials < 400);  // It takes over 600 if the phases count as noise.
+}
+
 TEST_CASE_METHOD(rig, "a body's own period does not keep step with the launch phase") {
   const int period = GENERATE(2, 3, 4, 8, 16);
   how.precision_percent = 0.1;
