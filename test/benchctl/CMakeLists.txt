@@ -17,7 +17,6 @@ if(Python3_FOUND)
     add_test(NAME recorded_verdicts.${group}
       COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded.py
               $<TARGET_FILE:benchctl> $<TARGET_FILE:ab_replay> ${group})
-    set_tests_properties(recorded_verdicts.${group} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
   add_test(NAME benchctl_ab
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/ab.py $<TARGET_FILE:benchctl>

@@ -44,11 +44,7 @@ class Recording(unittest.TestCase):
     recording: Path
 
     def check(self, count, program, slower, size):
-        if not self.recording.exists():
-            self.skipTest(f"there is no {self.recording.name}")
         with verdicts.unpacked(self.recording) as folders:
-            if slower not in folders:
-                self.skipTest(f"{self.recording.name} has no processes that are {slower}% slower")
             tally = count(program, folders, slower, size)
         self.assertGreater(tally.total, 0)
         self.assertLessEqual(100 * tally.false, max(tally.total, 100), tally)
@@ -79,7 +75,4 @@ class H200(Recording):
 del Recording  # Only its subclasses are tests.
 
 if __name__ == "__main__":
-    outcome = unittest.main(exit=False, verbosity=2).result
-    if not outcome.wasSuccessful():
-        sys.exit(1)
-    sys.exit(77 if outcome.skipped else 0)  # CTest reports 77 as skipped
+    unittest.main(verbosity=2)
