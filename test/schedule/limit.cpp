@@ -151,7 +151,7 @@ TEST_CASE_METHOD(limit_rig, "reference kernels run only for declared work, and o
   moving(mib, mib);
   moving(1024 * mib);
   const int before = reference_launches;
-  CHECK(before <= 4 + 8 * static_cast<int>(traffic_launch::shapes));
+  CHECK(before <= 28);
   CHECK((moving(mib, mib).limit && moving(4096 * mib).limit));
   CHECK(reference_launches == before);
 }
