@@ -179,6 +179,26 @@ def test_the_example_script_runs_under_every_backend(python):
     assert [r["status"] for r in json.loads(done.stdout)["results"]] == ["ok"] * 16, done.stdout
 
 
+def test_the_pytest_fixture_times_a_call_under_the_chosen_backend(python, tmp_path):
+    source = """
+        import sys, pytest, torch
+
+        def test_softmax(bench):
+            x = torch.randn(4096, 4096, device="cuda")
+            y = bench(torch.softmax, x, dim=1)
+            assert y.sum().item() == pytest.approx(4096, rel=1e-3)
+
+        if __name__ == "__main__":
+            sys.exit(pytest.main([__file__, "-p", "libbench.pytest_plugin", *sys.argv[1:]]))
+    """
+    done = python(source, "--libbench-backend", "graph", "--libbench-json", "out.json")
+    assert done.returncode == 0, done.stdout
+    (result,) = json.loads((tmp_path / "out.json").read_text())["results"]
+    assert result["id"] == "script.py::test_softmax/graph"
+    assert result["status"] == "ok"
+    assert not result["warnings"]
+
+
 # This is last, because the profiler may keep CUPTI for the rest of the process.
 def test_pytorchs_profiler_works_after_us_and_we_after_it(x):
     before = libbench.measure(x.neg, "cupti")
