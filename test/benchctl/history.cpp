@@ -62,10 +62,25 @@ TEST_CASE("a single odd run is never a change, wherever it falls") {
   }
 }
 
-TEST_CASE("a large slowdown is found in its second run") {
-  const trend found = trend_of([](std::size_t run) { return run >= 98 ? 1.1 : 1; });
-  REQUIRE(found.changes.size() == 1);
-  CHECK(found.changes[0].run == 98);
+TEST_CASE("a large slowdown is found from its second run on, even if its runs disagree") {
+  using times = std::vector<double>;
+  const std::size_t first = GENERATE(30U, 100U);
+  // A time that only the newest run has is not believed yet.
+  const auto [newest, now] = GENERATE(table<times, double>({{times{1.1, 1.1}, 1.1},
+                                                            {times{3, 1.3}, 1.3},
+                                                            {times{1.3, 1.3, 2, 2}, 2},
+                                                            {times{1.3, 2, 2, 2, 2}, 2},
+                                                            {times{1.3, 1.3, 1.3, 12}, 1.3},
+                                                            {times{1.3, 1.7, 2.2, 3}, 2.2},
+                                                            {times{1.5, 2, 1.7, 2.2, 1.6}, 1.7}}));
+  times shape(first, 1);
+  shape.insert(shape.end(), newest.begin(), newest.end());
+  CAPTURE(first, shape.back(), now);
+  history_simulator simulator{std::mt19937_64{7}, shape.size()};
+  const trend found = find_changes(simulator.draw([&](std::size_t run) { return shape[run]; }));
+  REQUIRE(found.slower_since == 0U);
+  CHECK(found.changes.at(0).run == first);
+  CHECK(found.fit.back().ns == Approx(20e3 * now).epsilon(0.02));
 }
 
 TEST_CASE("a result is slower now if it is above its best earlier level") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace bench::detail {
 namespace {
@@ -75,17 +76,40 @@ std::size_t reach_for(std::size_t odd_runs, std::size_t runs) {
   return std::min(reach, (runs - 1) / 2);
 }
 
-/// The newest runs have no later ones to sway the median. If they are odd and agree with each
-/// other, they are believed a run sooner than a streak in the middle would be.
+/// If each of the newest `count` runs would be odd at the time `level`, and all are on one side of
+/// it, this is the value among them that is nearest to it.
+std::optional<double> least_departure(const std::vector<double>& values, std::size_t count,
+                                      double level, double noise) {
+  const auto [low, high] = std::minmax_element(&values[values.size() - count], &values.back() + 1);
+  if (*low > level + (odd_sigmas * noise)) return *low;
+  if (*high < level - (odd_sigmas * noise)) return *high;
+  return std::nullopt;
+}
+
+/// Odd runs show how easily the machine is disturbed. But a streak that has left the earlier level
+/// and not come back may be a change, so it counts once, however much its runs differ.
+std::size_t count_disturbances(const screened_series& screened, const std::vector<double>& values) {
+  std::size_t first = values.size();
+  for (std::size_t count = 1; count <= most_reach && count + 3 <= values.size(); ++count) {
+    const std::size_t start = values.size() - count;
+    const double level = quantile_near(values, start - 2, 1, 0.5);  // of the three runs before
+    if (least_departure(values, count, level, screened.noise[start])) first = start;
+  }
+  const auto streak = screened.odd.begin() + static_cast<std::ptrdiff_t>(first);
+  return static_cast<std::size_t>(std::count(screened.odd.begin(), streak, true)) +
+         (first < values.size() ? 1 : 0);
+}
+
+/// The newest runs have no later ones to sway the median. If all of them are odd in one direction,
+/// they are believed a run sooner than a streak in the middle would be, as far as all of them go.
 void keep_newest_streak(screened_series& screened, const std::vector<double>& values,
                         std::size_t reach) {
-  const std::size_t first = values.size() - reach;
-  for (std::size_t i = first; i < values.size(); ++i) {
-    const bool agrees = std::abs(values[i] - values.back()) < odd_sigmas * screened.noise[i];
-    if (!screened.odd[i] || !agrees) return;
-  }
-  for (std::size_t i = first; i < values.size(); ++i) {
-    screened.values[i] = values[i];
+  const double median = quantile_near(values, values.size() - 1, reach, 0.5);
+  const double noise = screened.noise.back();
+  const auto least = least_departure(values, reach, median, noise);
+  if (!least) return;
+  for (std::size_t i = values.size() - reach; i < values.size(); ++i) {
+    screened.values[i] = std::abs(values[i] - *least) < odd_sigmas * noise ? values[i] : *least;
     screened.odd[i] = false;
   }
   screened.shortest_level = reach;
@@ -96,8 +120,7 @@ void keep_newest_streak(screened_series& screened, const std::vector<double>& va
 screened_series screen_outliers(const std::vector<double>& values) {
   const std::vector<double> noise = local_noise(values);
   screened_series screened = filter(values, noise, least_reach);
-  const auto odd_runs = std::count(screened.odd.begin(), screened.odd.end(), true);
-  const std::size_t reach = reach_for(static_cast<std::size_t>(odd_runs), values.size());
+  const std::size_t reach = reach_for(count_disturbances(screened, values), values.size());
   if (reach > least_reach) screened = filter(values, noise, reach);
   keep_newest_streak(screened, values, reach);
   return screened;

@@ -19,16 +19,19 @@ struct penalties {
   double slope;      ///< on top of `jump`, or alone in the first segment
   double bend;       ///< for a slope that starts where the line before it ends
   double level_off;  ///< for a level that starts where a slope ends
+  double brief;      ///< on top of the others, for a level of fewer than the usual points
 };
 
 /// Schwarz's criterion, raised until about one flat series in a thousand is divided.
 double jump_penalty(std::size_t count) { return 9 + (2.5 * std::log(static_cast<double>(count))); }
 
 /// Where a step and a slope fit about equally well, these prefer the step, and a slope over the
-/// whole series to one over most of it.
+/// whole series to one over most of it. A brief level is for a large step that another follows at
+/// once, which would otherwise take an unchanged point into its segment.
 penalties penalties_for(std::size_t count, double variance) {
   const double jump = jump_penalty(count);
-  return {jump * variance, (jump - 2) * variance, (jump + 4) * variance, 8 * variance};
+  return {jump * variance, (jump - 2) * variance, (jump + 4) * variance, 8 * variance,
+          4 * jump * variance};
 }
 
 /// Weighted sums, from which a line is fitted in constant time.
@@ -76,11 +79,11 @@ class partitioner {
     const std::size_t count = points_->size();
     std::vector<bool> chosen(count + 1);
     std::vector<std::size_t> old_starts;
-    for (std::size_t end = shortest_; end <= count; ++end) {
+    for (std::size_t end = 1; end <= count; ++end) {
       const std::size_t recent = end - std::min(end, patience);
       if (recent > 0 && chosen[recent - 1]) old_starts.push_back(recent - 1);
       for (const std::size_t begin : old_starts) try_segments(begin, end);
-      for (std::size_t begin = recent; begin + shortest_ <= end; ++begin) try_segments(begin, end);
+      for (std::size_t begin = recent; begin < end; ++begin) try_segments(begin, end);
       chosen[best_[end].last.begin] = true;
     }
     std::vector<segment> segments;
@@ -97,14 +100,15 @@ class partitioner {
     const partition& before = best_[begin];
     partition& best = best_[end];
     const moments sums = sums_[end] - sums_[begin];
+    const double base = before.cost + (end - begin < shortest_ ? penalty_.brief : 0);
     // Offers the level through (x, y) and the best slope through it, at their penalties.
     const auto offer = [&](double x, double y, bool joined, double for_level, double for_slope) {
       const moments m = sums.about(x, y);
-      const double level_cost = before.cost + m.yy + for_level;
+      const double level_cost = base + m.yy + for_level;
       if (level_cost < best.cost) best = {level_cost, {begin, end, y, 0, joined}};
       if (end - begin < shortest_slope) return;
       const double slope = m.xy / m.xx;
-      const double slope_cost = before.cost + m.yy - (slope * m.xy) + for_slope;
+      const double slope_cost = base + m.yy - (slope * m.xy) + for_slope;
       if (slope_cost < best.cost) best = {slope_cost, {begin, end, y - (slope * x), slope, joined}};
     };
     offer(sums.x / sums.w, sums.y / sums.w, false, penalty_.jump, penalty_.jump + penalty_.slope);

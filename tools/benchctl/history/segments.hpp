@@ -23,9 +23,10 @@ struct segment {
   [[nodiscard]] double at(double x) const { return intercept + (slope * x); }
 };
 
-/// Divides points, in increasing order of `x`, into levels of at least `shortest` points and
-/// slopes. This is optimal partitioning (Jackson et al., 2005): least squares with a penalty for
-/// each segment. The penalty is scaled to the variance and autocorrelation of the residuals.
+/// Divides points, in increasing order of `x`, into levels and slopes. This is optimal
+/// partitioning (Jackson et al., 2005): least squares with a penalty for each segment. The penalty
+/// is scaled to the variance and autocorrelation of the residuals, and is far higher for a level of
+/// fewer than `shortest` points.
 std::vector<segment> fit_segments(const std::vector<weighted_point>& points, std::size_t shortest);
 
 }  // namespace bench::detail
