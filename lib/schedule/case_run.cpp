@@ -152,6 +152,11 @@ std::deque<case_workload> case_run::make_workloads() {
       work.rejected() = failed(failure_cause::device_lost, faulted->second);
     }
   }
+  // A call by itself and a call in a batch include different things, and cannot be compared.
+  const auto is_isolated = [](const case_workload& work) { return work.isolated(); };
+  if (std::any_of(workloads.begin(), workloads.end(), is_isolated)) {
+    for (case_workload& work : workloads) work.profile().isolated = true;
+  }
   return workloads;
 }
 

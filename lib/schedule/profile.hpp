@@ -24,7 +24,7 @@ enum class gate_obstacle { host_sync, queue_full, slow_host };
 
 /// What is known of a body before it is sampled. The rehearsal fills it in.
 struct body_profile {
-  bool isolated = false;     ///< it has a reset or a manual region
+  bool isolated = false;     ///< it, or another variant, has a reset or a manual region
   std::size_t rotation = 1;  ///< calls before its inputs repeat
   bool declares_waits = false;
   std::optional<std::string> serialised_by;

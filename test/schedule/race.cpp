@@ -293,6 +293,15 @@ TEST_CASE_METHOD(rig, "a dropped sample costs only its own variant, and a case h
   CHECK(clock < 15 * how.timeout);
 }
 
+TEST_CASE_METHOD(rig, "if one variant must be timed call by call, all of them are") {
+  const auto results = run_all([&](state& s) {
+    s.variant("plain", [&] { on().queue(1us); });
+    s.variant("reset", [&] { on().queue(1us); }).variant_reset([] {}).measure();
+  });
+  CHECK(results.at(0).isolated);
+  CHECK(results.at(1).isolated);
+}
+
 TEST_CASE_METHOD(rig, "a variant's own reset and check replace the benchmark's") {
   std::string log;
   how.samples = 1;
