@@ -2,6 +2,7 @@
 #include "run/runner.hpp"
 #include "schedule/case_run.hpp"
 #include "schedule/result_collector.hpp"
+#include "schedule/warnings.hpp"
 
 #include <bench/measure.hpp>
 
@@ -40,6 +41,12 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
   result_collector observer;
   case_run run{m, j, observer};
   run.execute([&] { function(run); });
+  if (!config.counters.empty() && !chosen.traits().counters) {
+    for (result& r : observer.results) {
+      if (r.status != status::ok) continue;
+      r.warnings.push_back(warnings::no_counters("this backend does not read them; use cupti"));
+    }
+  }
   return std::move(observer.results);
 }
 

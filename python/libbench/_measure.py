@@ -102,6 +102,9 @@ class _Run:
         stream: HasCudaStream | int | None,
         keywords: Mapping[str, Any],
     ) -> None:
+        for what, text in {"name": name, "backend": backend}.items():
+            if not isinstance(text, str):
+                raise TypeError(f"{what} must be a string, not {text!r}")
         given = {key: value for key, value in keywords.items() if value is not None}
         self.work = cast(Work, {k: given.pop(k) for k in Work.__optional_keys__ & given.keys()})
         self._settings = given

@@ -1,5 +1,6 @@
 """Registered benchmarks, and the command line that runs them."""
 
+import enum
 import numbers
 import os
 import signal
@@ -13,6 +14,8 @@ from ._keywords import Settings
 from ._state import State
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+_OPTIONS_OF_A_RUN = {"counters": "--counters", "timeline": "--trace", "profile": "--profile"}
 
 
 @overload
@@ -41,8 +44,14 @@ def benchmark(
     Its cases are the product of the axes, except that those named in `zip` advance together. With
     `cpu` it times the host, and needs no GPU. The command line overrides the settings.
     """
+    if isinstance(zip, str):
+        raise TypeError(f"zip must be a list of the names of axes, and is {zip!r}")
+    for keyword in settings.keys() & _OPTIONS_OF_A_RUN.keys():
+        raise TypeError(f"{keyword} is chosen for a whole run, with {_OPTIONS_OF_A_RUN[keyword]}")
 
     def register(function: Function) -> Function:
+        if not callable(function):
+            raise TypeError(f"a benchmark must be a function, not {function!r}; try name=")
         registered = _Benchmark(function, axes or {})
         zips = [list(zip)] if zip else []
         _core.add(
@@ -71,13 +80,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         command.insert(1, "--in-process")  # A notebook or a prompt cannot be started again.
     worker = [sys.executable, *sys.orig_argv[1:]]
     _frameworks.load_cupti()
-    _flush()
     # Ctrl-C reaches the worker too, and must end it as it ends a C++ one.
     handler = signal.getsignal(signal.SIGINT)
     if handler is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        sys.exit(_core.run(list(map(os.fsencode, command)), list(map(os.fsencode, worker))))
+        sys.exit(_core.run([*map(os.fsencode, command)], [*map(os.fsencode, worker)], _flush))
     finally:
         if handler is signal.default_int_handler:
             signal.signal(signal.SIGINT, handler)
@@ -95,17 +103,17 @@ class _Benchmark:
         self.axes: dict[str, list[int | float | str]] = {}
         self.objects: dict[str, dict[str, Any]] = {}
         for axis, given in axes.items():
-            if isinstance(given, str) or not isinstance(given, Iterable):
+            # The order of a set differs from one process to the next.
+            if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
                 raise TypeError(f"the axis {axis!r} must be a list of values, and is {given!r}")
             values = list(given)
             if all(type(value) is str for value in values):
                 self.axes[axis] = values
-            elif all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values):
+            elif all(map(_is_number, values)):
                 self.axes[axis] = [_plain_number(value) for value in values]
             else:
-                labels = [str(getattr(value, "__name__", value)) for value in values]
-                self.axes[axis] = list(labels)
-                self.objects[axis] = dict(zip(labels, values, strict=True))
+                self.axes[axis] = [_label(value) for value in values]
+                self.objects[axis] = _by_label(axis, values)
 
     def run(self, core: _core.State) -> None:
         values = {axis: core.axis(axis) for axis in self.axes}
@@ -118,6 +126,35 @@ class _Benchmark:
                 self.function(State(core), **values)
         finally:
             _flush()  # A later crash must not lose what the function printed.
+
+
+def _label(value: Any) -> str:
+    return str(getattr(value, "__name__", value))
+
+
+def _by_label(axis: str, values: list[Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for value in values:
+        label = _label(value)
+        first = found.setdefault(label, value)
+        if " at 0x" in label:
+            fault = f"{label!r} holds an address, which differs in each process"
+        elif first is not value and (first == value) is not True:
+            fault = f"two of them are {label!r}"
+        else:
+            continue
+        raise ValueError(
+            f"the values of the axis {axis!r} go by their text, and {fault}; "
+            "make it an axis of names, and look the values up"
+        )
+    return found
+
+
+def _is_number(value: Any) -> bool:
+    """Whether the value comes back unchanged from an axis of numbers."""
+    if isinstance(value, bool | enum.Enum) or not isinstance(value, numbers.Real):
+        return False
+    return not isinstance(value, numbers.Integral) or -(2**63) <= int(value) < 2**63
 
 
 def _plain_number(value: Any) -> int | float:

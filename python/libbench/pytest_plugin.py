@@ -53,6 +53,8 @@ class Fixture:
         self._used = True
         options: dict[str, Any] = {"name": self._item.nodeid}
         for marker in reversed(list(self._item.iter_markers("libbench"))):
+            if marker.args:
+                raise TypeError("the libbench marker takes only keywords, such as backend=")
             options |= marker.kwargs
         options |= keywords
         config = self._item.config
@@ -120,5 +122,8 @@ class _Reporter:
         if self._results:
             terminalreporter.section("libbench")
             terminalreporter.write_line(_results.table(self._results))
+        elif self._path:
+            message = f"--libbench-json: no passing test was timed, so {self._path} is not written"
+            terminalreporter.write_line(message, yellow=True)
         if self._error:
             terminalreporter.write_line(f"--libbench-json: {self._error}", red=True)

@@ -15,8 +15,8 @@ callback::callback(nb::callable function, nb::callable describe)
             }} {}
 
 void callback::fail(const nb::python_error& raised) const {
-  // KeyboardInterrupt and its kind end the whole measurement, and not just one variant.
-  if (!raised.matches(PyExc_Exception)) detail::this_runner().cancel.request();
+  // This ends all measuring. Anything else, even SystemExit, fails one variant or one case.
+  if (raised.matches(PyExc_KeyboardInterrupt)) detail::this_runner().cancel.request();
   throw error{nb::cast<std::string>(held_->describe(raised.value()))};
 }
 

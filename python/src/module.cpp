@@ -78,7 +78,8 @@ names to_words(const std::vector<nb::bytes>& encoded) {
   return words;
 }
 
-int run_program(const std::vector<nb::bytes>& command, const std::vector<nb::bytes>& worker) {
+int run_program(const std::vector<nb::bytes>& command, const std::vector<nb::bytes>& worker,
+                const nb::callable& flush) {
   const names words = to_words(command);
   std::vector<const char*> arguments;
   for (const std::string& word : words) arguments.push_back(word.c_str());
@@ -91,8 +92,14 @@ int run_program(const std::vector<nb::bytes>& command, const std::vector<nb::byt
     const nb::gil_scoped_acquire gil;
     Py_Exit(status);
   };
+  program main;
+  // By then, standard output leads to standard error if a document is to be written to it.
+  main.on_parsed([&] {
+    const nb::gil_scoped_acquire gil;
+    flush();
+  });
   const nb::gil_scoped_release released;
-  return program{}.run(static_cast<int>(arguments.size()), arguments.data());
+  return main.run(static_cast<int>(arguments.size()), arguments.data());
 }
 
 }  // namespace

@@ -29,22 +29,38 @@ class python_body {
   void operator()(cudaStream_t stream, timer& t, std::size_t calls) {
     // A first call may be what loads the driver.
     if (batches_++ < 2) driver_ = {};
-    // The scheduler takes a case without a GPU for host code, but a Python function may launch.
-    if (!has_gpu_) driver_.synchronize();
-    t.start();
-    if (has_gpu_ && driver_.is_capturing(stream)) {
-      run_captured_.with_gil([&](const nb::callable& run) { run(calls); });
-    } else {
-      function_.with_gil([&](const nb::callable& function) {
-        if (PyErr_CheckSignals() != 0) throw nb::python_error{};
-        for (; calls != 0; --calls) function();
-      });
-    }
-    if (!has_gpu_) driver_.synchronize();
-    t.stop();
+    has_gpu_ ? run_for_gpu(stream, t, calls) : run_for_host(t, calls);
   }
 
  private:
+  static void call(const nb::callable& function, std::size_t calls) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error{};
+    for (; calls != 0; --calls) function();
+  }
+
+  /// Starting and stopping this timer may wait for the GPU.
+  void run_for_gpu(cudaStream_t stream, timer& t, std::size_t calls) {
+    t.start();
+    if (driver_.is_capturing(stream)) {
+      run_captured_.with_gil([&](const nb::callable& run) { run(calls); });
+    } else {
+      function_.with_gil([&](const nb::callable& function) { call(function, calls); });
+    }
+    t.stop();
+  }
+
+  /// The scheduler takes a case without a GPU for host code, but a Python function may launch.
+  /// The wait for the GIL, which is 5 ms if another thread is busy, stays out of the time.
+  void run_for_host(timer& t, std::size_t calls) {
+    driver_.synchronize();
+    function_.with_gil([&](const nb::callable& function) {
+      t.start();
+      call(function, calls);
+    });
+    driver_.synchronize();
+    t.stop();
+  }
+
   callback function_;
   callback run_captured_;
   bool has_gpu_;

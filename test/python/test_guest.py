@@ -39,6 +39,26 @@ def test_ctrl_c_stops_a_long_measurement():
         signal.raise_signal(signal.SIGINT)
 
 
+def test_the_wait_for_a_busy_thread_to_give_up_the_gil_is_not_timed(python):
+    done = python("""
+        import sys, threading, libbench
+
+        def keep_busy():
+            while not done:
+                pass
+
+        def wake_it():  # This holds the GIL until the other thread has asked for it.
+            sum(range(5_000_000))
+
+        done = False
+        sys.setswitchinterval(0.02)
+        threading.Thread(target=keep_busy).start()
+        print(libbench.measure(int, "cpu", reset=wake_it, samples=3).time_ns.estimate)
+        done = True
+    """)
+    assert float(done.stdout) < 10e6
+
+
 def test_threads_take_turns():
     inside, overlaps, results = [], [], []
 

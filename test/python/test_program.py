@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+import libbench
+
 SCRIPT = """
 import atexit, os, libbench
 
@@ -111,3 +113,53 @@ def test_benchctl_ab_runs_two_scripts(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1, done.stdout + done.stderr
     assert "slower" in done.stdout
+
+
+@pytest.mark.parametrize("where", [[], ["--in-process"]])
+def test_sys_exit_costs_one_case(python, where):
+    source = """
+        import sys, libbench
+
+        print("a greeting")
+
+        @libbench.benchmark(axes={"n": [1, 2]}, cpu=True, samples=1)
+        def leaves(s, n):
+            s.measure(int) if n == 2 else sys.exit("no such library")
+
+        libbench.main()
+    """
+    done = python(source, "--json", "-", *where, PYTHONUNBUFFERED="")
+    left, fine = results(done).values()
+    assert "no such library" in left["message"]
+    assert fine["status"] == "ok"
+    assert "a greeting" in done.stderr
+
+
+def test_a_value_of_an_axis_reaches_the_function_unchanged(python):
+    source = """
+        import signal, libbench
+
+        @libbench.benchmark(axes={"e": [signal.SIGINT], "n": [2**63 + 1]}, cpu=True, samples=1)
+        def exact(s, e, n):
+            assert e is signal.SIGINT and n == 2**63 + 1
+            s.measure(int)
+
+        libbench.main()
+    """
+    done = python(source)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"axes": {"f": [lambda: 1, lambda: 2], "n": [1, 2]}, "zip": ["f", "n"]}, "two of them"),
+        ({"axes": {"f": [object()]}}, "holds an address"),
+        ({"axes": {"f": {"a", "b"}}}, "must be a list"),
+        ({"zip": "rows"}, "zip must be a list"),
+        ({"counters": "default"}, "--counters"),
+    ],
+)
+def test_a_mistake_in_registering_is_named(keywords, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        libbench.benchmark(**keywords)(int)

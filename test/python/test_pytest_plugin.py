@@ -61,3 +61,13 @@ def test_disabled_it_only_calls(run):
 def test_a_file_that_cannot_be_written_fails_the_run(run):
     assert "there is no folder" in run("--libbench-json", "missing/out.json").stderr
     assert run("-k", "call", "--libbench-json", ".").returncode == pytest.ExitCode.USAGE_ERROR
+
+
+def test_it_says_when_it_writes_no_file(run, tmp_path):
+    assert "out.json is not written" in run("-k", "wrong", "--libbench-json", "out.json").stdout
+    assert not (tmp_path / "out.json").exists()
+
+
+def test_a_marker_with_a_positional_argument_is_refused(run, tmp_path):
+    (tmp_path / "test_it.py").write_text(TESTS.replace("libbench(samples=4)", "libbench('hot')"))
+    assert "takes only keywords" in run("-k", "keywords").stdout

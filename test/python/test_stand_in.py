@@ -123,3 +123,8 @@ def test_a_registered_benchmark_runs_on_each_device_under_each_backend(python):
     assert len(results) == 8
     for result in results:
         assert [m["value"] for m in result["metrics"]] == [result["device"], 4]
+
+
+def test_counters_under_a_backend_that_has_none_draw_a_warning():
+    with pytest.warns(libbench.MeasurementWarning, match="no-counters.*use cupti"):
+        libbench.measure(int, counters="default")
