@@ -4,6 +4,7 @@
 #include "model/failure.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
+#include "model/labels.hpp"
 #include "model/names.hpp"
 #include "run/passes.hpp"
 
@@ -119,6 +120,10 @@ void ledger::resume(document earlier, const plan& selected) {
     }
     put(s, std::move(kept));
   }
+  if (doc_.results.empty()) return;
+  doc_.run.host = side_by_side(earlier.run.host, doc_.run.host);
+  doc_.run.library_version = side_by_side(earlier.run.library_version, doc_.run.library_version);
+  doc_.run.versions = earlier.run.versions;
 }
 
 bool ledger::wants(const slot& s, std::size_t pass) const {

@@ -2,6 +2,7 @@
 
 #include "io/json.hpp"
 #include "model/format.hpp"
+#include "model/labels.hpp"
 #include "run/runner.hpp"
 
 #include <fmt/ranges.h>
@@ -104,7 +105,9 @@ std::optional<worker_death> supervisor::listen_to_set_up(std::string& failure) {
           "again, so main must register the same cases every time; --in-process does without it"};
     }
     if (m.topic == topic::devices && devices_.empty()) devices_ = parse_devices(m.text);
-    if (m.topic == topic::versions) ledger_.run().versions = parse_versions(m.text);
+    if (m.topic == topic::versions) {
+      ledger_.run().versions = side_by_side(ledger_.run().versions, parse_versions(m.text));
+    }
     if (m.topic == topic::done) failure = m.text;
     if (m.topic != topic::startup) return;
     const double before = std::exchange(startup_s_, static_cast<double>(std::stoll(m.text)) * 1e-9);

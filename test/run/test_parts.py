@@ -48,6 +48,20 @@ class Resume(Case):
         self.measure("-b fine --tag commit=OLD --tag node=2 --resume")
         self.assertEqual(self.document()["run"]["tags"], {"commit": "OLD", "node": "2"})
 
+    def test_kept_results_keep_their_host_and_versions(self):
+        self.measure("-b gpu")
+        moved = self.document()
+        now = json.loads(json.dumps(moved["run"]))
+        moved["run"] |= {"host": "~other", "library_version": "1.0.0"}
+        moved["run"]["versions"]["driver"] = "0.1"
+        self.out.write_text(json.dumps(moved))
+        for _ in range(2):
+            self.measure("-b gpu --resume")
+            run = self.document()["run"]
+            self.assertEqual(run["host"], now["host"] + ", ~other")
+            self.assertEqual(run["library_version"], "1.0.0, " + now["library_version"])
+            self.assertEqual(run["versions"]["driver"].split(", ")[0], "0.1")
+
     def test_a_file_never_holds_only_some_of_the_variants(self):
         for number in [signal.SIGKILL, signal.SIGTERM]:
             first_variant = self.measure("-b versus")[:1]
