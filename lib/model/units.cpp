@@ -4,6 +4,8 @@
 
 #include <cmath>
 #include <initializer_list>
+#include <iomanip>
+#include <sstream>
 
 namespace bench::detail {
 namespace {
@@ -57,6 +59,11 @@ std::string format_margin(const interval& figure) {
   if (!figure.ci_low || !figure.ci_high) return {};
   const double percent = 50 * (*figure.ci_high - *figure.ci_low) / figure.estimate;
   return format("±{:.{}f}%", percent, percent < 10 ? 2 : 0);
+}
+
+std::string format_utc(std::time_t time) {
+  std::tm parts{};
+  return (std::ostringstream{} << std::put_time(::gmtime_r(&time, &parts), "%FT%TZ")).str();
 }
 
 double round_figure(double number) {

@@ -2,6 +2,7 @@
 
 #include <bench/result.hpp>
 
+#include <ctime>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,8 @@ std::string format_bytes(double bytes);
 std::string format_amount(double amount, std::string_view unit = {});
 /// "±0.42%": half the interval over its estimate. Empty without an interval.
 std::string format_margin(const interval& figure);
+/// "2026-01-31T12:00:00Z"
+std::string format_utc(std::time_t time);
 
 /// A measured figure as files keep it: seven significant digits, or more if it is then whole.
 double round_figure(double number);

@@ -77,10 +77,14 @@ std::vector<std::string> best_axes_of(const run_info& run) {
   return axes;
 }
 
+std::vector<std::string> raced_sweep_axes(const run_info& run) {
+  const bool raced =
+      std::find(run.command.begin(), run.command.end(), "--race") != run.command.end();
+  return raced ? best_axes_of(run) : std::vector<std::string>{};
+}
+
 void add_raced_axes(tuning_axes& tuning, const document& doc) {
-  const auto& command = doc.run.command;
-  const bool sweep = std::find(command.begin(), command.end(), "--race") != command.end();
-  const auto swept = sweep ? best_axes_of(doc.run) : std::vector<std::string>{};
+  const auto swept = raced_sweep_axes(doc.run);
 
   // Each contest of a raced sweep has a winner. Any other raced result ran against its variants.
   std::set<std::string> won;

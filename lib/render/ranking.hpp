@@ -15,6 +15,8 @@ using tuning_axes = std::map<std::string, std::vector<std::string>>;
 
 /// The axes that a run's command line gave to `--best`.
 std::vector<std::string> best_axes_of(const run_info& run);
+/// The same if it also had `--race`, and otherwise none.
+std::vector<std::string> raced_sweep_axes(const run_info& run);
 
 /// Adds the axes that results were raced over: `variant`, or those of `--best` under `--race`.
 void add_raced_axes(tuning_axes& tuning, const document& doc);

@@ -5,6 +5,7 @@
 #include "io/text.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
+#include "model/units.hpp"
 #include "run/runner.hpp"
 #include "schedule/machine.hpp"
 
@@ -13,19 +14,15 @@
 #include <sys/utsname.h>
 
 #include <ctime>
-#include <iomanip>
 #include <set>
-#include <sstream>
 
 namespace bench::detail {
 
 run_info describe_run() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
   utsname system{};
   ::uname(&system);
   run_info run;
-  run.started = (std::ostringstream{} << std::put_time(::gmtime_r(&now, &parts), "%FT%TZ")).str();
+  run.started = format_utc(std::time(nullptr));
   run.host = static_cast<const char*>(system.nodename);
   run.command = this_launch().command.arguments;
   run.library_version = BENCH_VERSION;

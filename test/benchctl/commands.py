@@ -80,6 +80,7 @@ class Commands(unittest.TestCase):
             "compare a.json a.json --threshold -1": "--threshold",
             "compare a.json a.json --threshold nan": "--threshold",
             "compare a.json a.json --json - --md -": "same output",
+            "compare a.json a.json --json out --md ./out": "same output",
             "export a.json --format xml -o out": "xml",
             "export a.json --format csv -o no/out": "cannot write 'no/out'",
             "export a.json --format csv -o ./a.json": "also an input",

@@ -227,6 +227,24 @@ TEST_CASE("a time that is lost is a regression, unless a subset leaves it out") 
   check({{b, broken}, {b}}, "same untimed", false, false);
 }
 
+TEST_CASE("the variants of a case that ends in its set-up are lost, and not left out") {
+  const result b = timed_result("b", 1e5);
+  const result ended = without_time(timed_result("c", 1e5), status::failed, "it crashed");
+  two_runs runs{
+      {b, timed_result("c", 1e5, {{"variant", "x"}}), timed_result("c", 1e5, {{"variant", "y"}})},
+      {b, ended}};
+  runs.options.allow_subset = true;
+  CHECK(runs.verdicts() == "same lost lost");
+  CHECK(runs.outcome().regressed);
+  CHECK_THAT(runs.markdown(), ContainsSubstring("variant=y") && ContainsSubstring("it crashed"));
+}
+
+TEST_CASE("a comparison that judges nothing is inconclusive") {
+  const result b = timed_result("b", 1e5);
+  const two_runs runs{{without_time(b, status::failed, "no")}, {b}};
+  CHECK_THAT(runs.markdown(), ContainsSubstring("**Inconclusive: 1 added**"));
+}
+
 TEST_CASE("changed circumstances are named") {
   two_runs runs{{}, {}};
   runs.before.content = runs.after.content = format_1();

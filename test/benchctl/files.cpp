@@ -188,3 +188,13 @@ TEST_CASE("a merge refuses conflicts") {
   refused([](auto& f) { f.content.results[0].id = "b/n=0/cold"; }, "both hold b/n=0/cold");
   refused([](auto& f) { f.source = harness::nvbench; }, "1.json: an nvbench file");
 }
+
+TEST_CASE("merging never loses the axes that a sweep was raced over") {
+  std::vector<named_document> files{shard(0, 3), shard(1, 3), shard(2, 3)};
+  files[0].content.run.command = {"p", "--best", "tile"};
+  files[1].content.run.command = {"p", "--race", "--best", "tile,block"};
+  files[2].content.run.command = {"p", "--race", "--best=block,tile"};
+  CHECK(merge(files).content.run.command == files[1].content.run.command);
+  files[2].content.run.command.back() = "--best=block";
+  CHECK_THROWS_WITH(merge(files), ContainsSubstring("1.json and 2.json: they were raced over"));
+}

@@ -5,6 +5,7 @@
 #include "benchctl/merge.hpp"
 #include "benchctl/nvbench.hpp"
 #include "benchctl/winning_time.hpp"
+#include "io/destination.hpp"
 #include "io/files.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
@@ -77,6 +78,14 @@ void check_output(const std::string& path, const std::vector<std::string>& input
   }
 }
 
+bool is_same_output(const std::string& a, const std::string& b) {
+  if (a.empty() || b.empty()) return false;
+  if (a == b || a == "-" || b == "-") return a == b;
+  const destination first{a};
+  return first.replaceable() && std::filesystem::weakly_canonical(first.path()) ==
+                                    std::filesystem::weakly_canonical(destination{b}.path());
+}
+
 void write_output(const std::string& path, const std::string& text) {
   if (path != "-") return write_file(path, text);
   if (!(std::cout << text << std::flush)) throw error{"cannot write to standard output"};
@@ -88,10 +97,10 @@ void gate_command::check_options() const {
   if (!std::isfinite(options.threshold_percent) || options.threshold_percent < 0) {
     throw usage_error{"--threshold must be a percentage from 0 up"};
   }
-  if (!json.empty() && json == markdown) throw usage_error{"--json and --md name the same output"};
   for (const auto& output : {markdown, json}) {
     if (!output.empty()) check_output(output, {before, after});
   }
+  if (is_same_output(json, markdown)) throw usage_error{"--json and --md name the same output"};
 }
 
 int gate_command::report(const comparison_view& view) const {

@@ -48,6 +48,8 @@ struct export_command {
 std::vector<named_document> load_inputs(const std::vector<std::string>& paths);
 /// Throws `usage_error` for an output that cannot be written, or that would replace an input.
 void check_output(const std::string& path, const std::vector<std::string>& inputs);
+/// Whether one output would replace the other. An empty path is no output.
+bool is_same_output(const std::string& a, const std::string& b);
 void write_output(const std::string& path, const std::string& text);
 /// One line on standard error.
 void tell(const std::string& message);

@@ -5,13 +5,44 @@
 #include "benchctl/judged_time.hpp"
 #include "benchctl/winning_time.hpp"
 #include "model/format.hpp"
+#include "model/identity.hpp"
 #include "model/rates.hpp"
 
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace bench::detail {
+namespace {
+
+/// A case that ends before it has added its variants gives a single result, with no variant's name.
+/// That result stands for each variant that the case had, since the new side has not left them out.
+void pair_variants_with_ended_cases(std::vector<compared_pair>& pairs, const document& before,
+                                    const document& after) {
+  std::unordered_map<std::string, const result*> ended;
+  for (const compared_pair& pair : pairs) {
+    if (pair.before == nullptr && !has_time(pair.after)) {
+      ended.emplace(match_key(*pair.after, after), pair.after);
+    }
+  }
+  std::unordered_set<const result*> paired;
+  for (compared_pair& pair : pairs) {
+    if (ended.empty() || pair.after != nullptr || is_beaten(*pair.before)) continue;
+    result whole = *pair.before;
+    const auto is_variant = [](const axis_value& axis) { return axis.name == variant_axis; };
+    whole.axes.erase(std::remove_if(whole.axes.begin(), whole.axes.end(), is_variant),
+                     whole.axes.end());
+    const auto found = ended.find(match_key(whole, before));
+    if (found != ended.end()) paired.insert(pair.after = found->second);
+  }
+  const auto replaced = [&](const compared_pair& pair) {
+    return pair.before == nullptr && paired.count(pair.after) != 0;
+  };
+  pairs.erase(std::remove_if(pairs.begin(), pairs.end(), replaced), pairs.end());
+}
+
+}  // namespace
 
 // Several cards of one model share a key, so results on the same ordinal are paired first.
 std::vector<compared_pair> pair_up(const document& before, const document& after) {
@@ -40,6 +71,7 @@ std::vector<compared_pair> pair_up(const document& before, const document& after
   for (std::size_t i = 0; i < taken.size(); ++i) {
     if (!taken[i]) pairs.push_back({&before.results[i]});
   }
+  pair_variants_with_ended_cases(pairs, before, after);
   return pairs;
 }
 
@@ -65,13 +97,15 @@ std::string match_key(const result& r, const document& doc) {
 }
 
 void summarize(comparison& c, const compare_options& options) {
-  c.matched = c.regressed = c.inconclusive = false;
+  c.matched = c.judged = c.regressed = c.inconclusive = false;
   for (const compared_pair& pair : c.pairs) {
     const bool excused = options.allow_subset && pair.after == nullptr;
     c.regressed |= pair.verdict == verdict::slower || (pair.verdict == verdict::lost && !excused);
     c.inconclusive |= pair.suspect;
     c.matched |= pair.before != nullptr && pair.after != nullptr;
+    c.judged |= pair.ratio.has_value();
   }
+  c.inconclusive |= !c.judged && !c.regressed;
 }
 
 tuning_axes add_winning_times(document& before, document& after) {

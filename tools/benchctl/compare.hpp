@@ -57,8 +57,9 @@ struct comparison {
   std::vector<compared_pair> pairs;  ///< in the second file's order, then those it does not hold
   std::vector<warning> warnings;     ///< how the two runs' circumstances differ
   bool matched = false;              ///< at least one result is in both files
+  bool judged = false;               ///< at least one pair has a ratio
   bool regressed = false;
-  bool inconclusive = false;  ///< a pair is suspect
+  bool inconclusive = false;  ///< a pair is suspect, or none could be judged
 };
 
 inline bool was_beaten(const result* r) { return r != nullptr && is_beaten(*r); }

@@ -27,8 +27,11 @@ std::size_t count_verdicts(const comparison& c, verdict v) {
       c.pairs.begin(), c.pairs.end(), [&](const compared_pair& p) { return p.verdict == v; }));
 }
 
+/// The side that names the pair. A variant may be paired with its whole case, which has ended.
 const result& subject_of(const compared_pair& pair) {
-  return pair.after != nullptr ? *pair.after : *pair.before;
+  if (pair.before == nullptr) return *pair.after;
+  const bool alike = pair.after != nullptr && pair.after->axes.size() == pair.before->axes.size();
+  return alike ? *pair.after : *pair.before;
 }
 
 using pair_list = std::vector<const compared_pair*>;
@@ -133,6 +136,7 @@ section summary_section(const comparison_view& view) {
                   : "";
   s.notes.push_back({format("From {} to {}, with a threshold of {}%{}.", view.before.name,
                             view.after.name, view.options.threshold_percent, effort)});
+  if (!c.judged) s.notes.push_back({"No result has a time on both sides that could be judged."});
   if (count_verdicts(c, verdict::unclear) > 0) {
     s.notes.push_back(
         {format("An unclear result may have changed or not. {}", advice_on_unclear(view))});

@@ -1,6 +1,7 @@
 #include "benchctl/merge.hpp"
 
 #include "model/format.hpp"
+#include "model/labels.hpp"
 #include "render/ranking.hpp"
 
 #include <bench/error.hpp>
@@ -8,7 +9,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <iterator>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -96,9 +96,25 @@ const named_document* unrecorded_merge(const file_list& files, const merged_shar
   return found == files.end() ? nullptr : &*found;
 }
 
-/// Whether a value is among those that an earlier merge listed in `list`.
-bool is_listed(const std::string& value, const std::string& list) {
-  return value != list && (", " + list + ", ").find(", " + value + ", ") != std::string::npos;
+/// The command line is the only record of a sweep's tuning axes, and a merged file has just one.
+/// Without its axes, a raced sweep would have no winning time to judge.
+const run_info& run_with_tuning_axes(const file_list& files) {
+  const auto swept = [](const named_document& file) {
+    const auto axes = raced_sweep_axes(file.content.run);
+    return std::set<std::string>{axes.begin(), axes.end()};
+  };
+  const named_document* chosen = &files.front();
+  for (const named_document& file : files) {
+    if (swept(*chosen).empty()) {
+      const bool says_more = !swept(file).empty() || (best_axes_of(chosen->content.run).empty() &&
+                                                      !best_axes_of(file.content.run).empty());
+      if (says_more) chosen = &file;
+    } else if (!swept(file).empty() && swept(file) != swept(*chosen)) {
+      refuse(*chosen, file,
+             "they were raced over different --best axes, and a file records one set");
+    }
+  }
+  return chosen->content.run;
 }
 
 /// Ids hold the ordinal, so one ordinal must mean one model. It may be several cards.
@@ -130,12 +146,8 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
       if (text && !text->empty()) values.insert(*text);
     }
     if (values.empty()) return std::nullopt;
-    std::vector<std::string> distinct;
-    std::copy_if(values.begin(), values.end(), std::back_inserter(distinct), [&](const auto& one) {
-      return std::none_of(values.begin(), values.end(),
-                          [&](const auto& other) { return is_listed(one, other); });
-    });
-    std::string all = format("{}", fmt::join(distinct, ", "));
+    std::string all;
+    for (const std::string& value : values) all = side_by_side(all, value);
     if (values.size() > 1 && !what.empty()) warnings.push_back(what + " differs: " + all);
     return all;
   };
@@ -150,14 +162,12 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
   gather("--best", [](run r) { return format("{}", fmt::join(best_axes_of(r), ",")); });
 
   run first = files.front().content.run;
-  all.command = first.command;
+  all.command = run_with_tuning_axes(files).command;
   all.plan = first.plan;
   all.repeat = first.repeat;
   for (const named_document& file : files) {
     run r = file.content.run;
     if (r.plan != all.plan) all.plan.clear();
-    // The command line is the only record of a sweep's tuning axes.
-    if (best_axes_of(all).empty() && !best_axes_of(r).empty()) all.command = r.command;
     if (all.started.empty() || (!r.started.empty() && r.started < all.started))
       all.started = r.started;
     all.repeat = std::min(all.repeat, r.repeat);

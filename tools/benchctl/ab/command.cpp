@@ -5,10 +5,12 @@
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
+#include "model/units.hpp"
 
 #include <bench/error.hpp>
 
 #include <cmath>
+#include <ctime>
 #include <filesystem>
 #include <string_view>
 
@@ -37,13 +39,9 @@ std::vector<std::string> prepare_to_keep(const ab_command& command) {
   }
   std::vector<std::string> paths{fs::path{command.keep} / "old.json",
                                  fs::path{command.keep} / "new.json"};
-  const auto resolved = [](const std::string& path) {
-    std::error_code ignored;
-    return path.empty() ? fs::path{} : fs::weakly_canonical(fs::absolute(path), ignored);
-  };
   for (const std::string& path : paths) {
     check_output(path, {command.before, command.after});
-    if (resolved(path) == resolved(command.json) || resolved(path) == resolved(command.markdown)) {
+    if (is_same_output(path, command.json) || is_same_output(path, command.markdown)) {
       throw usage_error{format("cannot write '{}': --keep saves results there", path)};
     }
   }
@@ -70,6 +68,7 @@ int ab_command::run() const {
   const std::vector<std::string> kept = prepare_to_keep(*this);  // other outputs may be in it
   check_options();
 
+  const std::time_t started = std::time(nullptr);
   experiment trial{
       {before, after}, options, budget_s ? std::optional{seconds{*budget_s}} : std::nullopt};
   bool finished = true;
@@ -85,6 +84,8 @@ int ab_command::run() const {
   for (std::size_t side = 0; side < kept.size(); ++side) {
     document doc = trial.side(side).content;
     remove_winning_times(doc);
+    // A report orders runs by their starts, to the second, and the new side must come second.
+    doc.run.started = format_utc(started + (side == new_side ? 1 : 0));
     doc.run.complete = doc.run.complete && finished;
     write_output(kept[side], render_json(doc));
   }

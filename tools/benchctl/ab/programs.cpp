@@ -90,7 +90,10 @@ class child {
 };
 
 fs::path make_temporary_folder() {
-  std::string name = fs::absolute(fs::temp_directory_path() / "benchctl-XXXXXX");
+  std::error_code failure;
+  const fs::path parent = fs::temp_directory_path(failure);
+  if (failure) throw std::system_error{failure, "cannot use the folder that TMPDIR names"};
+  std::string name = fs::absolute(parent / "benchctl-XXXXXX");
   if (::mkdtemp(name.data()) == nullptr) {
     throw std::system_error{errno, std::generic_category(), "cannot make the folder " + name};
   }

@@ -148,7 +148,7 @@ std::string winners_csv(const winners& w) {
 
 int best_command::run() const {
   if (top < 1) throw usage_error{"--top must be 1 or more"};
-  if (!json.empty() && json == csv) throw usage_error{"--json and --csv name the same output"};
+  if (is_same_output(json, csv)) throw usage_error{"--json and --csv name the same output"};
 
   result_pool pool{axes};
   std::vector<named_document> files;
