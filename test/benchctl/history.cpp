@@ -83,6 +83,15 @@ TEST_CASE("a large slowdown is found from its second run on, even if its runs di
   CHECK(found.fit.back().ns == Approx(20e3 * now).epsilon(0.02));
 }
 
+TEST_CASE("an odd run long ago hides no slowdown in the newest runs") {
+  history_simulator simulator{std::mt19937_64{7}, GENERATE(15U, 20U, 40U)};
+  const std::size_t first = simulator.runs - GENERATE(2U, 3U, 4U);
+  const trend found = find_changes(
+      simulator.draw([&](std::size_t run) { return run == 3 || run >= first ? 1.3 : 1; }));
+  REQUIRE(found.changes.size() == 1);
+  CHECK(found.changes[0].run == first);
+}
+
 TEST_CASE("a result is slower now if it is above its best earlier level") {
   const auto since = [](const std::vector<double>& times) {
     const trend found = trend_of_levels(times);

@@ -87,7 +87,7 @@ std::optional<double> least_departure(const std::vector<double>& values, std::si
 }
 
 /// Odd runs show how easily the machine is disturbed. But a streak that has left the earlier level
-/// and not come back may be a change, so it counts once, however much its runs differ.
+/// and not come back may be a change, so it does not count, however much its runs differ.
 std::size_t count_disturbances(const screened_series& screened, const std::vector<double>& values) {
   std::size_t first = values.size();
   for (std::size_t count = 1; count <= most_reach && count + 3 <= values.size(); ++count) {
@@ -96,8 +96,7 @@ std::size_t count_disturbances(const screened_series& screened, const std::vecto
     if (least_departure(values, count, level, screened.noise[start])) first = start;
   }
   const auto streak = screened.odd.begin() + static_cast<std::ptrdiff_t>(first);
-  return static_cast<std::size_t>(std::count(screened.odd.begin(), streak, true)) +
-         (first < values.size() ? 1 : 0);
+  return static_cast<std::size_t>(std::count(screened.odd.begin(), streak, true));
 }
 
 /// The newest runs have no later ones to sway the median. If all of them are odd in one direction,

@@ -96,11 +96,20 @@ class partitioner {
   }
 
  private:
+  /// Whether a level is a stair between the points around it, as opposed to an excursion.
+  [[nodiscard]] bool leads_on(std::size_t begin, std::size_t end, double level) const {
+    if (begin == 0) return false;
+    const auto& points = *points_;
+    return end == points.size() || (level - points[begin - 1].y) * (points[end].y - level) > 0;
+  }
+
   void try_segments(std::size_t begin, std::size_t end) {
     const partition& before = best_[begin];
     partition& best = best_[end];
     const moments sums = sums_[end] - sums_[begin];
-    const double base = before.cost + (end - begin < shortest_ ? penalty_.brief : 0);
+    const bool brief = end - begin < shortest_;
+    if (brief && !leads_on(begin, end, sums.y / sums.w)) return;
+    const double base = before.cost + (brief ? penalty_.brief : 0);
     // Offers the level through (x, y) and the best slope through it, at their penalties.
     const auto offer = [&](double x, double y, bool joined, double for_level, double for_slope) {
       const moments m = sums.about(x, y);
