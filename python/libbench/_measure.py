@@ -111,7 +111,7 @@ class _Run:
         self._name = name
         self._backend = backend
         self._stream = None if stream is None else _frameworks.handle_of(stream)
-        self._raised = Raised()
+        self._raised = Raised(exits_cancel=True)
 
     def execute(self, measure: Callable[[State], None]) -> list[Result]:
         def case(core: _core.State) -> None:
@@ -120,7 +120,7 @@ class _Run:
 
         if self._backend != "cpu":
             _frameworks.load_cupti()
-        around = Raised()  # These come from the arguments or from the stopping rule.
+        around = Raised(exits_cancel=True)  # These come from the arguments or the stopping rule.
         on_main_thread = threading.current_thread() is threading.main_thread()
         json = _core.measure_case(
             case, around.noter(), self._name, self._backend, self._settings, on_main_thread

@@ -17,14 +17,20 @@ Hooks: TypeAlias = Call | Mapping[Key, Call] | None
 
 
 class Raised:
-    """The latest exception from each variant, and under None that from anything else."""
+    """The latest exception from each variant, and under None that from anything else.
 
-    def __init__(self) -> None:
+    With `exits_cancel`, SystemExit and its kind end the measurement, and not just their variant.
+    """
+
+    def __init__(self, exits_cancel: bool = False) -> None:
+        self._exits_cancel = exits_cancel
         self.by_variant: dict[str | None, BaseException] = {}
 
     def noter(self, variant: str | None = None) -> Callable[[BaseException], str]:
         def note(exception: BaseException) -> str:
             self.by_variant[variant] = exception
+            if self._exits_cancel and not isinstance(exception, Exception):
+                _core.cancel()
             return describe(exception)
 
         return note

@@ -15,7 +15,7 @@ callback::callback(nb::callable function, nb::callable describe)
             }} {}
 
 void callback::fail(const nb::python_error& raised) const {
-  // This ends all measuring. Anything else, even SystemExit, fails one variant or one case.
+  // This ends all measuring, where even SystemExit fails only one case of a registered benchmark.
   if (raised.matches(PyExc_KeyboardInterrupt)) detail::this_runner().cancel.request();
   throw error{nb::cast<std::string>(held_->describe(raised.value()))};
 }

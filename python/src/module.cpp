@@ -123,6 +123,7 @@ NB_MODULE(_core, module) {
   bind_progress(module);
   bind_results(module);
   module.def("measure_case", measure_here);
+  module.def("cancel", [] { this_runner().cancel.request(); });
   module.def("add", add_benchmark);
   module.def("run", run_program);
 }

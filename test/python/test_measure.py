@@ -217,9 +217,12 @@ def test_a_race_that_nobody_finishes_raises_the_first_error():
         race({"a": raising(KeyError()), "b": raising(OSError())})
 
 
-def test_an_interruption_ends_a_whole_race():
-    with pytest.raises(KeyboardInterrupt):
-        race({"a": spin(1), "b": raising(KeyboardInterrupt())})
+@pytest.mark.parametrize("kind", [KeyboardInterrupt, SystemExit])
+def test_an_interruption_ends_a_whole_race(kind):
+    calls = []
+    with pytest.raises(kind):
+        race({"a": lambda: calls.append(1), "b": raising(kind())})
+    assert calls == [1]  # It was rehearsed, and never sampled.
 
 
 def test_results_print_as_text():
