@@ -112,8 +112,12 @@ class Busy(unittest.TestCase):
             self.assertEqual([(c["id"], c["run"]) for c in changes], [("waits/cold", first)])
 
     def test_a_comparison_with_release_1_0_says_that_the_method_changed(self):
-        for version, expected in [("1.0.0", True), ("1.1.1", False)]:
-            warnings = self.compare(run(400, 200, version), run(400, 200))["warnings"]
+        for before, after, expected in [
+            ("1.0.0", "1.1.0", True),
+            ("1.1.1", "1.1.0", False),
+            ("1.0.0", "1.0.0, 1.1.0", True),
+        ]:
+            warnings = self.compare(run(400, 200, before), run(400, 200, after))["warnings"]
             self.assertEqual(any(w["code"] == "method" for w in warnings), expected)
 
 

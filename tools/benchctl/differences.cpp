@@ -75,18 +75,25 @@ bool is_from_1_0(const named_document& file) {
   return file.content.run.library_version.rfind("1.0.", 0) == 0;
 }
 
+/// A file that was merged or resumed may list several releases, oldest first.
+bool method_changed(const named_document& older, const named_document& newer) {
+  const std::string& releases = newer.content.run.library_version;
+  const std::string newest = releases.substr(releases.rfind(' ') + 1);
+  return is_from_1_0(older) && newest.rfind("1.0.", 0) != 0;
+}
+
 void contrast_runs(findings& f, const named_document& before, const named_document& after) {
   if (before.source != after.source) {
     f.add("method",
           format("{} comes from nvbench, whose method differs: its cold times include the "
                  "timer's overhead and a flush by writing, and read a few µs longer",
                  (before.source == harness::nvbench ? before : after).name));
-  } else if (is_from_1_0(before) != is_from_1_0(after)) {
+  } else if (method_changed(before, after) || method_changed(after, before)) {
     f.add("method",
           format("{} comes from libbench 1.0, and the method has changed since: a call of several "
                  "kernels was timed at one launch phase, and may differ by a microsecond; hot and "
                  "graph read too long for dependent launches",
-                 (is_from_1_0(before) ? before : after).name));
+                 (method_changed(before, after) ? before : after).name));
   }
   for (const named_document* file : {&before, &after}) {
     if (!file->content.run.complete) f.add("incomplete", file->name + " is an incomplete run");
