@@ -82,6 +82,7 @@ class Ab(unittest.TestCase):
         self.assertIn("**Regressed: 1 slower", (self.folder / "out/ab/pr.md").read_text("utf-8"))
         kept = json.loads((self.folder / "out/ab/new.json").read_bytes())["results"]
         self.assertEqual([r["passes_ns"] for r in kept[:2]], [[1000] * 4, [3000] * 6])
+        self.benchctl("report", "out/ab/old.json", "out/ab/new.json", "-o", "report.html")
         self.benchctl("report", "out/ab", "-o", "report.html")
         runs = json.loads(self.benchctl("history", "out/ab", "--json", "-")[0])["runs"]
         self.assertEqual([run["file"] for run in runs], ["out/ab/old.json", "out/ab/new.json"])

@@ -62,6 +62,12 @@ TEST_CASE("a single odd run is never a change, wherever it falls") {
   }
 }
 
+TEST_CASE("a large slowdown is found in its second run") {
+  const trend found = trend_of([](std::size_t run) { return run >= 98 ? 1.1 : 1; });
+  REQUIRE(found.changes.size() == 1);
+  CHECK(found.changes[0].run == 98);
+}
+
 TEST_CASE("a large slowdown is found from its second run on, even if its runs disagree") {
   using times = std::vector<double>;
   const std::size_t first = GENERATE(30U, 100U);
