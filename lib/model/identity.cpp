@@ -2,6 +2,14 @@
 
 namespace bench::detail {
 
+std::vector<axis_value> case_axes(const result& r) {
+  std::vector<axis_value> axes;
+  for (const axis_value& axis : r.axes) {
+    if (axis.name != variant_axis) axes.push_back(axis);
+  }
+  return axes;
+}
+
 std::string case_name(std::string_view benchmark, const std::vector<axis_value>& axes) {
   std::string name{benchmark};
   for (const auto& axis : axes) name += '/' + axis.name + '=' + axis.value.text();

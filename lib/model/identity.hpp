@@ -11,6 +11,9 @@ namespace bench::detail {
 /// The axis under which a variant's name is reported.
 inline constexpr std::string_view variant_axis = "variant";
 
+/// A result's axes without its variant, which are those of its case.
+std::vector<axis_value> case_axes(const result& r);
+
 /// "scale/n=1024"
 std::string case_name(std::string_view benchmark, const std::vector<axis_value>& axes);
 

@@ -2,13 +2,16 @@
 
 #include "model/document.hpp"
 
+#include <set>
+#include <string>
+
 // A file may hold results from several processes, because it was merged or resumed. What differs
 // among them, such as the host, is kept side by side in one label: "node1, node2".
 
 namespace bench::detail {
 
-/// Either label may be empty, or a list already. The values come out sorted, and once each.
-std::string side_by_side(const std::string& a, const std::string& b);
+/// Each label stays whole, since a tag may hold commas. One that another lists already is left out.
+std::string side_by_side(std::set<std::string> labels);
 software_versions side_by_side(const software_versions& a, const software_versions& b);
 
 }  // namespace bench::detail

@@ -21,10 +21,6 @@ std::optional<std::string> variant_of(const result& r) {
   return r.axes.back().value.text();
 }
 
-std::string case_name_of(const result& r) {
-  return case_name(r.benchmark, {r.axes.begin(), r.axes.end() - (variant_of(r) ? 1 : 0)});
-}
-
 void check_same_run(const run_info& earlier, const run_info& now) {
   const auto shard = [](const run_info& run) {
     const shard_info s = run.shard.value_or(shard_info{});
@@ -98,7 +94,7 @@ void ledger::resume(document earlier, const plan& selected) {
   std::unordered_map<std::string, std::size_t> cases;
   for (std::size_t i = 0; i < selected.size(); ++i) cases.emplace(valid_utf8(selected.name(i)), i);
   const auto slot_of = [&](const result& r) {
-    if (const auto found = cases.find(case_name_of(r)); found != cases.end()) {
+    if (const auto found = cases.find(case_name(r.benchmark, case_axes(r))); found != cases.end()) {
       const auto& backends = selected.entry(found->second).backends;
       for (std::size_t i = 0; i < backends.size(); ++i) {
         if (backends[i]->name() == r.backend) return slot{found->second, r.device, i};
@@ -121,8 +117,8 @@ void ledger::resume(document earlier, const plan& selected) {
     put(s, std::move(kept));
   }
   if (doc_.results.empty()) return;
-  doc_.run.host = side_by_side(earlier.run.host, doc_.run.host);
-  doc_.run.library_version = side_by_side(earlier.run.library_version, doc_.run.library_version);
+  doc_.run.host = side_by_side({earlier.run.host, doc_.run.host});
+  doc_.run.library_version = side_by_side({earlier.run.library_version, doc_.run.library_version});
   doc_.run.versions = earlier.run.versions;
 }
 

@@ -15,7 +15,7 @@ callback::callback(nb::callable function, nb::callable describe)
             }} {}
 
 void callback::fail(const nb::python_error& raised) const {
-  // This ends all measuring, where even SystemExit fails only one case of a registered benchmark.
+  // Ctrl-C ends all measuring. Whether SystemExit does is for `describe` to decide.
   if (raised.matches(PyExc_KeyboardInterrupt)) detail::this_runner().cancel.request();
   throw error{nb::cast<std::string>(held_->describe(raised.value()))};
 }

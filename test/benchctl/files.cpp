@@ -198,3 +198,10 @@ TEST_CASE("merging never loses the axes that a sweep was raced over") {
   files[2].content.run.command.back() = "--best=block";
   CHECK_THROWS_WITH(merge(files), ContainsSubstring("1.json and 2.json: they were raced over"));
 }
+
+TEST_CASE("tags that differ are kept whole, commas and all") {
+  std::vector<named_document> files{shard(0, 2), shard(1, 2)};
+  files[0].content.run.tags = {{"change", "tile, then fuse"}};
+  files[1].content.run.tags = {{"change", "tile, and no more"}};
+  CHECK(merge(files).content.run.tags.at("change") == "tile, and no more, tile, then fuse");
+}

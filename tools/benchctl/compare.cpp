@@ -30,9 +30,7 @@ void pair_variants_with_ended_cases(std::vector<compared_pair>& pairs, const doc
   for (compared_pair& pair : pairs) {
     if (ended.empty() || pair.after != nullptr || is_beaten(*pair.before)) continue;
     result whole = *pair.before;
-    const auto is_variant = [](const axis_value& axis) { return axis.name == variant_axis; };
-    whole.axes.erase(std::remove_if(whole.axes.begin(), whole.axes.end(), is_variant),
-                     whole.axes.end());
+    whole.axes = case_axes(whole);
     const auto found = ended.find(match_key(whole, before));
     if (found != ended.end()) paired.insert(pair.after = found->second);
   }

@@ -71,15 +71,13 @@ std::string models_of(const document& doc) {
   return models.empty() ? "none" : format("{}", fmt::join(models, ", "));
 }
 
-bool is_from_1_0(const named_document& file) {
-  return file.content.run.library_version.rfind("1.0.", 0) == 0;
-}
+bool begins_with_1_0(const std::string& releases) { return releases.rfind("1.0.", 0) == 0; }
 
 /// A file that was merged or resumed may list several releases, oldest first.
 bool method_changed(const named_document& older, const named_document& newer) {
   const std::string& releases = newer.content.run.library_version;
   const std::string newest = releases.substr(releases.rfind(' ') + 1);
-  return is_from_1_0(older) && newest.rfind("1.0.", 0) != 0;
+  return begins_with_1_0(older.content.run.library_version) && !begins_with_1_0(newest);
 }
 
 void contrast_runs(findings& f, const named_document& before, const named_document& after) {

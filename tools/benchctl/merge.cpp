@@ -103,18 +103,17 @@ const run_info& run_with_tuning_axes(const file_list& files) {
     const auto axes = raced_sweep_axes(file.content.run);
     return std::set<std::string>{axes.begin(), axes.end()};
   };
-  const named_document* chosen = &files.front();
+  const auto claim = [&](const named_document& file) {
+    return std::pair{!swept(file).empty(), !best_axes_of(file.content.run).empty()};
+  };
+  const named_document& chosen =
+      *std::max_element(files.begin(), files.end(),
+                        [&](const auto& a, const auto& b) { return claim(a) < claim(b); });
   for (const named_document& file : files) {
-    if (swept(*chosen).empty()) {
-      const bool says_more = !swept(file).empty() || (best_axes_of(chosen->content.run).empty() &&
-                                                      !best_axes_of(file.content.run).empty());
-      if (says_more) chosen = &file;
-    } else if (!swept(file).empty() && swept(file) != swept(*chosen)) {
-      refuse(*chosen, file,
-             "they were raced over different --best axes, and a file records one set");
-    }
+    if (swept(file).empty() || swept(file) == swept(chosen)) continue;
+    refuse(chosen, file, "they were raced over different --best axes, and a file records one set");
   }
-  return chosen->content.run;
+  return chosen.content.run;
 }
 
 /// Ids hold the ordinal, so one ordinal must mean one model. It may be several cards.
@@ -146,8 +145,7 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
       if (text && !text->empty()) values.insert(*text);
     }
     if (values.empty()) return std::nullopt;
-    std::string all;
-    for (const std::string& value : values) all = side_by_side(all, value);
+    std::string all = side_by_side(values);
     if (values.size() > 1 && !what.empty()) warnings.push_back(what + " differs: " + all);
     return all;
   };

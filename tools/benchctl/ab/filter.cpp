@@ -9,9 +9,7 @@ namespace bench::detail {
 
 std::string case_of(const result& r) {
   // Cut from the id, because a file need not spell an axis's value as its program does.
-  std::vector<axis_value> axes = r.axes;
-  if (!axes.empty() && axes.back().name == variant_axis) axes.pop_back();
-  const std::size_t suffix = result_id(r).size() - case_name(r.benchmark, axes).size();
+  const std::size_t suffix = result_id(r).size() - case_name(r.benchmark, case_axes(r)).size();
   return r.id.substr(0, r.id.size() - std::min(suffix, r.id.size()));
 }
 

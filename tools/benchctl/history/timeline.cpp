@@ -4,10 +4,10 @@
 #include "benchctl/compare.hpp"
 #include "benchctl/history/changes.hpp"
 #include "benchctl/winning_time.hpp"
+#include "model/units.hpp"
 #include "render/page.hpp"
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 #include <map>
 #include <numeric>
@@ -25,9 +25,7 @@ std::string in_utc(const std::string& started) {
     std::tm time{};
     if (strptime(started.c_str(), pattern, &time) == nullptr) continue;
     time.tm_sec -= static_cast<int>(time.tm_gmtoff);
-    timegm(&time);  // carries the seconds into the other fields
-    std::array<char, 32> text{};
-    return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &time)};
+    return format_utc(timegm(&time));
   }
   return started;
 }
