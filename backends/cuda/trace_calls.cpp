@@ -59,7 +59,7 @@ std::optional<double> trace_probe_ns() {
     if (own.size() < probes) throw cupti_error{"CUPTI lost the library's own kernels"};
     std::vector<double> durations;
     for (auto probe = own.end() - probes; probe != own.end(); ++probe) {
-      durations.push_back(static_cast<double>(probe->end - probe->start));
+      durations.push_back(probe->duration_ns());
     }
     return locate(durations, {timing.tick().count()}).value;
   } catch (const cupti_error& e) {

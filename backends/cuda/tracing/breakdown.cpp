@@ -15,8 +15,6 @@ std::string readable_name(const operation& op) {
   return op.name.rfind("_Z", 0) == 0 ? demangle(op.name.c_str()) : op.name;
 }
 
-double duration_ns(const operation& op) { return static_cast<double>(op.end - op.start); }
-
 /// The time for which at least one of some operations ran. They are added in order of their start.
 class coverage {
  public:
@@ -47,7 +45,7 @@ class own_time {
  public:
   double ns(const operation& op) {
     std::uint64_t& reached = reached_by_stream_[op.stream];
-    if (op.end <= reached) return duration_ns(op);  // It cannot have waited for that one.
+    if (op.end <= reached) return op.duration_ns();  // It cannot have waited for that one.
     const std::uint64_t from = std::max(op.start, std::exchange(reached, op.end));
     return static_cast<double>(op.end - from);
   }
@@ -138,7 +136,7 @@ call_breakdown break_down(const std::vector<operation>& call, bool with_timeline
 
   for (const operation& op : call) {
     parts.timeline.push_back({readable_name(op), op.kind, op.stream,
-                              static_cast<double>(op.start - call.front().start), duration_ns(op),
+                              static_cast<double>(op.start - call.front().start), op.duration_ns(),
                               op.ranges.empty() ? "" : full_range_names(op).back()});
   }
   return parts;

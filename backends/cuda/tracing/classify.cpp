@@ -85,7 +85,7 @@ void read_trace(const call_record& record, const trace& traced, observed_call& s
   seen.operations = traced.body.size();
   seen.on_stream = count([&](const operation& op) { return op.stream == marker.stream; });
   seen.only_graphs = in_graphs != 0 && in_graphs == seen.operations;
-  for (const operation& op : traced.body) seen.durations.emplace_back(op.name, op.end - op.start);
+  for (const operation& op : traced.body) seen.durations.emplace_back(op.name, op.duration_ns());
   seen.host_copy_at_end =
       !traced.body.empty() && (traced.body.front().host_copy || traced.body.back().host_copy);
   // An event that keeps time holds its stream up for over a microsecond, and JAX records one after

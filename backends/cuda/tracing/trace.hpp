@@ -25,6 +25,8 @@ struct operation {
   std::optional<launch_shape> shape;
   range_path ranges;
   bool host_copy = false;  ///< a copy to or from the host
+
+  [[nodiscard]] double duration_ns() const { return static_cast<double>(end - start); }
 };
 
 /// A call of the CUDA runtime or driver that the body made.
