@@ -6,6 +6,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <deque>
 #include <future>
 #include <map>
 
@@ -59,7 +60,7 @@ class cuda_machine final : public host_machine {
     const seconds start = now();
     check(cudaSetDevice(id), "creating a CUDA context");
     startup_ += now() - start;
-    return *(devices_[id] = new cuda_device{info, sensors.get()});
+    return *(devices_[id] = &opened_.emplace_back(info, sensors.get()));
   }
 
   seconds cuda_startup() override { return startup_; }
@@ -101,7 +102,9 @@ class cuda_machine final : public host_machine {
   seconds startup_{};
   std::optional<nvml> nvml_;
   std::vector<device_info> infos_;
-  std::map<int, cuda_device*> devices_;  ///< one that was reset is replaced, and never destroyed
+  /// A device that was reset stays here, because its handles can no longer be released.
+  std::deque<cuda_device> opened_;
+  std::map<int, cuda_device*> devices_;  ///< the latest that was opened for each ordinal
 };
 
 }  // namespace

@@ -165,7 +165,10 @@ void add_failing() {
   add("die_fault", [](cudaStream_t s, props&) { kernels::write_to_null(s); });
   add("die_late_fault",
       [](cudaStream_t s, props& p) { p.calls < 5 ? spin(100, s) : kernels::write_to_null(s); });
-  add("die_segfault", [](cudaStream_t, props& p) { p.calls < 2 ? 0 : std::raise(SIGSEGV); });
+  add("die_segfault", [](cudaStream_t, props& p) {
+    std::signal(SIGSEGV, SIG_DFL);  // A sanitizer's handler would turn the signal into an exit.
+    if (p.calls >= 2) std::raise(SIGSEGV);
+  });
   add("die_exit", [](cudaStream_t, props&) { std::exit(0); });
   add("die_hang", [](cudaStream_t, props&) { std::this_thread::sleep_for(30s); });
 }

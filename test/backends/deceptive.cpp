@@ -44,7 +44,9 @@ void uneven(bench::state& s, int period, int slow_calls, int slow_us) {
   });
 }
 void periodic(bench::state& s) { uneven(s, s.axis<int>("period"), 1, 1000); }
-BENCH(periodic).axis("period", {7, 8, 11});
+BENCH(periodic).axis("period", {7, 8});
+// Sampling may be over before a rarer call comes, unless there is a sample for each call.
+BENCH(periodic).name("periodic_rarely").axis("period", {11}).min_samples(11);
 void slow_start(bench::state& s) { uneven(s, 1 << 30, 40, 60); }
 BENCH(slow_start).warm_up(std::chrono::milliseconds{5});
 

@@ -144,7 +144,7 @@ TEST_CASE("counters see cold data come from DRAM, and leave later times alone", 
   CHECK(us(measured("cupti", read_quarter)) == Approx(before).epsilon(0.05));
 
   REQUIRE(warns(r, "no-counters"));
-  for (const char* excuse : {"forbidden", "CUDA 12.6.2"}) {
+  for (const char* excuse : {"forbidden", "CUDA 12.6.2", "AddressSanitizer"}) {
     const std::string& message = r.warnings.back().message;
     if (message.find(excuse) != std::string::npos) skip_test(message);
   }

@@ -1,6 +1,7 @@
 """What must become of each benchmark in awkward.cpp, under every backend that it concerns."""
 
 import functools
+import os
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,8 @@ import unittest
 from running import BACKENDS, Run, main, program, us, warnings
 
 EAGER = ("cold", "hot", "cupti")
+# AddressSanitizer holds on to freed memory, and NVIDIA's tools cannot run a program that uses it.
+without_asan = unittest.skipIf("ASAN_OPTIONS" in os.environ, "this build uses AddressSanitizer")
 
 
 @functools.cache
@@ -118,7 +121,7 @@ class Streams(Checks):
         for kind in ("unjoined", "unforked", "alternate", "later", "after_reset"):
             case = f"stray_{kind}"
             self.has_no_time(each(case, ["cold", "hot"]), "failed", "side_kernel")
-            self.takes(each(case, ["cupti"]), high=120)
+            self.takes(each(case, ["cupti"]), high=150)  # Ungated, so the host's gaps count.
             self.has_no_time(each(case, ["graph"]), "unsupported", "captured")
 
 
@@ -182,6 +185,7 @@ class Failures(Checks):
         self.takes([found("own_graph", b) for b in BACKENDS], high=110)
         self.assertEqual(found.process.returncode, 1)
 
+    @without_asan
     def test_memory_stays_flat(self):
         results = run("^soak", "-a", "i=[1:400]").results
         readings = [[m["value"] for m in r["metrics"]] for r in results if r["status"] == "ok"]
@@ -204,13 +208,16 @@ class Surroundings(Checks):
         self.is_ungated(found.results, "serialised", "unfit to compare")
         self.assertEqual(found.process.returncode, 0, found.process.stdout)
 
+    @without_asan
     def test_compute_sanitizer(self):
         self.under("compute-sanitizer", "--error-exitcode", "9")
 
+    @without_asan
     def test_nsight_compute(self):
         metric = ("--metrics", "gpu__time_duration.sum")
         self.under("ncu", "--clock-control", "none", *metric, "--log-file", "/dev/null")
 
+    @without_asan
     def test_a_profiler_sees_one_call_inside_the_case_s_range(self):
         if not shutil.which("ncu"):
             self.skipTest("no ncu")

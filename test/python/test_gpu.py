@@ -88,7 +88,7 @@ def test_a_call_that_waits_is_warned_of_and_cannot_be_captured(x):
 
 
 def test_the_cpu_backend_waits_for_the_gpu():
-    warnings.filterwarnings("ignore", "imprecise")
+    warnings.filterwarnings("ignore", "imprecise|unsteady")  # The time-out is short.
 
     def spin():
         torch.cuda._sleep(2_000_000)
@@ -196,7 +196,8 @@ def test_the_pytest_fixture_times_a_call_under_the_chosen_backend(python, tmp_pa
     (result,) = json.loads((tmp_path / "out.json").read_text())["results"]
     assert result["id"] == "script.py::test_softmax/graph"
     assert result["status"] == "ok"
-    assert not result["warnings"]
+    # This process has a context on the GPU too, so the script is right to say that it is shared.
+    assert {warning["code"] for warning in result["warnings"]} <= {"gpu-shared"}
 
 
 # This is last, because the profiler may keep CUPTI for the rest of the process.

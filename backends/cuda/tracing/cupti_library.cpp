@@ -36,6 +36,10 @@ void cupti_library::check(CUptiResult status, const char* name) const {
 }
 
 void cupti_library::load_profiler() const {
+  // CUPTI opens its profiler with RTLD_DEEPBIND, and AddressSanitizer then ends the process.
+  if (dlsym(RTLD_DEFAULT, "__asan_init")) {
+    throw cupti_error{"CUPTI cannot read them in a program that uses AddressSanitizer"};
+  }
   const auto folder = std::filesystem::path{path()}.parent_path();
   for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) {
     dlopen((folder / name).c_str(), RTLD_LAZY);
