@@ -69,7 +69,7 @@ TEST_CASE("persisting lines are flushed too, unless they are to be kept", "[.][p
   const double kept = us(measured("cold", persisting_read, keep));
   const double reset = us(measured("cold", persisting_read));
   cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 0);
-  CHECK(reset > 1.1 * kept);
+  CHECK(reset > 1.04 * kept);  // An H200's DRAM is so quick that it costs only 8% here.
 }
 
 TEST_CASE("rotating inputs are cold under hot and graph") {
