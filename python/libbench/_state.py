@@ -191,8 +191,7 @@ def _captured(fn: Call) -> Callable[[int], None]:
 
 def _call_captured(fn: Call, calls: int) -> None:
     with _frameworks.capturing():
-        for _ in range(calls):
-            fn()
+        _core.call(fn, calls)
 
 
 @contextlib.contextmanager

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "interrupt.hpp"
+
 #include <nanobind/nanobind.h>
 
 #include <memory>
@@ -27,7 +29,7 @@ class callback {
   }
 
   void operator()() const {
-    with_gil([](const nb::callable& function) { function(); });
+    with_gil([](const nb::callable& function) { run_users_code(function); });
   }
 
  private:

@@ -2,16 +2,24 @@
 
 #include "run/runner.hpp"
 
+#include <atomic>
 #include <csignal>
 
 namespace bench::python {
 namespace {
 
 struct sigaction pythons {};
+std::atomic<bool> held_back{false};
+std::atomic<bool> in_users_code{false};
 
-void cancel_and_pass_on(int signal) {
+void pass_on() {
+  if (held_back.exchange(false)) pythons.sa_handler(SIGINT);
+}
+
+void on_interrupt(int /*signal*/) {
   detail::this_runner().cancel.request();
-  pythons.sa_handler(signal);
+  held_back = true;
+  if (in_users_code) pass_on();
 }
 
 }  // namespace
@@ -20,15 +28,21 @@ cancel_on_interrupt::cancel_on_interrupt() {
   struct sigaction action {};
   ::sigaction(SIGINT, nullptr, &action);
   const auto handler = action.sa_handler;
-  if (handler == SIG_DFL || handler == SIG_IGN || handler == cancel_and_pass_on) return;
+  if (handler == SIG_DFL || handler == SIG_IGN || handler == on_interrupt) return;
   if ((action.sa_flags & SA_SIGINFO) != 0) return;  // This one is not Python's.
   pythons = action;
-  action.sa_handler = cancel_and_pass_on;
+  action.sa_handler = on_interrupt;
   installed_ = ::sigaction(SIGINT, &action, nullptr) == 0;
 }
 
 cancel_on_interrupt::~cancel_on_interrupt() {
-  if (installed_) ::sigaction(SIGINT, &pythons, nullptr);
+  if (!installed_) return;
+  ::sigaction(SIGINT, &pythons, nullptr);
+  pass_on();
 }
+
+interruptible::interruptible() : was_{in_users_code.exchange(true)} { pass_on(); }
+
+interruptible::~interruptible() { in_users_code = was_; }
 
 }  // namespace bench::python

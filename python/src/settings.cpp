@@ -55,7 +55,9 @@ struct converter {
                        p.estimate.count(),
                        p.half_width.count(),
                        p.elapsed.count()};
-        return static_cast<bool>(nb::bool_{function(std::move(shown))});
+        bool stop = false;
+        run_users_code([&] { stop = static_cast<bool>(nb::bool_{function(std::move(shown))}); });
+        return stop;
       });
     };
   }

@@ -17,6 +17,12 @@
 namespace bench::python {
 namespace {
 
+void call(const nb::callable& function, std::size_t calls) {
+  run_users_code([&] {
+    for (; calls != 0; --calls) function();
+  });
+}
+
 /// Makes a batch of calls. It holds the GIL only for the calls themselves, so other Python threads
 /// run while the timer waits for the GPU.
 class python_body {
@@ -33,11 +39,6 @@ class python_body {
   }
 
  private:
-  static void call(const nb::callable& function, std::size_t calls) {
-    if (PyErr_CheckSignals() != 0) throw nb::python_error{};
-    for (; calls != 0; --calls) function();
-  }
-
   /// Starting and stopping this timer may wait for the GPU.
   void run_for_gpu(cudaStream_t stream, timer& t, std::size_t calls) {
     t.start();
@@ -90,7 +91,8 @@ detail::body make_body(const borrowed_state& s, nb::callable function, nb::calla
 detail::function<bool()> make_check(nb::callable check, nb::callable describe) {
   return [held = callback{std::move(check), std::move(describe)}] {
     return held.with_gil([](const nb::callable& function) {
-      const nb::object verdict = function();
+      nb::object verdict;
+      run_users_code([&] { verdict = function(); });
       return verdict.is_none() || static_cast<bool>(nb::bool_{verdict});
     });
   };
@@ -117,6 +119,7 @@ void without_gil(Action action) {
 void bind_state(nb::module_& module) {
   using self = const borrowed_state&;
   using nb::callable;
+  module.def("call", call);
   nb::class_<borrowed_state>{module, "State"}
       .def_ro("has_gpu", &borrowed_state::has_gpu)
       .def("device", [](self s) { return s->device(); })

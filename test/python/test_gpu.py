@@ -146,6 +146,15 @@ def test_ctrl_c_stops_a_graphs_replays_and_leaves_the_gate_open(x):
     assert libbench.measure(x.neg).gated
 
 
+def test_ctrl_c_around_a_capture_leaves_pytorch_as_it_was(x, interruptions):
+    def measure():
+        return libbench.measure(x.neg, "graph", samples=2)
+
+    for place in interruptions(measure, "_frameworks.py"):
+        assert torch.cuda.current_stream() == torch.cuda.default_stream(), place
+        assert measure().gated, place
+
+
 def test_other_threads_run_while_the_gpu_works():
     ticks, stop = [], threading.Event()
 

@@ -39,6 +39,19 @@ def test_ctrl_c_stops_a_long_measurement():
         signal.raise_signal(signal.SIGINT)
 
 
+@pytest.mark.parametrize("role", ["fn", "reset", "check", "stop_when"])
+def test_ctrl_c_interrupts_the_users_own_code(role):
+    finished = []
+
+    def interrupted(*_):
+        signal.raise_signal(signal.SIGINT)
+        finished.append(role)
+
+    with pytest.raises(KeyboardInterrupt):
+        libbench.measure(**{"fn": int, "backend": "cpu", role: interrupted})
+    assert not finished
+
+
 def test_the_wait_for_a_busy_thread_to_give_up_the_gil_is_not_timed(python):
     done = python("""
         import sys, threading, libbench

@@ -1,6 +1,7 @@
 """The paths that need a GPU, on the scripted machine, where every call takes a microsecond."""
 
 import contextlib
+import gc
 import json
 import random
 import statistics
@@ -65,6 +66,16 @@ def test_a_given_stream_is_current_for_the_body_alone(torch, given):
     with pytest.raises(ZeroDivisionError):
         libbench.measure(lambda: 1 / 0, stream=given)
     assert torch.current == 0
+
+
+def test_ctrl_c_at_any_line_leaves_the_stream_and_the_collector_as_they_were(torch, interruptions):
+    def measure():
+        libbench.measure(int, stream=OWN, reset=int, check=object, samples=2)
+
+    for place in interruptions(
+        measure, "_measure.py", "_state.py", "_frameworks.py", "contextlib.py"
+    ):
+        assert (torch.current, gc.isenabled()) == (0, True), place
 
 
 def test_the_current_stream_is_that_of_whichever_framework_has_one(torch, monkeypatch):
