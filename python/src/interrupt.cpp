@@ -24,7 +24,7 @@ void on_interrupt(int /*signal*/) {
 
 }  // namespace
 
-cancel_on_interrupt::cancel_on_interrupt() {
+cancel_on_interrupt::cancel_on_interrupt() : nested_{in_users_code.exchange(false)} {
   struct sigaction action {};
   ::sigaction(SIGINT, nullptr, &action);
   const auto handler = action.sa_handler;
@@ -36,13 +36,17 @@ cancel_on_interrupt::cancel_on_interrupt() {
 }
 
 cancel_on_interrupt::~cancel_on_interrupt() {
-  if (!installed_) return;
-  ::sigaction(SIGINT, &pythons, nullptr);
+  if (installed_) ::sigaction(SIGINT, &pythons, nullptr);
+  in_users_code = nested_;
   pass_on();
 }
 
 interruptible::interruptible() : was_{in_users_code.exchange(true)} { pass_on(); }
 
 interruptible::~interruptible() { in_users_code = was_; }
+
+void raise_pending_signals() {
+  if (PyErr_CheckSignals() != 0) throw nanobind::python_error{};
+}
 
 }  // namespace bench::python

@@ -18,6 +18,7 @@ class cancel_on_interrupt {
 
  private:
   bool installed_ = false;
+  bool nested_;  ///< whether the user's code in another measurement began this one
 };
 
 /// While this lives, Ctrl-C reaches Python's handler.
@@ -32,15 +33,22 @@ class interruptible {
   bool was_;
 };
 
+/// Runs Python's handlers of any signals that are pending, and throws what they raise.
+void raise_pending_signals();
+
 /// Runs the user's own code, in which Ctrl-C raises KeyboardInterrupt as usual. It needs the GIL.
+/// A function that is written in C does not look for signals, so this does, before and after it.
 template <class Action>
 void run_users_code(Action action) {
-  {
+  try {
     const interruptible scope;
+    raise_pending_signals();
     action();
+  } catch (const nanobind::python_error&) {
+    raise_pending_signals();
+    throw;
   }
-  // A function that is written in C leaves the signal pending.
-  if (PyErr_CheckSignals() != 0) throw nanobind::python_error{};
+  raise_pending_signals();
 }
 
 }  // namespace bench::python

@@ -146,6 +146,7 @@ def test_ctrl_c_stops_a_graphs_replays_and_leaves_the_gate_open(x):
     assert libbench.measure(x.neg).gated
 
 
+@pytest.mark.filterwarnings("ignore::libbench.MeasurementWarning")
 def test_ctrl_c_around_a_capture_leaves_pytorch_as_it_was(x, interruptions):
     def measure():
         return libbench.measure(x.neg, "graph", samples=2)

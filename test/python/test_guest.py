@@ -1,11 +1,13 @@
 """The package in somebody else's process."""
 
+import ctypes
 import gc
 import os
 import signal
 import threading
 import time
 import weakref
+from functools import partial
 
 import pytest
 
@@ -50,6 +52,13 @@ def test_ctrl_c_interrupts_the_users_own_code(role):
     with pytest.raises(KeyboardInterrupt):
         libbench.measure(**{"fn": int, "backend": "cpu", role: interrupted})
     assert not finished
+
+
+def test_ctrl_c_is_not_lost_in_a_c_function_that_then_raises():
+    # The division fails on kill's 0, and no Python code runs in between to notice the signal.
+    kills = map(ctypes.CDLL(None).kill, [os.getpid()], [signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        libbench.measure(partial(list, map(divmod, [1], kills)), "cpu")
 
 
 def test_the_wait_for_a_busy_thread_to_give_up_the_gil_is_not_timed(python):

@@ -68,13 +68,14 @@ def test_a_given_stream_is_current_for_the_body_alone(torch, given):
     assert torch.current == 0
 
 
-def test_ctrl_c_at_any_line_leaves_the_stream_and_the_collector_as_they_were(torch, interruptions):
+@pytest.mark.parametrize("nested", [False, True])
+def test_ctrl_c_at_any_line_leaves_the_stream_and_collector_alone(torch, interruptions, nested):
     def measure():
         libbench.measure(int, stream=OWN, reset=int, check=object, samples=2)
 
-    for place in interruptions(
-        measure, "_measure.py", "_state.py", "_frameworks.py", "contextlib.py"
-    ):
+    action = (lambda: libbench.measure(int, "cpu", check=measure, samples=1)) if nested else measure
+    files = ("_measure.py", "_state.py", "_frameworks.py", "contextlib.py")
+    for place in interruptions(action, *files):
         assert (torch.current, gc.isenabled()) == (0, True), place
 
 
