@@ -56,6 +56,9 @@ class Fixture:
             if marker.args:
                 raise TypeError("the libbench marker takes only keywords, such as backend=")
             options |= marker.kwargs
+            # A marker is shared by all of a test's parameters, and each needs a name of its own.
+            if "name" in marker.kwargs and (parameters := getattr(self._item, "callspec", None)):
+                options["name"] = f"{options['name']}[{parameters.id}]"
         options |= keywords
         config = self._item.config
         # As on a benchmark program's command line, the choice of backend leaves host code alone.

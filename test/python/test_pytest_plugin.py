@@ -71,3 +71,11 @@ def test_it_says_when_it_writes_no_file(run, tmp_path):
 def test_a_marker_with_a_positional_argument_is_refused(run, tmp_path):
     (tmp_path / "test_it.py").write_text(TESTS.replace("libbench(samples=4)", "libbench('hot')"))
     assert "takes only keywords" in run("-k", "keywords").stdout
+
+
+def test_a_markers_name_is_followed_by_the_tests_parameters(run, tmp_path):
+    named = TESTS.replace("def test_call", '@pytest.mark.libbench(name="sort")\ndef test_call')
+    (tmp_path / "test_it.py").write_text(named)
+    assert run("-k", "test_call", "--libbench-json", "out.json").returncode == 0
+    results = json.loads((tmp_path / "out.json").read_text())["results"]
+    assert [r["id"] for r in results] == ["sort[1]/cpu", "sort[2]/cpu"]
