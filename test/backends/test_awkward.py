@@ -11,8 +11,9 @@ import unittest
 from running import BACKENDS, Run, main, program, us, warnings
 
 EAGER = ("cold", "hot", "cupti")
+ASAN = "ASAN_OPTIONS" in os.environ
 # AddressSanitizer holds on to freed memory, and NVIDIA's tools cannot run a program that uses it.
-without_asan = unittest.skipIf("ASAN_OPTIONS" in os.environ, "this build uses AddressSanitizer")
+without_asan = unittest.skipIf(ASAN, "this build uses AddressSanitizer")
 
 
 @functools.cache
@@ -121,7 +122,8 @@ class Streams(Checks):
         for kind in ("unjoined", "unforked", "alternate", "later", "after_reset"):
             case = f"stray_{kind}"
             self.has_no_time(each(case, ["cold", "hot"]), "failed", "side_kernel")
-            self.takes(each(case, ["cupti"]), high=150)  # Ungated, so the host's gaps count.
+            # This time is ungated, so it includes the host's gaps, which a sanitizer widens.
+            self.takes(each(case, ["cupti"]), high=150 if ASAN else 120)
             self.has_no_time(each(case, ["graph"]), "unsupported", "captured")
 
 
