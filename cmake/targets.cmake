@@ -61,21 +61,6 @@ if(BENCH_WITH_CUDA)
   target_link_libraries(bench_nvbench INTERFACE CUDA::toolkit) # its headers, for .cpp files
 endif()
 
-# One precompiled header serves every target that sees the library's inside. GCC accepts it only
-# under the flags that it was made with, so all of them are position-independent.
-file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-add_library(bench_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-set_target_properties(bench_precompiled PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_link_libraries(bench_precompiled PRIVATE bench_internal)
-target_precompile_headers(bench_precompiled PRIVATE
-  "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>")
-
-function(bench_use_precompiled_header target)
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_precompile_headers(${target} REUSE_FROM bench_precompiled)
-endfunction()
-
 # Lowers the optimisation of code whose speed matters less than the time that it takes to compile.
 # A build that is not optimised stays as it is.
 function(bench_optimise_less target)
@@ -84,6 +69,29 @@ function(bench_optimise_less target)
       target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:${config}>>:-O1>)
     endif()
   endforeach()
+  get_target_property(precompiled ${target} PRECOMPILE_HEADERS_REUSE_FROM)
+  if(precompiled)
+    set_target_properties(${target} PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM bench_precompiled_less)
+  endif()
+endfunction()
+
+# A precompiled header serves the targets that see the library's inside. GCC accepts it only under
+# the flags that it was made with, so all of them are position-independent, and there is one for
+# each level of optimisation.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+foreach(target IN ITEMS bench_precompiled bench_precompiled_less)
+  add_library(${target} OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(${target} PRIVATE bench_internal)
+  target_precompile_headers(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>")
+endforeach()
+bench_optimise_less(bench_precompiled_less)
+
+function(bench_use_precompiled_header target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_precompile_headers(${target} REUSE_FROM bench_precompiled)
 endfunction()
 
 # For the current folder's files that include CLI11, which is slow to optimise and runs only once.
