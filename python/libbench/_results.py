@@ -156,6 +156,11 @@ def from_json(lines: Iterable[str], devices: str) -> list[Result]:
     return results
 
 
+def renamed(result: Result, name: str) -> Result:
+    names = {"benchmark": name, "id": name + result.id.removeprefix(result.benchmark)}
+    return from_json([json.dumps(result.to_dict() | names)], result._devices_json)[0]
+
+
 def table(results: Iterable[Result]) -> str:
     return _core.table(*_document(results)).rstrip("\n")
 

@@ -1,6 +1,7 @@
 """The pytest fixture `bench`, with one table and one result file for a test run."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Generator
 from typing import Any, ParamSpec, TypeVar
 
@@ -101,7 +102,7 @@ def pytest_runtest_makereport(
 
 class _Reporter:
     def __init__(self, config: pytest.Config) -> None:
-        self._results: list[Result] = []
+        self._by_test: dict[str, Result] = {}
         self._error: Exception | None = None
         path = config.getoption("libbench_json")
         self._path = config.invocation_params.dir / path if path else None
@@ -110,21 +111,29 @@ class _Reporter:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if measured := getattr(report, "libbench", None):
-            self._results += _results.from_json([measured[0]], measured[1])
+            (self._by_test[report.nodeid],) = _results.from_json([measured[0]], measured[1])
+
+    def _named_apart(self) -> list[Result]:
+        """A file holds each id once, so a name that tests share is followed by each test's own."""
+        uses = Counter(result.id for result in self._by_test.values())
+        return [
+            _results.renamed(r, f"{r.benchmark}[{test}]") if uses[r.id] > 1 else r
+            for test, r in self._by_test.items()
+        ]
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if not (self._path and self._results):
+        if not (self._path and self._by_test):
             return
         try:
-            _results.save(self._path, self._results)
+            _results.save(self._path, self._named_apart())
         except (OSError, ValueError) as error:
             self._error = error
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self._results:
+        if self._by_test:
             terminalreporter.section("libbench")
-            terminalreporter.write_line(_results.table(self._results))
+            terminalreporter.write_line(_results.table(self._named_apart()))
         elif self._path:
             message = f"--libbench-json: no passing test was timed, so {self._path} is not written"
             terminalreporter.write_line(message, yellow=True)

@@ -79,3 +79,14 @@ def test_a_markers_name_is_followed_by_the_tests_parameters(run, tmp_path):
     assert run("-k", "test_call", "--libbench-json", "out.json").returncode == 0
     results = json.loads((tmp_path / "out.json").read_text())["results"]
     assert [r["id"] for r in results] == ["sort[1]/cpu", "sort[2]/cpu"]
+
+
+def test_tests_that_share_a_name_all_reach_the_file(run, tmp_path):
+    (tmp_path / "test_it.py").write_text(TESTS.replace("samples=3", 'samples=3, name="sort"'))
+    (tmp_path / "test_too.py").write_text((tmp_path / "test_it.py").read_text())
+    done = run("-k", "test_keywords or (test_it and 1)", "--libbench-json", "out.json")
+    assert done.returncode == 0, done.stdout
+    names = ["sort[1]", "sort[test_it.py::test_keywords]", "sort[test_too.py::test_keywords]"]
+    results = json.loads((tmp_path / "out.json").read_text())["results"]
+    assert [r["id"] for r in results] == [f"{name}/cpu" for name in names]
+    assert all(name in done.stdout for name in names)
