@@ -89,15 +89,9 @@ class rehearsal {
   observed_call observe_steady_state(const observed_call& first) {
     // A first call's host time may be mostly start-up, so only some of it is believed.
     timeout_ = gate_timeout_for(std::min(first.host_time, slow_call));
-    observed_call call = observe_next();
-    const bool costly = outlasts(call, budget_share);
-    // A wait counts only if it is declared or happens twice. One may be a late module load, or a
-    // descheduled host.
-    const bool surely_waits =
-        call.blocking_call && (profile_.declares_waits || (costly && first.blocking_call));
-    const bool doubtful = held_up(call) || call.hidden_work || (call.stray && !call.traced);
-    if (doubtful && !surely_waits) call = observe_again(call);
+    observed_call call = observe_until_sure(first);
 
+    const bool costly = outlasts(call, budget_share);
     const bool elsewhere = call.on_stream == 0 && call.operations != 0 && !call.only_graphs;
     if (call.stray || (elsewhere && !costly)) call = try_other_streams(call, first);
 
@@ -108,6 +102,17 @@ class rehearsal {
       call.stray = observe_next().stray;
     }
     return call;
+  }
+
+  /// A wait counts only if it is declared or happens twice. One may be a late module load, or a
+  /// descheduled host.
+  observed_call observe_until_sure(const observed_call& first) {
+    observed_call call = observe_next();
+    const bool costly = outlasts(call, budget_share);
+    const bool surely_waits =
+        call.blocking_call && (profile_.declares_waits || (costly && first.blocking_call));
+    const bool doubtful = held_up(call) || call.hidden_work || (call.stray && !call.traced);
+    return doubtful && !surely_waits ? observe_again(call) : call;
   }
 
   observed_call observe_again(const observed_call& earlier) {
@@ -131,7 +136,7 @@ class rehearsal {
 
     for (cudaStream_t stream : streams) {
       profile_.other_stream = stream;
-      observed_call call = observe_next();
+      observed_call call = observe_until_sure(first);
       if (call.stray || !(original.stray || one_stream(call))) continue;
       profile_.on_default_stream = std::count(defaults.begin(), defaults.end(), stream) != 0;
       return call;

@@ -39,7 +39,16 @@ TEST_CASE_METHOD(rig, "a full queue or a slow host does not trouble a replay") {
 
 TEST_CASE_METHOD(rig,
                  "a wait that makes no CUDA call is told from a slow host, and never captured") {
-  on().on_observe = [&](observed_call& call, workload&) {
+  // On a stream of the body's own, the wait shows only once the gate has moved there.
+  const bool elsewhere = GENERATE(false, true);
+  auto* const own = reinterpret_cast<cudaStream_t>(64);
+  on().on_observe = [&](observed_call& call, workload& work) {
+    if (elsewhere && work.stream() != own) {
+      call.on_stream = 0;
+      call.only_stream = own;
+      call.stray = kernel_k(true);
+      return;
+    }
     call.gate_expired = on().gate.has_value();
     call.host_time = on().gate.value_or(0s) + 10us;
   };
