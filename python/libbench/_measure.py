@@ -136,9 +136,10 @@ class _Run:
         handle = self._stream
         if core.has_gpu:
             timed = _frameworks.current_stream() if handle is None else handle
-            # A default stream cannot be captured, so the library's own takes its place.
-            if self._backend.lower().startswith("graph") and timed <= _frameworks.PER_THREAD:
-                handle = timed = core.stream()
+            if self._backend.lower().startswith("graph"):
+                # A default stream cannot be captured, so the library's own takes its place.
+                # PyTorch must be on the captured stream, even if that was chosen in CuPy.
+                handle = timed = core.stream() if timed <= _frameworks.PER_THREAD else timed
             core.set_stream(timed)
         return contextlib.nullcontext() if handle is None else _frameworks.using_stream(handle)
 

@@ -39,6 +39,14 @@ def x():
     return torch.ones(1 << 22, device="cuda")
 
 
+@pytest.fixture
+def jax_call():
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax")
+    a, double = jax.numpy.ones(1 << 22), jax.jit(lambda v: 2 * v)
+    return lambda: double(a)
+
+
 @triton.jit
 def add_one(data, n, BLOCK: tl.constexpr):
     tl.static_assert(BLOCK != 2)
@@ -103,11 +111,31 @@ def test_cupy():
     assert us(libbench.measure(lambda: a + a, "graph")) > 2
 
 
-def test_jax():
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    jax = pytest.importorskip("jax")
-    a, double = jax.numpy.ones(1 << 22), jax.jit(lambda v: 2 * v)
-    assert_agrees_with_the_gpus_timestamps(lambda: double(a))
+def test_cupy_is_captured_on_its_own_stream_beside_pytorch(x):
+    cupy = pytest.importorskip("cupy")
+    a = cupy.asarray(x)
+    with cupy.cuda.Stream(non_blocking=True):
+        assert us(libbench.measure(lambda: a + a, "graph")) > 2
+    assert torch.cuda.current_stream() == torch.cuda.default_stream()
+
+
+def test_jax(jax_call):
+    assert_agrees_with_the_gpus_timestamps(jax_call)
+
+
+def test_jax_is_seen_to_wait_and_is_then_not_captured(jax_call):
+    warnings.filterwarnings("ignore", "imprecise|unsteady")  # JAX wakes the caller from a thread.
+
+    def wait():
+        jax_call().block_until_ready()
+
+    with pytest.warns(libbench.MeasurementWarning) as caught:
+        libbench.measure(wait)
+    assert str(caught[0].message).startswith("host-sync")
+    busy_us = libbench.measure(wait, waits=True).busy_ns.estimate / 1e3
+    assert busy_us == pytest.approx(us(libbench.measure(jax_call)), abs=2, rel=0.1)
+    with pytest.raises(libbench.MeasurementError, match="waits for the GPU"):
+        libbench.measure(wait, "graph")
 
 
 def test_tritons_tuner_takes_our_timer(x):

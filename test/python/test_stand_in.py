@@ -88,6 +88,14 @@ def test_the_current_stream_is_that_of_whichever_framework_has_one(torch, monkey
     assert _frameworks.current_stream() == 2 * OWN
 
 
+def test_the_stream_that_is_captured_is_current_in_every_framework(torch, monkeypatch):
+    cuda = SimpleNamespace(get_current_stream=lambda: SimpleNamespace(ptr=OWN))
+    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(cuda=cuda))
+    seen = set()
+    libbench.measure(lambda: seen.add(torch.current), "graph")
+    assert (seen, torch.current) == ({OWN}, 0)
+
+
 @pytest.mark.parametrize("timer", [testing.do_bench, testing.do_bench_cudagraph])
 def test_the_timers_return_tritons_types_in_milliseconds(timer):
     for mode in ("min", "max", "mean", "median"):
