@@ -29,6 +29,10 @@ class sample_guard {
   /// Takes in what watching found. A device that only seemed busy is not checked again.
   void settle_stray_work(bool found);
 
+  /// The time-outs so far are put down to a batch that was too long for a queue, which is no fault
+  /// of the body. If the body does wait, the smaller batches will show it too.
+  void note_smaller_batch() { expired_at_this_size_ = false; }
+
   void add_warnings(std::vector<warning>& to) const;
 
  private:
@@ -42,6 +46,7 @@ class sample_guard {
   std::size_t undrained_ = 0;
   std::size_t expired_ = 0;
   bool last_expired_ = false;
+  bool expired_at_this_size_ = false;
   seconds lost_to_gate_{};
 };
 

@@ -168,6 +168,7 @@ void sample_source::act_on(sample_guard::verdict verdict) {
   if (verdict == action::look_for_stray_work) return look_for_stray_work();
   const std::size_t before = batch();
   if (verdict == action::shrink_batch) batch_.shrink();
+  if (batch() != before) guard_.note_smaller_batch();
   if (verdict == action::give_up_gate) method_.gated = method_.differenced = false;
   if (verdict == action::give_up_gate || batch() != before) recalibrate();
 }

@@ -134,6 +134,17 @@ TEST_CASE_METHOD(rig, "a batch that overfills the queue is halved") {
   CHECK(r.batch == 32);
   CHECK(r.gated);
   CHECK(ns(r) == Approx(1000));
+  CHECK(r.warnings.empty());
+}
+
+TEST_CASE_METHOD(rig, "a smaller batch does not hide a body that waits now and then") {
+  kind.batched = true;
+  const int period = GENERATE(7, 30, 64, 100, 200);
+  const result r = time([&](int n) {
+    if (n % period == 0) on().block();
+    return 1us;
+  });
+  CHECK(warns(r, "gate-expired"));
 }
 
 TEST_CASE_METHOD(rig, "stray work gives the whole time or none") {
