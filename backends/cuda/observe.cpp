@@ -36,6 +36,10 @@ class watched_region final : public timer {
   void stop() override {
     record_.host_time = clock::now() - started_;
     tracing_.end_region();
+    // A first call may tune itself with measurements of its own. They end this trace and use the
+    // same events, so nothing is known of that call, and the later ones can be watched as usual.
+    const bool measured_inside = !record_.gated && !tracing_.trouble() && !tracing_.started();
+    if (measured_inside) return gpu_.drain(work_.stream());
     timing_.record_stop(work_.stream());
     with_tracing([&] {
       check(kernels::probe(work_.stream()), "marking the end of the call");

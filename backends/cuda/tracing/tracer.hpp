@@ -47,6 +47,7 @@ class tracer {
   void end_region() noexcept;
   trace collect();
   void stop() noexcept;
+  [[nodiscard]] bool started() const { return started_; }
 
   [[nodiscard]] const cupti_library& library() const { return cupti_.value(); }
 
