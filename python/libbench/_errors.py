@@ -12,6 +12,10 @@ _PACKAGE = str(Path(__file__).parent)
 _HINTS = {
     "no-device": 'Without a GPU, only backend="cpu" works',
     "no-work": 'In Python, pass backend="cpu"',
+    "stray-work": (
+        "In Python, pass stream=. JAX copies on other streams, so give it only JAX arrays, "
+        "also for numbers, and leave the result on the GPU"
+    ),
 }
 
 

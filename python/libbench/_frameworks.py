@@ -103,7 +103,10 @@ def capturing() -> Iterator[None]:
 @functools.cache
 def _graph_pool(device: int) -> Any:
     """The device's one pool for all measurements. PyTorch takes it back if memory runs out."""
-    return sys.modules["torch"].cuda.MemPool(use_on_oom=True)
+    pool = sys.modules["torch"].cuda.MemPool(use_on_oom=True)
+    # It is never destroyed, since that aborts the process if a capture of the user's has failed.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(pool))
+    return pool
 
 
 @functools.cache

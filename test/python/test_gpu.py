@@ -40,9 +40,13 @@ def x():
 
 
 @pytest.fixture
-def jax_call():
+def jax():
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    jax = pytest.importorskip("jax")
+    return pytest.importorskip("jax")
+
+
+@pytest.fixture
+def jax_call(jax):
     a, double = jax.numpy.ones(1 << 22), jax.jit(lambda v: 2 * v)
     return lambda: double(a)
 
@@ -123,6 +127,21 @@ def test_jax(jax_call):
     assert_agrees_with_the_gpus_timestamps(jax_call)
 
 
+def test_a_short_jax_call_is_batched_within_what_jax_will_queue(jax):
+    a, negate = jax.numpy.ones(64), jax.jit(jax.numpy.negative)
+    result = libbench.measure(lambda: negate(a), "hot")
+    assert result.gated
+    assert us(result) < 10
+
+
+def test_jax_takes_a_number_only_as_an_array(jax):
+    a, scale = jax.numpy.ones(1 << 22), jax.jit(lambda v, factor: factor * v)
+    with pytest.raises(libbench.MeasurementError, match="only JAX arrays"):
+        libbench.measure(lambda: scale(a, 0.1))
+    factor = jax.numpy.asarray(0.1)
+    assert_agrees_with_the_gpus_timestamps(lambda: scale(a, factor))
+
+
 def test_jax_is_seen_to_wait_and_is_then_not_captured(jax_call):
     warnings.filterwarnings("ignore", "imprecise|unsteady")  # JAX wakes the caller from a thread.
 
@@ -151,6 +170,15 @@ def test_our_tuner_restores_its_input(x, graph):
     launch(kernel, x)
     assert kernel.best_config.kwargs == {"BLOCK": 1024}
     assert bool((x == 2).all())
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_first_call_may_tune_itself_with_our_tuner(x, backend):
+    kernel = libbench.triton.autotune(CONFIGS, ["n"])(add_one)
+    untuned = libbench.measure(lambda: launch(kernel, x), backend)
+    tuned = libbench.measure(lambda: launch(kernel, x), backend)
+    assert untuned.operation_count == 1
+    assert us(untuned) == pytest.approx(us(tuned), abs=1, rel=0.05)
 
 
 def test_inductor_takes_our_timer(x):
@@ -209,6 +237,18 @@ def test_device_memory_stays_flat(x, backend):
         return torch.cuda.mem_get_info()[0]
 
     assert free_after(3) - free_after(20) < 4 << 20
+
+
+def test_the_process_ends_well_after_a_capture_of_the_users_has_failed(python):
+    done = python("""
+        import contextlib, libbench, torch
+
+        x = torch.ones(1 << 20, device="cuda")
+        libbench.measure(x.neg, "graph")
+        with contextlib.suppress(RuntimeError), torch.cuda.graph(torch.cuda.CUDAGraph()):
+            torch.cuda.synchronize()
+    """)
+    assert done.returncode == 0, done.stderr
 
 
 def test_the_example_script_runs_under_every_backend(python):
