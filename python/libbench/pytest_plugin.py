@@ -1,7 +1,7 @@
 """The pytest fixture `bench`, with one table and one result file for a test run."""
 
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Generator
 from typing import Any, ParamSpec, TypeVar
 
@@ -102,7 +102,7 @@ def pytest_runtest_makereport(
 
 class _Reporter:
     def __init__(self, config: pytest.Config) -> None:
-        self._by_test: dict[str, Result] = {}
+        self._measured: list[tuple[str, Result]] = []
         self._error: Exception | None = None
         path = config.getoption("libbench_json")
         self._path = config.invocation_params.dir / path if path else None
@@ -111,18 +111,25 @@ class _Reporter:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if measured := getattr(report, "libbench", None):
-            (self._by_test[report.nodeid],) = _results.from_json([measured[0]], measured[1])
+            (result,) = _results.from_json([measured[0]], measured[1])
+            self._measured.append((report.nodeid, result))
 
     def _named_apart(self) -> list[Result]:
-        """A file holds each id once, so a name that tests share is followed by each test's own."""
-        uses = Counter(result.id for result in self._by_test.values())
-        return [
-            _results.renamed(r, f"{r.benchmark}[{test}]") if uses[r.id] > 1 else r
-            for test, r in self._by_test.items()
-        ]
+        """A file holds each id once, though tests may share a name, or run several times."""
+        tests_with_id = defaultdict(set)
+        for test, result in self._measured:
+            tests_with_id[result.id].add(test)
+        runs: Counter[str] = Counter()
+        results = []
+        for test, result in self._measured:
+            runs[test] += 1
+            whose = f"[{test}]" if len(tests_with_id[result.id]) > 1 else ""
+            which = f"#{runs[test]}" if runs[test] > 1 else ""
+            results.append(_results.renamed(result, result.benchmark + whose + which))
+        return results
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if not (self._path and self._by_test):
+        if not (self._path and self._measured):
             return
         try:
             _results.save(self._path, self._named_apart())
@@ -131,7 +138,7 @@ class _Reporter:
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self._by_test:
+        if self._measured:
             terminalreporter.section("libbench")
             terminalreporter.write_line(_results.table(self._named_apart()))
         elif self._path:

@@ -90,3 +90,11 @@ def test_tests_that_share_a_name_all_reach_the_file(run, tmp_path):
     results = json.loads((tmp_path / "out.json").read_text())["results"]
     assert [r["id"] for r in results] == [f"{name}/cpu" for name in names]
     assert all(name in done.stdout for name in names)
+
+
+def test_a_test_that_runs_twice_has_two_results(run, tmp_path):
+    twice = ["--keep-duplicates", "test_it.py", "test_it.py"]
+    assert run(*twice, "-k", "test_keywords", "--libbench-json", "out.json").returncode == 0
+    results = json.loads((tmp_path / "out.json").read_text())["results"]
+    name = "test_it.py::test_keywords"
+    assert [r["id"] for r in results] == [f"{name}/cpu", f"{name}#2/cpu"]
