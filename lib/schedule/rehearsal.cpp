@@ -105,13 +105,15 @@ class rehearsal {
   }
 
   /// A wait counts only if it is declared or happens twice. One may be a late module load, or a
-  /// descheduled host.
+  /// descheduled host. The same goes for a host so slow that it would keep the batches small.
   observed_call observe_until_sure(const observed_call& first) {
     observed_call call = observe_next();
     const bool costly = outlasts(call, budget_share);
     const bool surely_waits =
         call.blocking_call && (profile_.declares_waits || (costly && first.blocking_call));
-    const bool doubtful = held_up(call) || call.hidden_work || (call.stray && !call.traced);
+    const bool slow_to_queue = call.host_time > doubtful_host_time && call.gpu_time < long_call;
+    const bool doubtful =
+        held_up(call) || slow_to_queue || call.hidden_work || (call.stray && !call.traced);
     return doubtful && !surely_waits ? observe_again(call) : call;
   }
 
@@ -138,6 +140,8 @@ class rehearsal {
       profile_.other_stream = stream;
       observed_call call = observe_until_sure(first);
       if (call.stray || !(original.stray || one_stream(call))) continue;
+      // A host that is merely slow takes no longer when the gate moves to the body's stream.
+      waits_unseen_ |= call.host_time > original.host_time + timeout_ / 2;
       profile_.on_default_stream = std::count(defaults.begin(), defaults.end(), stream) != 0;
       return call;
     }
@@ -162,9 +166,10 @@ class rehearsal {
         call.host_copy_at_end && slow_call_share * call.gpu_time < longest_hand_over;
     profile_.oldest_architecture = call.oldest_architecture;
 
+    const bool waits_in_silence = call.gate_expired && (waits_unseen_ || profile_.declares_waits);
     if (call.queue_full) {
       profile_.obstacle = gate_obstacle::queue_full;
-    } else if (call.blocking_call || (call.gate_expired && waits_unseen_)) {
+    } else if (call.blocking_call || waits_in_silence) {
       profile_.obstacle = gate_obstacle::host_sync;
     } else if (call.gate_expired) {
       profile_.obstacle = gate_obstacle::slow_host;

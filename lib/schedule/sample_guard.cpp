@@ -18,7 +18,7 @@ sample_guard::verdict sample_guard::judge(const sample_conditions& seen, bool em
 }
 
 sample_guard::verdict sample_guard::on_gate_expired(seconds gate_timeout) {
-  expired_at_this_size_ = true;
+  expiry_unexplained_ = true;
   lost_to_gate_ += gate_timeout;
   gave_up_gate_ = ++expired_ >= repeatedly && lost_to_gate_ > expiry_allowance;
   if (gave_up_gate_) return verdict::give_up_gate;
@@ -40,7 +40,7 @@ std::size_t sample_guard::samples_to_watch() const {
 void sample_guard::settle_stray_work(bool found) { stray_work_found_ = check_drained_ = found; }
 
 void sample_guard::add_warnings(std::vector<warning>& to) const {
-  if (expired_at_this_size_) to.push_back(warnings::gate_expired(gave_up_gate_));
+  if (expiry_unexplained_) to.push_back(warnings::gate_expired(gave_up_gate_));
   if (stray_work_found_) to.push_back(warnings::occasional_stray_work());
 }
 

@@ -29,9 +29,9 @@ class sample_guard {
   /// Takes in what watching found. A device that only seemed busy is not checked again.
   void settle_stray_work(bool found);
 
-  /// The time-outs so far are put down to a batch that was too long for a queue, which is no fault
+  /// Puts the time-outs so far down to a batch that was too long for a queue, which is no fault
   /// of the body. If the body does wait, the smaller batches will show it too.
-  void note_smaller_batch() { expired_at_this_size_ = false; }
+  void blame_batch_size() { expiry_unexplained_ = false; }
 
   void add_warnings(std::vector<warning>& to) const;
 
@@ -46,7 +46,7 @@ class sample_guard {
   std::size_t undrained_ = 0;
   std::size_t expired_ = 0;
   bool last_expired_ = false;
-  bool expired_at_this_size_ = false;
+  bool expiry_unexplained_ = false;
   seconds lost_to_gate_{};
 };
 

@@ -158,6 +158,7 @@ std::optional<reading> sample_source::sample() {
     throw error{"the backend returned " + std::to_string(raw.count()) + " ns as a sample"};
   }
   last_was_gated_ = seen.gated;
+  largest_kept_batch_ = std::max(largest_kept_batch_, batch());
   // A sample is at least a nanosecond long, so that a time is never zero or less.
   const nanoseconds net = std::max(overhead_ ? raw - overhead_->time : raw, nanoseconds{1});
   return reading{net.count() / static_cast<double>(batch()), seen.sm_clock_mhz};
@@ -168,7 +169,8 @@ void sample_source::act_on(sample_guard::verdict verdict) {
   if (verdict == action::look_for_stray_work) return look_for_stray_work();
   const std::size_t before = batch();
   if (verdict == action::shrink_batch) batch_.shrink();
-  if (batch() != before) guard_.note_smaller_batch();
+  const bool never_fitted = before > largest_kept_batch_ && batch() >= thresholds::shortest_queue;
+  if (batch() != before && never_fitted) guard_.blame_batch_size();
   if (verdict == action::give_up_gate) method_.gated = method_.differenced = false;
   if (verdict == action::give_up_gate || batch() != before) recalibrate();
 }

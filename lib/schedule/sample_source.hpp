@@ -92,6 +92,7 @@ class sample_source {
   std::optional<timer_overhead> hand_over_;
   std::optional<reading> kept_pilot_;
   std::size_t discarded_ = 0;
+  std::size_t largest_kept_batch_ = 0;
   std::size_t rewarmings_ = 0;
   bool changed_ = false;
   bool last_was_gated_ = false;

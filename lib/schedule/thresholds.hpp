@@ -47,6 +47,10 @@ inline constexpr std::size_t habitual_one_in = 4;
 inline constexpr seconds batch_target{100e-6};
 /// A quarter of the launch queue, so that a call of a few kernels fits.
 inline constexpr std::size_t largest_gpu_batch = 256;
+/// A call that takes this long to queue limits a batch to eight, so it is watched a second time.
+inline constexpr seconds doubtful_host_time{0.001};
+/// A queue that fills holds at least this many ordinary calls. JAX's holds 32 computations.
+inline constexpr std::size_t shortest_queue = 8;
 /// A batch of this many host calls that is still too short has been optimised away.
 inline constexpr std::size_t largest_host_batch = std::size_t{1} << 26;
 /// The precision floor suits a GPU's timers. A batch on the host resolves a call of a nanosecond,

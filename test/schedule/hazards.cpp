@@ -41,20 +41,34 @@ TEST_CASE_METHOD(rig,
                  "a wait that makes no CUDA call is told from a slow host, and never captured") {
   // On a stream of the body's own, the wait shows only once the gate has moved there.
   const bool elsewhere = GENERATE(false, true);
+  const seconds length{GENERATE(10e-6, 0.1, 0.6, 1.4)};
   auto* const own = reinterpret_cast<cudaStream_t>(64);
   on().on_observe = [&](observed_call& call, workload& work) {
     if (elsewhere && work.stream() != own) {
       call.on_stream = 0;
       call.only_stream = own;
-      call.stray = kernel_k(true);
+      call.host_time = length;
+      call.gate_expired = on().gate && length > *on().gate;
+      if (!call.gate_expired) call.stray = kernel_k(true);
       return;
     }
     call.gate_expired = on().gate.has_value();
-    call.host_time = on().gate.value_or(0s) + 10us;
+    call.host_time = on().gate.value_or(0s) + length;
   };
   CHECK(warns(time(10us), "host-sync"));
   kind.captured = true;
   check_no_time(time(10us), status::unsupported, "waits for the GPU");
+}
+
+TEST_CASE_METHOD(rig, "a host that is slow in the second call alone does not limit the batch") {
+  kind.batched = true;
+  const std::size_t usual = time(10us).batch;
+  on().calls = 0;
+  on().on_observe = [&](observed_call& call, workload&) {
+    if (on().calls == 2) call.host_time = 15ms;
+  };
+  CHECK(usual > 1);
+  CHECK(time(10us).batch == usual);
 }
 
 TEST_CASE_METHOD(rig, "a slow first call does not lengthen the wait for a body that blocks") {
@@ -142,6 +156,16 @@ TEST_CASE_METHOD(rig, "a smaller batch does not hide a body that waits now and t
   const int period = GENERATE(7, 30, 64, 100, 200);
   const result r = time([&](int n) {
     if (n % period == 0) on().block();
+    return 1us;
+  });
+  CHECK(warns(r, "gate-expired"));
+}
+
+TEST_CASE_METHOD(rig, "stalls that shrink a batch which had fitted are warned of") {
+  kind.batched = true;
+  int stalls = GENERATE(2, 3, 8);
+  const result r = time([&](int n) {
+    if (n > 200 && on().queued == 0s && stalls-- > 0) on().block();
     return 1us;
   });
   CHECK(warns(r, "gate-expired"));
