@@ -27,11 +27,15 @@ constexpr double drained_within_share = 0.002;
 
 class cuda_case_resources final : public case_resources {
  public:
-  cuda_case_resources(device_timing& timing, std::uint64_t layout_seed)
-      : timing_{timing}, held_{new held{{}, {}, case_memory{timing.stream()}}} {
+  cuda_case_resources(device_timing& timing, std::uint64_t layout_seed, int& open_cases)
+      : timing_{timing},
+        open_cases_{open_cases},
+        held_{new held{{}, {}, case_memory{timing.stream()}}} {
     if (layout_seed != 0 && !timing.serialised_by()) held_->layout.emplace(timing, layout_seed);
+    ++open_cases_;
   }
   ~cuda_case_resources() override {
+    --open_cases_;
     tracer::instance().listen_to_other_threads(false);
     // After a reset these handles are gone, and must not be touched.
     if (!timing_.context().alive()) static_cast<void>(held_.release());
@@ -53,6 +57,7 @@ class cuda_case_resources final : public case_resources {
   };
 
   device_timing& timing_;
+  int& open_cases_;
   std::unique_ptr<held> held_;
 };
 
@@ -77,10 +82,13 @@ std::unique_ptr<case_resources> cuda_device::begin_case(const case_needs& needs)
   if (needs.flush) timing_.l2().reserve(timing_.stream());
   tracer::instance().forget_other_threads();
   timing_.l2().reset_persisting_lines();
-  auto resources = std::make_unique<cuda_case_resources>(timing_, needs.layout_seed);
+  auto resources = std::make_unique<cuda_case_resources>(timing_, needs.layout_seed, open_cases_);
   // Streams are used again, so this one may have an access policy or a priority from another case.
-  check(cudaStreamCopyAttributes(resources->stream(), pristine_stream_.get()),
-        "resetting the stream");
+  // A case that is still open keeps them.
+  if (open_cases_ == 1) {
+    check(cudaStreamCopyAttributes(resources->stream(), pristine_stream_.get()),
+          "resetting the stream");
+  }
   return resources;
 }
 

@@ -63,6 +63,7 @@ class cuda_device final : public device {
   owned_stream pristine_stream_ = make_stream();
   std::chrono::steady_clock::time_point sample_began_;
   bool work_left_ = false;
+  int open_cases_ = 0;  ///< more than one if a benchmark or its body measures in its turn
 };
 
 }  // namespace bench::detail

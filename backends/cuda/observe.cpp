@@ -26,6 +26,10 @@ class watched_region final : public timer {
   }
 
   void start() override {
+    if (measured_meanwhile()) {  // by the reset
+      gpu_.begin_sample(std::nullopt);
+      with_tracing([&] { tracing_.begin_call(); });
+    }
     if (work_.isolated()) with_tracing([&] { tracing_.discard(); });
     gate_.emplace(work_.stream());
     timing_.record_start(work_.stream());
@@ -36,10 +40,10 @@ class watched_region final : public timer {
   void stop() override {
     record_.host_time = clock::now() - started_;
     tracing_.end_region();
-    // A first call may tune itself with measurements of its own. They end this trace and use the
-    // same events, so nothing is known of that call, and the later ones can be watched as usual.
-    const bool measured_inside = !record_.gated && !tracing_.trouble() && !tracing_.started();
-    if (measured_inside) return gpu_.drain(work_.stream());
+    if (measured_meanwhile()) {  // Nothing is known of this call, but later ones can be watched.
+      gate_.reset();
+      return gpu_.drain(work_.stream());
+    }
     timing_.record_stop(work_.stream());
     with_tracing([&] {
       check(kernels::probe(work_.stream()), "marking the end of the call");
@@ -60,6 +64,12 @@ class watched_region final : public timer {
   [[nodiscard]] const call_log& log() const { return log_.value(); }
 
  private:
+  /// A first call may tune itself with measurements of its own. They end this trace, and use the
+  /// same gate and events.
+  [[nodiscard]] bool measured_meanwhile() const {
+    return !record_.gated && !tracing_.trouble() && !tracing_.started();
+  }
+
   /// Trouble in CUPTI costs some checks, and never the measurement.
   template <class Step>
   void with_tracing(Step step) {

@@ -13,8 +13,8 @@ _HINTS = {
     "no-device": 'Without a GPU, only backend="cpu" works',
     "no-work": 'In Python, pass backend="cpu"',
     "stray-work": (
-        "In Python, pass stream=. JAX copies on other streams, so give it only JAX arrays, "
-        "also for numbers, and leave the result on the GPU"
+        "In Python, pass yours as `stream`. With JAX, which copies on other streams, "
+        "pass only JAX arrays, also for numbers, and leave the result on the GPU"
     ),
 }
 

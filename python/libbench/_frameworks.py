@@ -79,6 +79,15 @@ def _cupy_stream(cuda: Any, handle: int) -> Any:
     return cuda.ExternalStream(handle)
 
 
+def backward_on_this_thread() -> contextlib.AbstractContextManager[object]:
+    """Keeps PyTorch's backward passes off its own threads, for a call that may tune its kernels.
+
+    A tuner that measured on another thread would wait for the measurement that waits for it.
+    """
+    torch = sys.modules.get("torch")
+    return torch.autograd.set_multithreading_enabled(False) if torch else contextlib.nullcontext()
+
+
 @contextlib.contextmanager
 def capturing() -> Iterator[None]:
     """Keeps what PyTorch allocates during a capture in a pool apart, as torch.cuda.graph does.

@@ -103,7 +103,7 @@ class State:
     def _measure(self, fn: Call, reset: Call | None, check: Call | None, work: Work) -> None:
         self._prepare(reset, check, work)
         with _collector_paused():
-            self._core.measure(_callable("fn", fn), _captured(fn), self._raised.noter())
+            self._core.measure(_callable("fn", fn), _guarded(fn), self._raised.noter())
 
     def _measure_variants(
         self,
@@ -127,7 +127,7 @@ class State:
         for key, fn in fns.items():
             name = variant_name(key)
             note = self._raised.noter(name)
-            self._core.variant(name, _callable(f"the variant {key!r}", fn), _captured(fn), note)
+            self._core.variant(name, _callable(f"the variant {key!r}", fn), _guarded(fn), note)
             if key in resets:
                 self._core.variant_reset(_callable("reset", resets[key]), note)
             if key in checks:
@@ -185,12 +185,13 @@ def _split_hooks(
     return None, hooks
 
 
-def _captured(fn: Call) -> Callable[[int], None]:
-    return functools.partial(_call_captured, fn)
+def _guarded(fn: Call) -> Callable[[int, bool], None]:
+    return functools.partial(_call_guarded, fn)
 
 
-def _call_captured(fn: Call, calls: int) -> None:
-    with _frameworks.capturing():
+def _call_guarded(fn: Call, calls: int, captured: bool) -> None:
+    """Makes the calls that are captured, or else the first one."""
+    with _frameworks.capturing() if captured else _frameworks.backward_on_this_thread():
         _core.call(fn, calls)
 
 

@@ -24,12 +24,13 @@ void call(const nb::callable& function, std::size_t calls) {
 }
 
 /// Makes a batch of calls. It holds the GIL only for the calls themselves, so other Python threads
-/// run while the timer waits for the GPU.
+/// run while the timer waits for the GPU. The first batch, and any that is captured, goes through
+/// `run_guarded`, which prepares the frameworks for it.
 class python_body {
  public:
-  python_body(callback function, nb::callable run_captured, nb::callable describe, bool has_gpu)
+  python_body(callback function, nb::callable run_guarded, nb::callable describe, bool has_gpu)
       : function_{std::move(function)},
-        run_captured_{std::move(run_captured), std::move(describe)},
+        run_guarded_{std::move(run_guarded), std::move(describe)},
         has_gpu_{has_gpu} {}
 
   void operator()(cudaStream_t stream, timer& t, std::size_t calls) {
@@ -42,11 +43,8 @@ class python_body {
   /// Starting and stopping this timer may wait for the GPU.
   void run_for_gpu(cudaStream_t stream, timer& t, std::size_t calls) {
     t.start();
-    if (driver_.is_capturing(stream)) {
-      run_captured_.with_gil([&](const nb::callable& run) { run(calls); });
-    } else {
-      function_.with_gil([&](const nb::callable& function) { call(function, calls); });
-    }
+    const bool captured = driver_.is_capturing(stream);
+    function_.with_gil([&](const nb::callable& function) { run(function, calls, captured); });
     t.stop();
   }
 
@@ -56,14 +54,19 @@ class python_body {
     driver_.synchronize();
     function_.with_gil([&](const nb::callable& function) {
       t.start();
-      call(function, calls);
+      run(function, calls, false);
     });
     driver_.synchronize();
     t.stop();
   }
 
+  void run(const nb::callable& function, std::size_t calls, bool captured) const {
+    if (!captured && batches_ > 1) return call(function, calls);
+    run_guarded_.with_gil([&](const nb::callable& guarded) { guarded(calls, captured); });
+  }
+
   callback function_;
-  callback run_captured_;
+  callback run_guarded_;
   bool has_gpu_;
   loaded_driver driver_;
   std::size_t batches_ = 0;
@@ -80,11 +83,10 @@ struct borrowed_state {
   }
 };
 
-detail::body make_body(const borrowed_state& s, nb::callable function, nb::callable run_captured,
+detail::body make_body(const borrowed_state& s, nb::callable function, nb::callable run_guarded,
                        const nb::callable& describe) {
-  return {
-      python_body{{std::move(function), describe}, std::move(run_captured), describe, s.has_gpu},
-      /*takes_stream=*/s.has_gpu};
+  return {python_body{{std::move(function), describe}, std::move(run_guarded), describe, s.has_gpu},
+          /*takes_stream=*/s.has_gpu};
 }
 
 /// A check that returns nothing has passed, as one that is written with `assert` has.
@@ -143,8 +145,8 @@ void bind_state(nb::module_& module) {
       .def("check",
            [](self s, callable f, callable describe) { s->check(make_check(f, describe)); })
       .def("variant",
-           [](self s, const std::string& name, callable f, callable captured, callable describe) {
-             s->variant(name, make_body(s, f, captured, describe));
+           [](self s, const std::string& name, callable f, callable guarded, callable describe) {
+             s->variant(name, make_body(s, f, guarded, describe));
            })
       .def("variant_reset",
            [](self s, callable f, callable describe) {
@@ -153,8 +155,8 @@ void bind_state(nb::module_& module) {
       .def("variant_check",
            [](self s, callable f, callable describe) { s->variant_check(make_check(f, describe)); })
       .def("measure",
-           [](self s, callable f, callable captured, callable describe) {
-             detail::body timed = make_body(s, f, captured, describe);
+           [](self s, callable f, callable guarded, callable describe) {
+             detail::body timed = make_body(s, f, guarded, describe);
              without_gil([&] { s->measure(std::move(timed)); });
            })
       .def("compare", [](self s) { without_gil([&] { s->measure(); }); })

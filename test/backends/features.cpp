@@ -72,6 +72,30 @@ TEST_CASE("persisting lines are flushed too, unless they are to be kept", "[.][p
   CHECK(reset > 1.04 * kept);  // An H200's DRAM is so quick that it costs only 8% here.
 }
 
+TEST_CASE("a stream keeps its attributes through a measurement in the set-up, and no longer") {
+  require_gpu();
+  const auto window_bytes = [](cudaStream_t stream) {
+    cudaStreamAttrValue value{};
+    cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value);
+    return value.accessPolicyWindow.num_bytes;
+  };
+  constexpr std::size_t bytes = 1 << 20;
+  const auto data = device_memory(bytes);
+  const auto spin = [](cudaStream_t stream) { kernels::spin(10, stream); };
+  for (int round = 0; round < 2; ++round) {
+    measured("cold", [&](bench::state& s) {
+      CHECK(window_bytes(s.stream()) == 0);
+      cudaStreamAttrValue window{};
+      window.accessPolicyWindow = {data.get(), bytes, 1, cudaAccessPropertyStreaming,
+                                   cudaAccessPropertyStreaming};
+      cudaStreamSetAttribute(s.stream(), cudaStreamAttributeAccessPolicyWindow, &window);
+      measured("cold", [&](bench::state& inner) { inner.measure(spin); });
+      CHECK(window_bytes(s.stream()) == bytes);
+      s.measure(spin);
+    });
+  }
+}
+
 TEST_CASE("rotating inputs are cold under hot and graph") {
   const auto backend = GENERATE(as<std::string>{}, "hot", "graph");
   const auto bytes = quarter_of_l2();

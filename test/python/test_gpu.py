@@ -131,6 +131,7 @@ def test_a_short_jax_call_is_batched_within_what_jax_will_queue(jax):
     a, negate = jax.numpy.ones(64), jax.jit(jax.numpy.negative)
     result = libbench.measure(lambda: negate(a), "hot")
     assert result.gated
+    assert 1 < result.batch <= 32
     assert us(result) < 10
 
 
@@ -179,6 +180,25 @@ def test_a_first_call_may_tune_itself_with_our_tuner(x, backend):
     tuned = libbench.measure(lambda: launch(kernel, x), backend)
     assert untuned.operation_count == 1
     assert us(untuned) == pytest.approx(us(tuned), abs=1, rel=0.05)
+
+
+def test_a_reset_may_tune_itself_with_our_tuner(x):
+    kernel = libbench.triton.autotune(CONFIGS, ["n"])(add_one)
+    assert libbench.measure(x.neg, reset=lambda: launch(kernel, x)).operation_count == 1
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_backward_pass_may_tune_itself_with_our_tuner(x, backend):
+    kernel = libbench.triton.autotune(CONFIGS, ["n"])(add_one)
+    scratch = torch.zeros_like(x)
+    x.requires_grad_().register_hook(lambda _: launch(kernel, scratch))
+
+    def step():
+        torch.autograd.grad(x.sin().sum(), x)
+
+    untuned = libbench.measure(step, backend)
+    assert kernel.best_config.kwargs == {"BLOCK": 1024}
+    assert us(untuned) == pytest.approx(us(libbench.measure(step, backend)), abs=1, rel=0.05)
 
 
 def test_inductor_takes_our_timer(x):

@@ -21,7 +21,8 @@ class FakeTorch:
 
     def __init__(self):
         self.current = 0
-        self.cuda = self
+        self.multithreading = True
+        self.cuda = self.autograd = self
 
     def is_available(self):
         return True
@@ -41,6 +42,14 @@ class FakeTorch:
             yield
         finally:
             self.current = before
+
+    @contextlib.contextmanager
+    def set_multithreading_enabled(self, enabled):
+        self.multithreading = enabled
+        try:
+            yield
+        finally:
+            self.multithreading = True
 
 
 @pytest.fixture
@@ -94,6 +103,13 @@ def test_the_stream_that_is_captured_is_current_in_every_framework(torch, monkey
     seen = set()
     libbench.measure(lambda: seen.add(torch.current), "graph")
     assert (seen, torch.current) == ({OWN}, 0)
+
+
+@pytest.mark.parametrize("backend", ["cold", "cpu"])
+def test_only_the_first_call_keeps_backward_passes_on_its_thread(torch, backend):
+    seen = []
+    libbench.measure(lambda: seen.append(torch.multithreading), backend, samples=2)
+    assert (seen[0], set(seen[1:])) == (False, {True})
 
 
 @pytest.mark.parametrize("timer", [testing.do_bench, testing.do_bench_cudagraph])
