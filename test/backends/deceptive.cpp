@@ -5,6 +5,7 @@
 
 #include <bench/bench.hpp>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -71,7 +72,9 @@ void handed_off(bench::state& s) {
   std::atomic<int> posted{0};
   std::atomic<bool> quit{false};
   std::thread worker{[&] {
-    for (int done = 0; !quit;) {
+    // It launches a few times at least, since a lone launch may fall inside a call and pass for
+    // the body's own.
+    for (int done = 0; !quit || done < std::min(posted.load(), 3);) {
       if (done == posted) continue;
       std::this_thread::sleep_for(delay);
       kernels::side(200, side.get());
