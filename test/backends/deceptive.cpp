@@ -72,8 +72,8 @@ void handed_off(bench::state& s) {
   std::atomic<int> posted{0};
   std::atomic<bool> quit{false};
   std::thread worker{[&] {
-    // It launches a few times at least, since a lone launch may fall inside a call and pass for
-    // the body's own.
+    // It launches a few times at least. A short measurement may end before this thread has started,
+    // and a lone launch may fall inside a call and pass for the body's own.
     for (int done = 0; !quit || done < std::min(posted.load(), 3);) {
       if (done == posted) continue;
       std::this_thread::sleep_for(delay);
