@@ -100,9 +100,26 @@ def pytest_runtest_makereport(
     return report
 
 
+def _named_apart(measured: list[tuple[str, Result]]) -> list[Result]:
+    """A file holds each id once, though tests may share a name, or run several times."""
+    tests_with_id = defaultdict(set)
+    for test, result in measured:
+        tests_with_id[result.id].add(test)
+    runs: Counter[str] = Counter()
+    results = []
+    for test, result in measured:
+        runs[test] += 1
+        whose = f"[{test}]" if len(tests_with_id[result.id]) > 1 else ""
+        which = f"#{runs[test]}" if runs[test] > 1 else ""
+        suffix = whose + which
+        results.append(_results.renamed(result, result.benchmark + suffix) if suffix else result)
+    return results
+
+
 class _Reporter:
     def __init__(self, config: pytest.Config) -> None:
         self._measured: list[tuple[str, Result]] = []
+        self._results: list[Result] = []
         self._error: Exception | None = None
         path = config.getoption("libbench_json")
         self._path = config.invocation_params.dir / path if path else None
@@ -114,33 +131,20 @@ class _Reporter:
             (result,) = _results.from_json([measured[0]], measured[1])
             self._measured.append((report.nodeid, result))
 
-    def _named_apart(self) -> list[Result]:
-        """A file holds each id once, though tests may share a name, or run several times."""
-        tests_with_id = defaultdict(set)
-        for test, result in self._measured:
-            tests_with_id[result.id].add(test)
-        runs: Counter[str] = Counter()
-        results = []
-        for test, result in self._measured:
-            runs[test] += 1
-            whose = f"[{test}]" if len(tests_with_id[result.id]) > 1 else ""
-            which = f"#{runs[test]}" if runs[test] > 1 else ""
-            results.append(_results.renamed(result, result.benchmark + whose + which))
-        return results
-
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if not (self._path and self._measured):
+        self._results = _named_apart(self._measured)
+        if not (self._path and self._results):
             return
         try:
-            _results.save(self._path, self._named_apart())
+            _results.save(self._path, self._results)
         except (OSError, ValueError) as error:
             self._error = error
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self._measured:
+        if self._results:
             terminalreporter.section("libbench")
-            terminalreporter.write_line(_results.table(self._named_apart()))
+            terminalreporter.write_line(_results.table(self._results))
         elif self._path:
             message = f"--libbench-json: no passing test was timed, so {self._path} is not written"
             terminalreporter.write_line(message, yellow=True)
