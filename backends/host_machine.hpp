@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/machine.hpp"
+#include "platform/machine.hpp"
 
 namespace bench::detail {
 

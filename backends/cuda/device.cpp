@@ -10,8 +10,8 @@
 #include "cuda/tracing/tracer.hpp"
 #include "model/failure.hpp"
 #include "model/format.hpp"
-#include "schedule/thresholds.hpp"
-#include "schedule/warnings.hpp"
+#include "observe/warnings.hpp"
+#include "platform/thresholds.hpp"
 
 #include <cuda_profiler_api.h>
 

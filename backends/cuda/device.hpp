@@ -2,7 +2,7 @@
 
 #include "cuda/sensors/nvml.hpp"
 #include "cuda/timing/device_timing.hpp"
-#include "schedule/device.hpp"
+#include "platform/device.hpp"
 
 namespace bench::detail {
 

@@ -3,8 +3,8 @@
 #include "cuda/trace_calls.hpp"
 #include "cuda/tracing/breakdown.hpp"
 #include "cuda/tracing/tracer.hpp"
-#include "schedule/launch_phases.hpp"
-#include "schedule/thresholds.hpp"
+#include "platform/launch_phases.hpp"
+#include "platform/thresholds.hpp"
 #include "stats/estimate.hpp"
 
 #include <bench/event_sampler.hpp>

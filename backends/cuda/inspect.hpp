@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/device.hpp"
+#include "platform/device.hpp"
 
 namespace bench::detail {
 

@@ -3,7 +3,7 @@
 #include "cuda/runtime/kernel_query.hpp"
 #include "cuda/timing/device_timing.hpp"
 #include "cuda/tracing/tracer.hpp"
-#include "schedule/thresholds.hpp"
+#include "platform/thresholds.hpp"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 #include "cuda/timing/device_timing.hpp"
 #include "cuda/tracing/breakdown.hpp"
 #include "model/rates.hpp"
-#include "schedule/thresholds.hpp"
-#include "schedule/warnings.hpp"
+#include "observe/warnings.hpp"
+#include "platform/thresholds.hpp"
 
 #include <bench/event_sampler.hpp>
 

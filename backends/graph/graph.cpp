@@ -1,8 +1,8 @@
 #include "cuda/runtime/capture.hpp"
 #include "cuda/tracing/breakdown.hpp"
 #include "cuda/tracing/tracer.hpp"
-#include "schedule/thresholds.hpp"
-#include "schedule/warnings.hpp"
+#include "observe/warnings.hpp"
+#include "platform/thresholds.hpp"
 
 #include <bench/event_sampler.hpp>
 

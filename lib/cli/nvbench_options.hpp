@@ -2,7 +2,7 @@
 
 #include "cli/options.hpp"
 #include "plan/registry.hpp"
-#include "schedule/machine.hpp"
+#include "platform/machine.hpp"
 
 #include <optional>
 #include <string>

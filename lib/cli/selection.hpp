@@ -3,7 +3,7 @@
 #include "cli/options.hpp"
 #include "plan/plan.hpp"
 #include "plan/registry.hpp"
-#include "schedule/machine.hpp"
+#include "platform/machine.hpp"
 
 namespace bench::detail {
 

@@ -1,8 +1,8 @@
 #include "model/format.hpp"
 #include "model/rates.hpp"
+#include "platform/machine.hpp"
 #include "process/console.hpp"
 #include "render/nvbench_summaries.hpp"
-#include "schedule/machine.hpp"
 
 #include <bench/detail/compat.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plan/registry.hpp"
-#include "schedule/machine.hpp"
+#include "platform/machine.hpp"
 
 #include <string_view>
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "case/job.hpp"
 #include "model/document.hpp"
 #include "plan/registry.hpp"
-#include "schedule/job.hpp"
-#include "schedule/machine.hpp"
+#include "platform/machine.hpp"
 
 #include <cstddef>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/job.hpp"
+#include "case/job.hpp"
 
 #include <bench/backend.hpp>
 #include <bench/benchmark.hpp>

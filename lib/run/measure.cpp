@@ -1,8 +1,8 @@
+#include "case/case_run.hpp"
+#include "case/result_collector.hpp"
+#include "observe/warnings.hpp"
 #include "plan/backends.hpp"
 #include "run/runner.hpp"
-#include "schedule/case_run.hpp"
-#include "schedule/result_collector.hpp"
-#include "schedule/warnings.hpp"
 
 #include <bench/measure.hpp>
 

@@ -6,8 +6,8 @@
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/units.hpp"
+#include "platform/machine.hpp"
 #include "run/runner.hpp"
-#include "schedule/machine.hpp"
 
 #include <bench/measure.hpp>
 

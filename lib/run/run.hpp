@@ -1,9 +1,9 @@
 #pragma once
 
 #include "plan/plan.hpp"
+#include "platform/machine.hpp"
 #include "process/interrupts.hpp"
 #include "run/run_options.hpp"
-#include "schedule/machine.hpp"
 
 namespace bench::detail {
 

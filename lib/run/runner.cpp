@@ -1,7 +1,7 @@
 #include "run/runner.hpp"
 
 #include "model/format.hpp"
-#include "schedule/machine.hpp"
+#include "platform/machine.hpp"
 
 #include <utility>
 

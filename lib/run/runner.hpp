@@ -1,8 +1,8 @@
 #pragma once
 
 #include "plan/registry.hpp"
+#include "platform/cancellation.hpp"
 #include "process/launch.hpp"
-#include "schedule/cancellation.hpp"
 
 #include <cstddef>
 #include <cstdlib>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "plan/plan.hpp"
+#include "platform/machine.hpp"
 #include "process/channel.hpp"
-#include "schedule/machine.hpp"
 
 namespace bench::detail {
 

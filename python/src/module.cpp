@@ -1,9 +1,9 @@
 #include "interrupt.hpp"
 #include "model/identity.hpp"
 #include "plan/backends.hpp"
+#include "platform/machine.hpp"
 #include "results.hpp"
 #include "run/runner.hpp"
-#include "schedule/machine.hpp"
 #include "settings.hpp"
 #include "state.hpp"
 

@@ -3,8 +3,8 @@
 #include "io/json.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
+#include "platform/machine.hpp"
 #include "render/render.hpp"
-#include "schedule/machine.hpp"
 
 #include <bench/error.hpp>
 #include <bench/measure.hpp>

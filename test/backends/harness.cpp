@@ -1,6 +1,6 @@
 #include "harness.hpp"
 
-#include "schedule/machine.hpp"
+#include "platform/machine.hpp"
 
 #include <bench/measure.hpp>
 

@@ -2,9 +2,9 @@
 // record_traces.sh runs it on the awkward benchmarks to make test/platform/h100-traces.txt.
 
 #include "cuda/observe.hpp"
+#include "platform/machine.hpp"
+#include "platform/thresholds.hpp"
 #include "platform/trace_file.hpp"
-#include "schedule/machine.hpp"
-#include "schedule/thresholds.hpp"
 
 #include <bench/backend.hpp>
 

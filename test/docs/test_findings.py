@@ -10,7 +10,7 @@ MANUAL = (ROOT / "docs/explaining.md").read_text("utf-8").partition("## The find
 
 class Findings(unittest.TestCase):
     def test_every_code_has_a_row(self):
-        source = (ROOT / "lib/schedule/findings.cpp").read_text("utf-8")
+        source = (ROOT / "lib/explain/findings.cpp").read_text("utf-8")
         given = re.findall(r'\{\s*"([a-z-]+)",', source)
         self.assertCountEqual(given, re.findall(r"^\| `([a-z-]+)` \|", MANUAL, re.MULTILINE))
 

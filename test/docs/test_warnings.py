@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 
 class Warnings(unittest.TestCase):
     def test_every_code_has_a_row(self):
-        source = (ROOT / "lib/schedule/warnings.cpp").read_text("utf-8")
+        source = (ROOT / "lib/observe/warnings.cpp").read_text("utf-8")
         manual = (ROOT / "docs/troubleshooting.md").read_text("utf-8")
         given = re.findall(r'return \{\s*"([a-z-]+)",', source)
         self.assertGreaterEqual(len(given), len(re.findall(r"^warning ", source, re.MULTILINE)))

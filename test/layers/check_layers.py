@@ -15,7 +15,8 @@ SEARCH_PATH = ["include", "include/bench/compat", "lib", "backends"]
 CUDA_HEADER = re.compile(r"cuda|cupti|cub/|cublas|thrust/|nv|driver_types|vector_types")
 STANDARD_HEADER = re.compile(r"[a-z_]+")
 
-LIB = ["model", "io", "stats", "schedule", "plan", "process", "run", "render", "compat", "cli"]
+LIB = ["model", "io", "stats", "platform", "observe", "sample", "policy", "explain", "case"]
+LIB += ["plan", "process", "run", "render", "compat", "cli"]
 PLATFORM = ["runtime", "timing", "tracing", "sensors", "memory"]
 PLUG_INS = ["cold", "hot", "cpu"]
 TRACING_BACKENDS = ["graph", "cupti"]
@@ -28,7 +29,7 @@ def rules():
     """What the files of each folder may include, besides each other."""
     public = {"include/bench", STANDARD}
     anything_outside = {*public, CUDA, OTHER}
-    core = {*anything_outside, "lib/model", "lib/schedule"}
+    core = {*anything_outside, "lib/model", "lib/platform", "lib/observe"}
     lib = [f"lib/{name}" for name in LIB]
     platform = [f"backends/cuda/{name}" for name in PLATFORM] + ["backends/cuda"]
     allowed = {

@@ -1,7 +1,7 @@
 #include "stand_in.hpp"
 
-#include "schedule/device.hpp"
-#include "schedule/machine.hpp"
+#include "platform/device.hpp"
+#include "platform/machine.hpp"
 
 #include <cstdlib>
 #include <deque>

@@ -1,9 +1,9 @@
 // The rules behind --explain, on invented evidence from a GPU of an H100's size.
 
-#include "schedule/findings.hpp"
+#include "explain/findings.hpp"
 
+#include "explain/occupancy.hpp"
 #include "model/counters.hpp"
-#include "schedule/occupancy.hpp"
 #include "script.hpp"
 
 using namespace script;

@@ -1,7 +1,7 @@
 // The limit, on a scripted GPU whose reference kernels take known times.
 
+#include "explain/reference_timer.hpp"
 #include "model/peaks.hpp"
-#include "schedule/reference_timer.hpp"
 #include "script.hpp"
 
 #include <random>

@@ -1,6 +1,6 @@
 // The table in docs/architecture.md, and the typed causes of failure.
 
-#include "schedule/method.hpp"
+#include "observe/method.hpp"
 
 #include "script.hpp"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "schedule/device.hpp"
-#include "schedule/job.hpp"
-#include "schedule/machine.hpp"
-#include "schedule/result_collector.hpp"
+#include "case/job.hpp"
+#include "case/result_collector.hpp"
+#include "platform/device.hpp"
+#include "platform/machine.hpp"
 #include "support/catch.hpp"
 #include "support/warns.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/runtime/shared_library.hpp"
-#include "schedule/device.hpp"
+#include "platform/device.hpp"
 
 #include <chrono>
 #include <future>

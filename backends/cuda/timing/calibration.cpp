@@ -1,6 +1,6 @@
 #include "cuda/timing/calibration.hpp"
 
-#include "schedule/launch_phases.hpp"
+#include "platform/launch_phases.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>

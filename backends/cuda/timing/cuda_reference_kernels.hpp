@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/timing/device_timing.hpp"
-#include "schedule/reference_kernels.hpp"
+#include "platform/reference_kernels.hpp"
 
 namespace bench::detail {
 

@@ -1,7 +1,7 @@
 #include "cuda/timing/device_timing.hpp"
 
 #include "cuda/runtime/tools.hpp"
-#include "schedule/thresholds.hpp"
+#include "platform/thresholds.hpp"
 
 #include <mutex>
 #include <random>

@@ -2,8 +2,8 @@
 
 #include "cuda/runtime/cuda.hpp"
 #include "cuda/timing/kernels.hpp"
-#include "schedule/device.hpp"
-#include "schedule/thresholds.hpp"
+#include "platform/device.hpp"
+#include "platform/thresholds.hpp"
 
 #include <chrono>
 #include <cstdint>

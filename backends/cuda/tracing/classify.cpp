@@ -1,7 +1,7 @@
 #include "cuda/tracing/classify.hpp"
 
 #include "cuda/tracing/breakdown.hpp"
-#include "schedule/thresholds.hpp"
+#include "platform/thresholds.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/tracing/trace.hpp"
-#include "schedule/device.hpp"
+#include "platform/device.hpp"
 
 #include <string_view>
 

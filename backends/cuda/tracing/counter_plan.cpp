@@ -2,7 +2,7 @@
 
 #include "cuda/tracing/classify.hpp"
 #include "model/counters.hpp"
-#include "schedule/warnings.hpp"
+#include "observe/warnings.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 #include "cuda/tracing/kernel_counters.hpp"
 
 #include "cuda/tracing/breakdown.hpp"
-#include "schedule/warnings.hpp"
+#include "observe/warnings.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "cuda/tracing/counter_plan.hpp"
 #include "cuda/tracing/trace.hpp"
-#include "schedule/evidence.hpp"
+#include "platform/evidence.hpp"
 
 #include <functional>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "cuda/tracing/profiler.hpp"
 
-#include "schedule/warnings.hpp"
+#include "observe/warnings.hpp"
 
 #include <cuda.h>
 

@@ -1,0 +1,312 @@
+#include "case/case_run.hpp"
+
+#include "case/measurement.hpp"
+#include "case/review.hpp"
+#include "explain/explanation.hpp"
+#include "model/identity.hpp"
+#include "observe/rehearsal.hpp"
+#include "observe/warnings.hpp"
+#include "platform/thresholds.hpp"
+
+#include <algorithm>
+
+namespace bench::detail {
+namespace {
+
+void append(std::vector<warning>& to, const std::vector<warning>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+result rejected_result(const job& j, const std::string& backend, rejection why) {
+  result r;
+  r.benchmark = j.benchmark;
+  r.axes = j.axes;
+  r.backend = backend;
+  r.device = j.device;
+  r.id = result_id(r);
+  r.settings = j.settings;
+  reject(r, std::move(why));
+  return r;
+}
+
+void run_job(machine& m, const job& j, job_observer& observer) {
+  case_run run{m, j, observer};
+  state s{run};
+  run.execute([&] { j.function(s); });
+}
+
+void case_run::execute(const std::function<void()>& function) {
+  const scoped_range range{machine_, case_name(job_.benchmark, job_.axes)};
+  try {
+    if (job_.device) {
+      const auto flushes = [](const backend* b) { return b->traits().flushed; };
+      gpu_ = &machine_.open(*job_.device);
+      resources_ = gpu_->begin_case(
+          {std::any_of(job_.backends.begin(), job_.backends.end(), flushes), job_.layout_seed});
+      fixture_.resources = resources_.get();
+      fixture_.stream = resources_->stream();
+    }
+    function();
+    if (device_lost_) return;
+
+    if (skipped_) {
+      conclude({status::skipped, {}, *skipped_});
+    } else if (measure_calls_ != 1) {
+      throw error{measure_calls_ == 0 ? "the benchmark never calls s.measure() or s.skip()"
+                                      : "the benchmark calls s.measure() twice; use s.variant() or "
+                                        "an axis to time several bodies"};
+    } else {
+      if (gpu_) gpu_->synchronize();
+      if (described_late_ || heard_other_threads()) {
+        for (measured_result& m : results_) report(m);
+      }
+    }
+  } catch (...) {
+    if (device_lost_) return;  // The fault that caused this has been reported.
+    const rejection why = diagnose(make_context());
+    conclude(failed(why.cause.value_or(failure_cause::benchmark), why.message));
+  }
+  release_callables();
+  leave_if_device_lost();
+}
+
+device& case_run::gpu() const {
+  if (!gpu_) throw error{"a .cpu() benchmark has no device, stream or device memory"};
+  return *gpu_;
+}
+
+case_resources& case_run::resources() const {
+  (void)gpu();
+  return *resources_;
+}
+
+cudaStream_t case_run::stream() const {
+  (void)gpu();
+  return fixture_.stream;
+}
+
+fixture& case_run::arrange(const char* what) {
+  if (measure_calls_ != 0) throw error{std::string{what} + " must come before s.measure()"};
+  return fixture_;
+}
+
+description& case_run::describe() {
+  described_late_ = !results_.empty();
+  return description_;
+}
+
+void case_run::add_variant(std::string name, body timed) {
+  arrange("s.variant()");
+  if (!variant_names_.insert(name).second) {
+    throw error{"two variants are named '" + name + "'"};
+  }
+  variants_.push_back({std::move(name), std::move(timed)});
+}
+
+hooks& case_run::latest_variant(const char* what) {
+  arrange(what);
+  if (variants_.empty()) throw error{std::string{what} + " must follow s.variant()"};
+  return variants_.back().own;
+}
+
+void case_run::measure(std::optional<body> timed, purpose aim) {
+  if (++measure_calls_ != 1) return;
+  if (!skipped_) {
+    if (timed && !variants_.empty())
+      throw error{"after s.variant(), call s.measure() without a body"};
+    if (timed) variants_.push_back({std::nullopt, std::move(*timed)});
+    if (variants_.empty() && aim == purpose::race)
+      throw error{"s.race() needs an earlier s.variant()"};
+    purpose_ = aim;
+    if (variants_.empty()) throw error{"s.measure() needs a body, or an earlier s.variant()"};
+    measure_all();
+  }
+  release_callables();
+}
+
+/// This must happen while the benchmark's locals, which the callables may refer to, still live.
+void case_run::release_callables() {
+  for (variant& v : variants_) {
+    v.timed = {};
+    v.own = {};
+  }
+  fixture_.reset = {};
+  fixture_.check = {};
+}
+
+std::deque<case_workload> case_run::make_workloads() {
+  std::deque<case_workload> workloads;
+  for (const variant& v : variants_) {
+    if (!gpu_ && v.timed.takes_stream)
+      throw error{"the body of a .cpu() benchmark takes no stream"};
+    const auto on_fault = [this, &v](const rejection& why) {
+      if (v.name) observer_.on_variant_fault(*v.name, why.message);
+    };
+    case_workload& work =
+        workloads.emplace_back(make_context(), v.timed, fixture_, v.own, on_fault);
+    if (!v.name) continue;
+    if (const auto faulted = job_.faulted_variants.find(*v.name);
+        faulted != job_.faulted_variants.end()) {
+      work.rejected() = failed(failure_cause::device_lost, faulted->second);
+    }
+  }
+  // A call by itself and a call in a batch include different things, and cannot be compared.
+  const auto is_isolated = [](const case_workload& work) { return work.isolated(); };
+  if (std::any_of(workloads.begin(), workloads.end(), is_isolated)) {
+    for (case_workload& work : workloads) work.profile().isolated = true;
+  }
+  return workloads;
+}
+
+bool case_run::rehearse_all(std::deque<case_workload>& workloads) {
+  const scoped_range range{machine_, "rehearsal"};
+  const context ctx = make_context();
+  const body_profile* model = nullptr;
+  for (case_workload& work : workloads) {
+    if (work.rejected()) continue;
+    try {
+      model ? call_unrehearsed(ctx, work, *model) : rehearse(ctx, work);
+      if (!model && purpose_ == purpose::race) model = &work.profile();
+    } catch (...) {
+      work.rejected() = work.diagnose_own();
+      if (!ends_case(*work.rejected())) continue;
+      conclude(*work.rejected());
+      return false;
+    }
+  }
+  return true;
+}
+
+void case_run::measure_all() {
+  seconds since = machine_.now();
+  const context ctx = make_context();
+  std::deque<case_workload> workloads = make_workloads();
+
+  // From here on failures are recorded, not thrown: unwinding through the benchmark's destructors
+  // on a faulted device would abort before the cause was out.
+  try {
+    if (gpu_) gpu_->synchronize();
+  } catch (const error&) {
+    rejection why = diagnose(ctx);
+    why.message.insert(0, "in the benchmark's set-up: ");
+    conclude(why);
+    return leave_if_device_lost();
+  }
+  if (job_.settings.profile) return profile_once(workloads);
+
+  if (gpu_) gpu_->listen_to_other_threads(true);
+  if (!rehearse_all(workloads)) return leave_if_device_lost();
+  const seconds rehearsed = machine_.now();
+  for (backend* chosen : job_.backends) {
+    measure_with(*chosen, workloads, since);
+    leave_if_device_lost();
+    since = machine_.now();
+  }
+  if (gpu_)
+    machine_.sleep(std::max(seconds{}, rehearsed + thresholds::other_thread_patience - since));
+}
+
+void case_run::profile_once(std::deque<case_workload>& workloads) {
+  try {
+    for (case_workload& work : workloads) gpu_ ? gpu_->profile(work) : work.run_untimed(1);
+    conclude({status::skipped, {}, "run once for a profiler, and not timed"});
+  } catch (...) {
+    conclude(diagnose(make_context()));
+  }
+  leave_if_device_lost();
+}
+
+void case_run::measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since) {
+  observer_.on_backend(chosen);
+  std::vector<result> results;
+  for (const variant& v : variants_) results.push_back(blank(chosen, &v));
+  context ctx = make_context();
+  const auto rival = job_.time_to_beat.find(chosen.name());
+  if (rival != job_.time_to_beat.end() && purpose_ != purpose::race)
+    ctx.time_to_beat_ns = rival->second;
+  measure_together(ctx, chosen, purpose_, workloads, results);
+
+  const seconds each = (machine_.now() - since) / static_cast<double>(results.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    result& r = results[i];
+    r.wall_s = each.count();
+    if (gpu_ && r.status == status::ok) {
+      append(r.warnings, review_build(job_.build, workloads[i].profile(), gpu_->info()));
+    }
+    // Outside a race, the first variant is checked before any other has run.
+    const bool follows_another =
+        purpose_ == purpose::race
+            ? results.size() > 1 && r.race && r.race->outcome != race_outcome::beaten
+            : i != 0;
+    if (follows_another && r.status == status::ok && workloads[i].check_is_weak()) {
+      r.warnings.push_back(warnings::weak_check());
+    }
+    auto evidence = gather_evidence(ctx, workloads[i], chosen.traits(), r);
+    report(
+        results_.emplace_back(measured_result{std::move(r), chosen.traits(), std::move(evidence)}));
+  }
+}
+
+result case_run::blank(const backend& chosen, const variant* of) const {
+  result r = rejected_result(job_, chosen.name(), {status::failed, {}, "not measured"});
+  if (of && of->name) {
+    r.axes.push_back({std::string{variant_axis}, *of->name});
+    r.id = result_id(r);
+  }
+  return r;
+}
+
+result case_run::described(measured_result& m) {
+  result r = m.measured;
+  if (r.status != status::ok) return r;
+  r.work = description_.work;
+  r.metrics.insert(r.metrics.begin(), description_.metrics.begin(), description_.metrics.end());
+  append(r.warnings, description_.warnings);
+  if (!gpu_) return r;
+
+  if (heard_other_threads()) r.warnings.push_back(warnings::other_thread());
+  const bool inputs_from_dram = m.traits.flushed && job_.settings.flush != flush_mode::none;
+  if (inputs_from_dram && exceeds_peak(r, gpu_->info())) {
+    r.warnings.push_back(warnings::above_peak());
+  }
+  const seconds start = machine_.now();
+  r.limit = limits_.find(make_context(), m.traits, fixture_.rotation > 1, r);
+  r.wall_s = m.measured.wall_s += (machine_.now() - start).count();
+  if (m.evidence) add_findings(r, *m.evidence, gpu_->info());
+  return r;
+}
+
+std::vector<result> case_run::results() {
+  // Finding a limit for new work would take an error that the benchmark has left for its own.
+  if (gpu_ && described_late_ && !device_lost_) gpu_->synchronize();
+  std::vector<result> all;
+  all.reserve(results_.size());
+  for (measured_result& m : results_) all.push_back(described(m));
+  return all;
+}
+
+/// Ends every result of the job in the same way, except those that have failed already.
+void case_run::conclude(const rejection& why) {
+  if (results_.empty()) {
+    for (const backend* chosen : job_.backends) {
+      if (variants_.empty()) results_.push_back({blank(*chosen, nullptr)});
+      for (const variant& v : variants_) results_.push_back({blank(*chosen, &v)});
+    }
+    for (measured_result& m : results_) m.measured.status = status::ok;
+  }
+  for (measured_result& m : results_) {
+    if (m.measured.status == status::failed) continue;
+    reject(m.measured, why);
+    report(m);
+  }
+}
+
+void case_run::leave_if_device_lost() {
+  if (!gpu_ || device_lost_ || gpu_->recover() != device_health::lost) return;
+  device_lost_ = true;
+  observer_.on_device_lost();
+}
+
+}  // namespace bench::detail

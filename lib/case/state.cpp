@@ -1,0 +1,172 @@
+#include "case/case_run.hpp"
+#include "model/format.hpp"
+#include "observe/warnings.hpp"
+
+#include <bench/state.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bench {
+
+const value& state::any_axis(std::string_view name) const {
+  std::string known;
+  for (const axis_value& axis : run_.definition().axes) {
+    if (axis.name == name) return axis.value;
+    known += (known.empty() ? "" : ", ") + axis.name;
+  }
+  throw error{detail::format("the benchmark reads the axis '{}', but has {}", name,
+                             known.empty() ? "no axes" : "only " + known)};
+}
+
+double state::floating_axis(std::string_view name, long double smallest,
+                            long double largest) const {
+  const value& v = any_axis(name);
+  if (v.type() == value::kind::text) {
+    throw error{detail::format("the axis value {}={} is text, not a number", name, v.text())};
+  }
+  if (const double size = std::abs(v.floating());
+      size != 0 && (size < smallest || size > largest)) {
+    throw error{detail::format("the axis value {}={} is read as a number of size {:g} to {:g}",
+                               name, v.text(), smallest, largest)};
+  }
+  return v.floating();
+}
+
+std::int64_t state::integer_axis(std::string_view name, std::int64_t lowest,
+                                 std::uint64_t highest) const {
+  const value& v = any_axis(name);
+  const double real = floating_axis(name, 0, std::numeric_limits<double>::max());
+  const bool exact = v.type() == value::kind::integer;
+  if (exact || (std::trunc(real) == real && std::abs(real) < 0x1p63)) {
+    const auto n = exact ? v.integer() : static_cast<std::int64_t>(real);
+    if (n >= lowest && (n < 0 || static_cast<std::uint64_t>(n) <= highest)) return n;
+  }
+  throw error{detail::format("the axis value {}={} is read as an integer from {} to {}", name,
+                             v.text(), lowest, highest)};
+}
+
+void* state::shared_value(const void* place, std::initializer_list<std::string_view> axes,
+                          const detail::function<void*()>& make, void (*destroy)(void*)) {
+  std::vector<axis_value> depends_on;
+  for (const auto name : axes) depends_on.push_back({std::string{name}, any_axis(name)});
+  return run_.definition().shared->find_or_make(place, std::move(depends_on), [&] {
+    return detail::shared_values::owner{make(), destroy};
+  });
+}
+
+state& state::items(std::uint64_t count) {
+  run_.describe().work.items = count;
+  return *this;
+}
+
+state& state::bytes(std::uint64_t read, std::uint64_t written) {
+  work& declared = run_.describe().work;
+  declared.bytes_read = read;
+  declared.bytes_written = written;
+  return *this;
+}
+
+// This overload takes any count, because programs written against 1.0 may pass any.
+state& state::flops(double count) {
+  work& declared = run_.describe().work;
+  declared.flops = count;
+  declared.arithmetic = arithmetic::fp32;
+  return *this;
+}
+
+state& state::flops(double count, arithmetic kind) {
+  if (!std::isfinite(count) || count < 0) {
+    throw usage_error{detail::format("flops must be a count of zero or more, not {}", count)};
+  }
+  flops(count);
+  run_.describe().work.arithmetic = kind;
+  return *this;
+}
+
+state& state::metric(std::string name, double amount, std::string unit) {
+  auto& metrics = run_.describe().metrics;
+  auto same = std::find_if(metrics.begin(), metrics.end(), [&](auto& m) { return m.name == name; });
+  if (same == metrics.end()) same = metrics.emplace(same);
+  *same = {std::move(name), amount, std::move(unit)};
+  return *this;
+}
+
+state& state::set_reset(detail::function<void(cudaStream_t)> restore) {
+  run_.arrange("s.reset()").reset = std::move(restore);
+  return *this;
+}
+
+state& state::waits() {
+  run_.arrange("s.waits()").waits = true;
+  return *this;
+}
+
+state& state::check(detail::function<bool()> is_correct) {
+  run_.arrange("s.check()").check = std::move(is_correct);
+  return *this;
+}
+
+void state::skip(std::string reason) { run_.skip(std::move(reason)); }
+
+state& state::add_variant(std::string name, detail::body body) {
+  run_.add_variant(std::move(name), std::move(body));
+  if (const auto& notify = run_.definition().on_variant_added) notify();
+  return *this;
+}
+
+void state::measure_body(detail::body body) { run_.measure(std::move(body)); }
+
+state& state::set_variant_reset(detail::function<void(cudaStream_t)> restore) {
+  run_.latest_variant("s.variant_reset()").reset = std::move(restore);
+  return *this;
+}
+
+state& state::variant_check(detail::function<bool()> is_correct) {
+  run_.latest_variant("s.variant_check()").check = std::move(is_correct);
+  return *this;
+}
+
+void state::measure() { run_.measure(std::nullopt); }
+
+void state::race() { run_.measure(std::nullopt, detail::purpose::race); }
+
+std::vector<result> state::results() const { return run_.results(); }
+
+int state::device() const { return run_.gpu().info().id; }
+
+cudaStream_t state::stream() const { return run_.stream(); }
+
+state& state::stream(cudaStream_t own) {
+  (void)run_.gpu();
+  run_.arrange("s.stream(own)").stream = own;
+  return *this;
+}
+
+std::pmr::memory_resource* state::memory_resource() { return memory_resource(stream()); }
+
+std::pmr::memory_resource* state::memory_resource(cudaStream_t ordered_on) {
+  if (run_.definition().shared->making()) {
+    throw error{"s.memory_resource() lasts for one case, so a value of s.shared() cannot use it"};
+  }
+  return run_.resources().memory_resource(ordered_on);
+}
+
+std::size_t state::copies_to_rotate(std::size_t bytes_per_copy) {
+  // Each copy is a node of the captured graph, and an allocation in the benchmark's set-up.
+  constexpr std::size_t most_copies = 16384;
+  // L2 does not evict strictly by age: at its own size, much of a cyclic sweep still hits.
+  const std::uint64_t wanted = 2 * run_.gpu().info().l2_bytes.value_or(0);
+
+  // A power of two, so that a batch which suits the longest rotation suits them all.
+  std::size_t copies = 1;
+  while (copies < most_copies && copies * bytes_per_copy < wanted) copies *= 2;
+  if (copies * bytes_per_copy < wanted) {
+    run_.describe().warnings = {detail::warnings::rotation_short()};
+  }
+  std::size_t& rotation = run_.arrange("bench::rotating").rotation;
+  rotation = std::max(rotation, copies);
+  return copies;
+}
+
+}  // namespace bench

@@ -1,0 +1,50 @@
+#include "explain/explanation.hpp"
+
+#include "explain/findings.hpp"
+#include "model/contest.hpp"
+#include "observe/method.hpp"
+#include "observe/warnings.hpp"
+
+#include <algorithm>
+
+namespace bench::detail {
+
+std::optional<call_evidence> gather_evidence(const context& ctx, case_workload& work,
+                                             const backend_traits& traits, result& measured) {
+  const bool in_full = !measured.race || has_outcome(measured, race_outcome::best);
+  if (!ctx.config.explain || !ctx.gpu || measured.status != status::ok || !in_full) return {};
+
+  const scoped_range range{ctx.host, "explain"};
+  const seconds start = ctx.host.now();
+  const body_profile& body = work.profile();
+  const gate_timeout gate =
+      choose_method(body, {}).gated ? gate_timeout{gate_timeout_for(body.host_time)} : std::nullopt;
+  std::optional<call_evidence> seen;
+  try {
+    ctx.throw_if_cancelled();
+    seen = ctx.gpu->inspect(work, gate, traits.flushed);
+  } catch (...) {
+    const rejection why = diagnose(ctx);
+    if (why.cause == failure_cause::device_lost) {
+      reject(measured, why);
+    } else {
+      measured.warnings.push_back(warnings::not_explained(why.message));
+    }
+  }
+  measured.wall_s += (ctx.host.now() - start).count();
+  return seen;
+}
+
+void add_findings(result& described, const call_evidence& seen, const device_info& gpu) {
+  described.findings = draw_findings(seen, described, gpu);
+  if (!described.breakdown) described.breakdown = seen.call;
+  if (described.counters.empty()) described.counters = seen.counters;
+  for (const warning& missing : seen.warnings) {
+    const auto same = [&](const warning& w) { return w.message == missing.message; };
+    if (std::none_of(described.warnings.begin(), described.warnings.end(), same)) {
+      described.warnings.push_back(missing);
+    }
+  }
+}
+
+}  // namespace bench::detail

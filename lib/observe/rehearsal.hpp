@@ -1,0 +1,21 @@
+#pragma once
+
+#include "observe/case_workload.hpp"
+
+namespace bench::detail {
+
+/// Makes the body's first call, runs its check, and watches further calls to fill in its profile.
+/// Throws for a body that no backend could time.
+void rehearse(const context& ctx, case_workload& work);
+
+/// Makes the body's first call, and assumes that it is otherwise like `model`, which has been
+/// rehearsed. A race does this for most variants, and rehearses only its contenders. If the model
+/// needs more than plain gated sampling, the body is rehearsed after all.
+void call_unrehearsed(const context& ctx, case_workload& work, const body_profile& model);
+
+/// Settles whether only the first call did the work, now that later ones have been timed. If slow
+/// calls come again, the first was merely one of them.
+void judge_first_call(body_profile& profile, const std::vector<double>& calls_ns,
+                      std::size_t batch);
+
+}  // namespace bench::detail

@@ -1,0 +1,234 @@
+#include "observe/warnings.hpp"
+
+#include "model/format.hpp"
+#include "model/units.hpp"
+
+namespace bench::detail {
+namespace {
+
+constexpr std::string_view ungated = "it was timed without the gate, so host time is included";
+
+std::string describe_wait(const body_profile& body) {
+  return body.blocking_call ? "the body waits for the GPU in " + *body.blocking_call
+                            : "the body waits for the GPU, or overfills the launch queue";
+}
+
+std::string describe(const stray_work& stray) {
+  if (stray.how == stray_work::kind::stream_is_empty) {
+    return "the body queues no GPU work on its stream";
+  }
+  return stray.what +
+         (stray.how == stray_work::kind::starts_early
+              ? " starts before the timer, on a stream that was not forked from the body's"
+              : " ends after the timer, on a stream that is not joined to the body's");
+}
+
+}  // namespace
+
+failure stray_work_failure(const stray_work& stray) {
+  return {failure_cause::stray_work,
+          describe(stray) +
+              ". Fork other streams from the body's and join them to it with events, or hand yours "
+              "to s.stream()"};
+}
+
+void refuse(reason why, const body_profile& body, bool captured) {
+  if (why == reason::host_sync) throw unsupported{"cannot be captured: " + describe_wait(body)};
+  if (why == reason::default_stream) {
+    throw unsupported{"cannot be captured: the body launches on a stream other than its own"};
+  }
+  if (!captured) throw stray_work_failure(body.stray.value());
+  throw unsupported{format("only partly captured: {}", stray_work_failure(*body.stray).what())};
+}
+
+namespace warnings {
+
+warning explain(reason caveat, const body_profile& body) {
+  switch (caveat) {
+    case reason::serialised:
+      return {
+          "serialised",
+          format("{} serialises launches, so nothing was gated; these times are unfit to compare",
+                 body.serialised_by.value())};
+    case reason::host_sync: {
+      const bool frees = body.blocking_call == "cudaFree" || body.blocking_call == "cuMemFree";
+      return {"host-sync", format("{}; {}{}", describe_wait(body), ungated,
+                                  frees ? ". Take temporaries from s.memory_resource(), or for "
+                                          "Thrust use bench::thrust_policy"
+                                        : ". If that is meant, declare that it waits")};
+    }
+    case reason::queue_full:
+      return {"queue-full", format("the body's {} operations overfill the launch queue; {}",
+                                   body.operations.value_or(0), ungated)};
+    case reason::slow_host:
+      return {"slow-host",
+              format("the body takes longer on the host than the gate may stay shut; {}", ungated)};
+    case reason::stray_work:
+      return {"stray-work", describe(body.stray.value()) +
+                                "; it was timed without the gate, so gaps between launches count"};
+    case reason::hidden_work:
+      return hidden_work();
+    case reason::no_overlap:
+      return {"no-overlap",
+              "the body's first kernel may overlap the call before it, but a reset or a manual "
+              "region makes each call a sample by itself, so this time has no overlap in it"};
+    case reason::copy_hand_over:
+      return {
+          "copy-hand-over",
+          "the call starts or ends with a copy to or from the host, and this time includes a few "
+          "microseconds of handing over to the copy engine and back; cupti leaves them out"};
+    case reason::default_stream:
+      break;
+  }
+  throw std::logic_error{"a refusal was taken for a caveat"};
+}
+
+warning gate_expired(bool gave_up) {
+  constexpr std::string_view cause =
+      "the gate timed out: on some calls the body waited for the GPU, or the host stalled";
+  return {"gate-expired",
+          format("{}; {}", cause, gave_up ? ungated : "those samples were dropped")};
+}
+
+warning occasional_stray_work() {
+  return {"stray-work",
+          "some calls left work running on another stream; those samples were dropped"};
+}
+
+warning no_tracing(std::string_view cause) {
+  return {"checks-lost", format("{}; lost: the checks for stray, vanishing and overlapping work "
+                                "and for unreported launch errors, "
+                                "and the names of calls and kernels in messages",
+                                cause)};
+}
+
+warning no_sensors(std::string_view cause) {
+  return {"checks-lost",
+          format("{}; lost: throttle reasons, power, temperature and the check for other processes",
+                 cause)};
+}
+
+warning throttled() {
+  return {"throttled",
+          "the GPU did not return to its rested clock in time, and these samples show it; "
+          "let it cool, raise --timeout, or measure under load with --sustain"};
+}
+
+warning light_load() {
+  return {"light-load",
+          "the host cannot queue this body fast enough to keep the GPU busy, so the load had gaps, "
+          "and the energy includes them"};
+}
+
+warning gpu_shared() {
+  return {"gpu-shared", "another process is using this GPU, and its work may be in these times"};
+}
+
+warning old_architecture(int compiled_for, int device) {
+  return {"old-architecture",
+          format("the kernels were compiled for sm_{0} and run from PTX on this sm_{1} GPU; "
+                 "build with -arch=sm_{1} (CMAKE_CUDA_ARCHITECTURES={1})",
+                 compiled_for, device)};
+}
+
+warning device_debug() {
+  return {"device-debug",
+          "the benchmark was compiled with -G, which turns device optimisation off; use -lineinfo"};
+}
+
+warning slow_calls(double mean_ns) {
+  return {"slow-calls", format("some calls are far slower than others, and the time, a trimmed "
+                               "mean, misrepresents them; the mean of a call is {}",
+                               format_time(mean_ns))};
+}
+
+warning first_call_only() {
+  return {
+      "first-call-only",
+      "the same kernels took far longer in the first call than in later ones, so the timed calls "
+      "may not be doing the work; restore their state in s.reset(), and try --recheck"};
+}
+
+warning other_thread() {
+  return {"other-thread",
+          "another thread queued GPU work outside the body's calls, and this time leaves it out or "
+          "is disturbed by it; have the body wait until its work is queued, and join that stream"};
+}
+
+warning hidden_work() {
+  return {
+      "hidden-work",
+      "the body also does work that tracing does not record, such as launches from the device, a "
+      "loop in a graph, a prefetch or a host function, and this time leaves it out; cold "
+      "includes it"};
+}
+
+warning tracing_overhead() {
+  return {
+      "tracing-overhead",
+      "tracing slowed the kernels, as it does those with very many short blocks; cold has their "
+      "time without it"};
+}
+
+warning imprecise() {
+  return {"imprecise", "time ran out before sampling had met its goal; raise --timeout"};
+}
+
+warning race_undecided() {
+  return {
+      "imprecise",
+      "time ran out before the race was decided, so a tied variant may be quicker than this one "
+      "by more than the precision; raise --timeout"};
+}
+
+warning unsteady() {
+  return {"unsteady", "the time was still drifting when warm-up reached its cap; raise --timeout"};
+}
+
+warning timer_floor() {
+  return {
+      "timer-floor",
+      "the time is less than half of the timer's own overhead, so trust the interval rather than "
+      "the digits"};
+}
+
+warning optimised_away() {
+  return {"optimised-away",
+          "the body takes no time, so the compiler has probably removed it; pass its result to "
+          "bench::do_not_optimize"};
+}
+
+warning above_peak() {
+  return {"above-peak",
+          "the bandwidth exceeds the device's peak: writes still in L2 when the call ends are not "
+          "in the time, or s.bytes() counts more than the call moves"};
+}
+
+warning rotation_short() {
+  return {"rotation-short",
+          "too few copies were used to overflow L2, so hot and graph may find the data cached: it "
+          "is very small, or a graph of all the copies would outlast --timeout"};
+}
+
+warning weak_check() {
+  return {"weak-check",
+          "the variants share a check but have no reset, so this one may have passed on the output "
+          "of the one before; clear the output in s.reset()"};
+}
+
+warning own_graph() {
+  return {"own-graph",
+          "the body launches a graph of its own, which cannot be captured again; these are replays "
+          "of that graph, the gap between launches included"};
+}
+
+warning no_counters(std::string_view cause) {
+  return {"no-counters", format("counters are missing: {}", cause)};
+}
+
+warning not_explained(std::string_view cause) {
+  return {"not-explained", format("nothing could be looked for under --explain: {}", cause)};
+}
+
+}  // namespace warnings
+}  // namespace bench::detail

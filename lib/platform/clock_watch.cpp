@@ -1,0 +1,65 @@
+#include "platform/clock_watch.hpp"
+
+#include "platform/context.hpp"
+#include "platform/thresholds.hpp"
+
+#include <algorithm>
+
+namespace bench::detail {
+
+using namespace thresholds;
+
+bool clock_watch::unrested(device& gpu, double sm_clock_mhz) {
+  const bool off = is_off(gpu, sm_clock_mhz);
+  good_readings_ = off ? 0 : good_readings_ + 1;
+  // A clock that hovers at a limit gives short runs of good readings, so only a long run counts.
+  if (good_readings_ >= 5 * steady_readings) {
+    gave_up_ = false;
+    waited_in_vain_ = {};
+  }
+  return off;
+}
+
+bool clock_watch::is_off(device& gpu, double sm_clock_mhz) {
+  const double top_mhz = gpu.max_sm_clock_mhz().value_or(sm_clock_mhz);
+  if (sm_clock_mhz > overshoot_share * top_mhz) return true;
+  if (!settled_) rested_mhz_ = std::max(rested_mhz_, std::min(sm_clock_mhz, top_mhz));
+
+  // Above its rated clock a GPU boosts as it pleases, and a process that starts on a throttled GPU
+  // has never seen better. In both cases only the driver can tell.
+  const double rated_mhz = gpu.info().sm_clock_mhz.value_or(rested_mhz_);
+  return sm_clock_mhz < rested_share * std::min(rested_mhz_, rated_mhz) ||
+         (sm_clock_mhz < rested_share * std::max(rested_mhz_, rated_mhz) &&
+          gpu.read_telemetry().slowed);
+}
+
+bool clock_watch::rest(const context& ctx, seconds deadline) {
+  machine& m = ctx.host;
+  device& gpu = *ctx.gpu;
+  std::optional<double> mhz;
+  const auto is_rested = [&] {
+    mhz = gpu.sm_clock_mhz();
+    return !mhz || !unrested(gpu, *mhz);
+  };
+  if (is_rested()) return true;
+  if (gave_up_) return false;
+
+  const seconds start = m.now();
+  std::size_t good_polls = 0;
+  while (good_polls < steady_readings && m.now() < deadline) {
+    ctx.throw_if_cancelled();
+    m.sleep(clock_poll);
+    good_polls = is_rested() ? good_polls + 1 : 0;
+    if (gpu.read_telemetry().slowed) {
+      waited_in_vain_ = {};
+    } else if ((waited_in_vain_ += clock_poll) >= longest_recovery / 2 && good_polls == 0) {
+      rested_mhz_ = std::min(rested_mhz_, mhz.value());
+      settled_ = true;
+      waited_in_vain_ = {};
+    }
+  }
+  gave_up_ = good_polls < steady_readings && m.now() - start >= longest_recovery;
+  return good_polls > 0;
+}
+
+}  // namespace bench::detail

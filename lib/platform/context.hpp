@@ -1,0 +1,50 @@
+#pragma once
+
+#include "platform/cancellation.hpp"
+#include "platform/device.hpp"
+#include "platform/machine.hpp"
+
+#include <bench/settings.hpp>
+
+#include <string>
+
+namespace bench::detail {
+
+/// Where and how one job is measured.
+struct context {
+  machine& host;
+  device* gpu;  ///< null for a `.cpu()` benchmark
+  const settings& config;
+  const cancellation* cancel;             ///< may be null
+  std::optional<double> time_to_beat_ns;  ///< see `job::time_to_beat`
+
+  /// Differs from one measurement to the next, and repeats under a test's virtual clock.
+  [[nodiscard]] std::size_t seed() const { return std::hash<double>{}(host.now().count()); }
+
+  void throw_if_cancelled() const {
+    if (cancel) cancel->throw_if_requested();
+  }
+};
+
+/// Describes the exception that is being handled, and makes the device usable again if it can. What
+/// the device has to say decides the cause, since a benchmark may throw anything for a CUDA error.
+rejection diagnose(const context& ctx);
+
+/// Whether nothing more can be measured in this case.
+inline bool ends_case(const rejection& why) {
+  return why.cause == failure_cause::device_lost || why.cause == failure_cause::cancelled;
+}
+
+/// A range in the library's NVTX domain. Never open one inside a stream capture.
+class scoped_range {
+ public:
+  scoped_range(machine& m, const std::string& name) : machine_{m} { m.push_range(name); }
+  scoped_range(const scoped_range&) = delete;
+  scoped_range& operator=(const scoped_range&) = delete;
+  ~scoped_range() { machine_.pop_range(); }
+
+ private:
+  machine& machine_;
+};
+
+}  // namespace bench::detail
