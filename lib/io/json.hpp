@@ -12,9 +12,8 @@ namespace bench::detail {
 /// become U+FFFD, and numbers that are not finite become null.
 std::string render_json(const document& doc);
 
-/// Throws `usage_error`, naming the cause, for anything but a result file that this version reads.
-document parse_document(std::string_view text);
-/// The same for a file, which the error names.
+/// Throws `usage_error`, naming the file and the cause, for anything but a result file that this
+/// version reads.
 document load_document(const std::string& path);
 
 /// The members of a file's top-level object other than "results", with commas between them.

@@ -1,6 +1,5 @@
 #include "io/json_node.hpp"
 
-#include "io/json_entry.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
 
@@ -23,8 +22,8 @@ std::string path_to(const json_entry* entry) {
   std::string path;
   while (entry->from_parent != 0) {
     const json_entry* parent = entry - entry->from_parent;
-    path.insert(
-        0, parent->is<json_entry::array>() ? format("[{}]", entry->position) : '.' + entry->key);
+    path.insert(0, json_node{*parent}.is<json_entry::array>() ? format("[{}]", entry->position)
+                                                              : '.' + entry->key);
     entry = parent;
   }
   return path.rfind('.', 0) == 0 ? path.substr(1) : path;
@@ -53,26 +52,22 @@ void json_node::expect(bool holds, const char* wanted) const {
   if (!holds) fail(format("expected {}, found {}", wanted, visit(description{}, self_->content)));
 }
 
-bool json_node::is_null() const { return self_->is<std::nullptr_t>(); }
-bool json_node::is_text() const { return self_->is<std::string>(); }
-bool json_node::is_object() const { return self_->is<json_entry::object>(); }
-
 json_node json_node::at(std::string_view key) const {
   if (const auto member = find(key)) return *member;
   fail(format("\"{}\" is missing", key));
 }
 
 std::optional<json_node> json_node::find(std::string_view key) const {
-  expect(is_object(), "an object");
+  expect(is<json_entry::object>(), "an object");
   std::optional<json_node> found;
   each_child(*self_, [&](const json_entry& member) {
     if (member.key == key) found.emplace(member);
   });
-  return found && found->is_null() ? std::nullopt : found;
+  return found && found->is<std::nullptr_t>() ? std::nullopt : found;
 }
 
 std::vector<std::pair<std::string, json_node>> json_node::members() const {
-  expect(is_object(), "an object");
+  expect(is<json_entry::object>(), "an object");
   std::map<std::string, json_node> sorted;
   each_child(*self_, [&](const json_entry& member) {
     sorted.insert_or_assign(member.key, json_node{member});
@@ -81,34 +76,34 @@ std::vector<std::pair<std::string, json_node>> json_node::members() const {
 }
 
 std::vector<json_node> json_node::elements() const {
-  expect(self_->is<json_entry::array>(), "an array");
+  expect(is<json_entry::array>(), "an array");
   std::vector<json_node> list;
   each_child(*self_, [&](const json_entry& element) { list.emplace_back(element); });
   return list;
 }
 
 const std::string& json_node::text() const {
-  expect(is_text(), "text");
+  expect(is<std::string>(), "text");
   return std::get<std::string>(self_->content);
 }
 
 bool json_node::boolean() const {
-  expect(self_->is<bool>(), "true or false");
+  expect(is<bool>(), "true or false");
   return std::get<bool>(self_->content);
 }
 
 double json_node::number() const {
   if (const auto* n = std::get_if<std::uint64_t>(&self_->content)) return static_cast<double>(*n);
   if (const auto* n = std::get_if<std::int64_t>(&self_->content)) return static_cast<double>(*n);
-  expect(self_->is<double>(), "a number");
+  expect(is<double>(), "a number");
   return std::get<double>(self_->content);
 }
 
 value json_node::scalar() const {
-  if (is_text()) return text();
+  if (is<std::string>()) return text();
   if (const auto* n = std::get_if<std::uint64_t>(&self_->content)) return *n;
   if (const auto* n = std::get_if<std::int64_t>(&self_->content)) return *n;
-  expect(self_->is<double>(), "a number or text");
+  expect(is<double>(), "a number or text");
   const double real = number();
   if (std::abs(real) < 0x1p53 && real == std::trunc(real)) return static_cast<std::int64_t>(real);
   return real;

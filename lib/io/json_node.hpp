@@ -1,25 +1,38 @@
 #pragma once
 
-#include "io/text_source.hpp"
-
 #include <bench/value.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <istream>
 #include <limits>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace bench::detail {
 
 inline constexpr std::size_t max_json_depth = 64;
 
-struct json_entry;
+/// One value of parsed JSON. A tree is a vector of these in the order of the text, so an array or
+/// object is followed directly by all that it contains. That needs few allocations: with nlohmann's
+/// own tree, `benchctl history` takes 60% longer.
+struct json_entry {
+  struct array {};
+  struct object {};
+
+  std::variant<std::nullptr_t, bool, std::int64_t, std::uint64_t, double, std::string, array,
+               object>
+      content;
+  std::string key;              ///< in the object that holds it
+  std::size_t position = 0;     ///< in the array that holds it
+  std::size_t from_parent = 0;  ///< how many entries back its array or object is; 0 for the root
+  std::size_t extent = 1;       ///< how many entries it fills, with all that it contains
+};
 
 /// A view of one value in parsed JSON. Asked for what it is not, it throws a `usage_error` that
 /// says where it stands: "results[3].status: expected text, found a number".
@@ -27,9 +40,10 @@ class json_node {
  public:
   explicit json_node(const json_entry& self) : self_{&self} {}
 
-  [[nodiscard]] bool is_null() const;
-  [[nodiscard]] bool is_text() const;
-  [[nodiscard]] bool is_object() const;
+  template <class T>
+  [[nodiscard]] bool is() const {
+    return std::holds_alternative<T>(self_->content);
+  }
 
   /// A member that must be there.
   [[nodiscard]] json_node at(std::string_view key) const;
@@ -71,13 +85,13 @@ struct streamed_array {
 class json_tree {
  public:
   /// Throws `usage_error` for text that is empty, cut short, malformed or nested too deeply.
-  explicit json_tree(const text_source& source, const streamed_array& streamed = {});
-  explicit json_tree(std::string_view text) : json_tree{source_of(text)} {}
+  explicit json_tree(std::istream& text, const streamed_array& streamed = {});
+  explicit json_tree(std::string_view text);
 
-  [[nodiscard]] json_node root() const { return json_node{*root_}; }
+  [[nodiscard]] json_node root() const { return json_node{entries_.front()}; }
 
  private:
-  std::shared_ptr<const json_entry> root_;
+  std::vector<json_entry> entries_;
 };
 
 }  // namespace bench::detail

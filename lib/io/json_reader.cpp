@@ -1,7 +1,6 @@
 #include "io/json_reader.hpp"
 
 #include "io/fields.hpp"
-#include "io/files.hpp"
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
@@ -12,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <fstream>
 #include <limits>
 #include <type_traits>
 
@@ -78,7 +78,7 @@ struct decoder {
   static void read(const json_node& node, bool& flag) { flag = node.boolean(); }
   static void read(const json_node& node, std::string& text) { text = node.text(); }
   static void read(const json_node& node, double& number) {
-    number = node.is_null() ? unknown : node.number();
+    number = node.is<std::nullptr_t>() ? unknown : node.number();
   }
 
   static void read(const json_node& node, std::array<int, 3>& extent) {
@@ -157,50 +157,61 @@ T parse_line(std::string_view line) {
   return target;
 }
 
-}  // namespace
-
-document_reader::document_reader(const text_source& source)
-    : tree_{source, {"results", [this](const json_node& node) { add_result(node); }}} {}
-
-void document_reader::add_result(const json_node& node) {
-  if (bad_result_) return;
-  try {
-    decoder::read(node, results_.emplace_back());
-  } catch (const usage_error&) {
-    bad_result_ = std::current_exception();
-  }
+bool is_libbench(const json_node& root) {
+  const auto name = root.is<json_entry::object>() ? root.find("format") : std::nullopt;
+  return name && name->is<std::string>() && name->text() == format_name;
 }
 
-bool document_reader::is_libbench() const {
-  const auto name = root().is_object() ? root().find("format") : std::nullopt;
-  return name && name->is_text() && name->text() == format_name;
-}
-
-document document_reader::take_document() {
-  const json_node root = tree_.root();
-  if (!is_libbench()) root.fail(R"(not a libbench result file: it lacks "format": "libbench")");
+void check_version(const json_node& root) {
   const auto version = root.at("format_version");
   if (version.number() > format_version) {
     root.fail(format("format version {} is newer than this program reads ({}); upgrade it",
                      version.number(), format_version));
   }
   if (version.number() != format_version) version.fail("no such version");
+}
 
+std::optional<document> read_any_format(std::istream& text, const foreign_reader& read_foreign) {
   document doc;
+  // A foreign or newer format explains a bad result, and may be declared after it.
+  std::exception_ptr bad_result;
+  const auto add_result = [&](const json_node& node) {
+    try {
+      if (!bad_result) decoder::read(node, doc.results.emplace_back());
+    } catch (const usage_error&) {
+      bad_result = std::current_exception();
+    }
+  };
+  const json_tree tree{text, {"results", add_result}};
+  const json_node root = tree.root();
+  if (!is_libbench(root)) return read_foreign ? read_foreign(root) : std::nullopt;
+
+  check_version(root);
   decoder::read(root.at("run"), doc.run);
   if (const auto devices = root.find("devices")) decoder::read(*devices, doc.devices);
-  decoder::read(root.at("results"), doc.results);  // empty by now, but it must be an array
-  if (bad_result_) std::rethrow_exception(bad_result_);
-  doc.results = std::move(results_);
+  decoder::read(root.at("results"), doc.results);  // it adds nothing, but must be an array
+  if (bad_result) std::rethrow_exception(bad_result);
   return doc;
 }
 
-document parse_document(std::string_view text) {
-  return document_reader{source_of(text)}.take_document();
+}  // namespace
+
+document read_document(const std::string& name, std::istream& text,
+                       const foreign_reader& read_foreign) {
+  try {
+    if (auto doc = read_any_format(text, read_foreign)) return std::move(*doc);
+  } catch (const usage_error& e) {
+    throw usage_error{name + ": " + e.what()};
+  } catch (const std::ios_base::failure& e) {
+    throw usage_error{name + ": " + e.code().message()};
+  }
+  throw foreign_format{name + R"(: not a libbench result file: it lacks "format": "libbench")"};
 }
 
 document load_document(const std::string& path) {
-  return naming_file(path, [&] { return document_reader{open_file(path)}.take_document(); });
+  std::ifstream file{path, std::ios::binary};
+  if (!file) throw usage_error{path + ": " + std::generic_category().message(errno)};
+  return read_document(path, file);
 }
 
 result parse_result(std::string_view line) { return parse_line<result>(line); }

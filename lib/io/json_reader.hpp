@@ -3,32 +3,24 @@
 #include "io/json_node.hpp"
 #include "model/document.hpp"
 
-#include <exception>
-#include <vector>
+#include <bench/error.hpp>
+
+#include <functional>
+#include <istream>
 
 namespace bench::detail {
 
-/// Reads a result file one result at a time, so that neither its text nor its JSON is held whole.
-class document_reader {
- public:
-  /// Reads all of the source. Throws `usage_error` if it is not JSON.
-  explicit document_reader(const text_source& source);
-
-  /// The JSON without its results, for the readers of other formats.
-  [[nodiscard]] json_node root() const { return tree_.root(); }
-  /// Whether the JSON claims to be a libbench result file, of any version.
-  [[nodiscard]] bool is_libbench() const;
-  /// Throws `usage_error` for anything but a result file that this version reads. Call it once.
-  document take_document();
-
- private:
-  void add_result(const json_node& node);
-
-  std::vector<result> results_;
-  /// A foreign or newer format explains a bad result, and may be declared after it, so the error
-  /// is kept until the format is known.
-  std::exception_ptr bad_result_;
-  json_tree tree_;
+/// The file is JSON, but holds no results.
+struct foreign_format : usage_error {
+  using usage_error::usage_error;
 };
+
+/// Gives the results in another program's JSON, or nothing if it does not know the format either.
+using foreign_reader = std::function<std::optional<document>(const json_node&)>;
+
+/// Reads a result file one result at a time, so that neither its text nor its JSON is held whole.
+/// Throws `usage_error`, with the name and the cause, for anything that this version cannot read.
+document read_document(const std::string& name, std::istream& text,
+                       const foreign_reader& read_foreign = {});
 
 }  // namespace bench::detail

@@ -1,4 +1,3 @@
-#include "io/json_entry.hpp"
 #include "io/json_node.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
@@ -7,37 +6,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include <istream>
-#include <streambuf>
+#include <sstream>
 
 namespace bench::detail {
 namespace {
 
 using nlohmann::json;
-
-/// Presents a text source to the parser, and remembers what an error message needs.
-class source_buffer : public std::streambuf {
- public:
-  explicit source_buffer(const text_source& source) : source_{&source} {}
-
-  [[nodiscard]] bool ended() const { return ended_; }
-  [[nodiscard]] bool blank() const { return blank_; }
-
- private:
-  int_type underflow() override {
-    const std::string_view piece = ended_ ? std::string_view{} : (*source_)();
-    ended_ = piece.empty();
-    if (ended_) return traits_type::eof();
-    blank_ = blank_ && piece.find_first_not_of(" \t\r\n\xEF\xBB\xBF") == std::string_view::npos;
-    char* first = const_cast<char*>(piece.data());  // a buffer that is only read is never written
-    setg(first, first, first + piece.size());
-    return traits_type::to_int_type(*first);
-  }
-
-  const text_source* source_;
-  bool ended_ = false;
-  bool blank_ = true;
-};
 
 /// The library's message without its error number, or the whole of a long token.
 std::string cause_of(const json::exception& e) {
@@ -49,7 +23,7 @@ std::string cause_of(const json::exception& e) {
 /// Turns the events of nlohmann's SAX parser into entries.
 class tree_builder {
  public:
-  tree_builder(std::vector<json_entry>& entries, const source_buffer& input,
+  tree_builder(std::vector<json_entry>& entries, const std::istream& input,
                const streamed_array& streamed)
       : entries_{&entries}, input_{&input}, streamed_{&streamed} {}
 
@@ -75,9 +49,10 @@ class tree_builder {
     if (dynamic_cast<const json::parse_error*>(&e) == nullptr) {
       throw usage_error{"not usable JSON: " + cause_of(e)};
     }
-    if (!input_->ended()) throw usage_error{"not valid JSON in UTF-8: " + cause_of(e)};
-    throw usage_error{input_->blank() ? "empty, where JSON was expected"
-                                      : "truncated: the JSON ends before it is complete"};
+    if (!input_->eof()) throw usage_error{"not valid JSON in UTF-8: " + cause_of(e)};
+    const bool blank = entries_->empty() && cause_of(e).find("end of input") != std::string::npos;
+    throw usage_error{blank ? "empty, where JSON was expected"
+                            : "truncated: the JSON ends before it is complete"};
   }
 
  private:
@@ -136,7 +111,7 @@ class tree_builder {
   }
 
   std::vector<json_entry>* entries_;
-  const source_buffer* input_;
+  const std::istream* input_;
   const streamed_array* streamed_;
   std::vector<container> open_;
   json_entry* key_ = nullptr;  ///< the last entry, if it has a key and awaits its value
@@ -145,13 +120,14 @@ class tree_builder {
 
 }  // namespace
 
-json_tree::json_tree(const text_source& source, const streamed_array& streamed) {
-  const auto entries = std::make_shared<std::vector<json_entry>>();
-  source_buffer buffer{source};
-  std::istream input{&buffer};
-  tree_builder builder{*entries, buffer, streamed};
-  json::sax_parse(input, &builder);
-  root_ = {entries, entries->data()};
+json_tree::json_tree(std::istream& text, const streamed_array& streamed) {
+  tree_builder builder{entries_, text, streamed};
+  json::sax_parse(text, &builder);
+}
+
+json_tree::json_tree(std::string_view text) {
+  std::istringstream stream{std::string{text}};
+  *this = json_tree{stream};
 }
 
 std::string valid_utf8(std::string_view text) {

@@ -16,6 +16,11 @@ namespace {
 
 std::string nvbench_text() { return read_file(BENCH_TEST_DIR "/benchctl/data/nvbench.json"); }
 
+named_document parse_input(const std::string& name, const std::string& text) {
+  std::istringstream stream{text};
+  return read_input(name, stream);
+}
+
 std::vector<std::string> ids_of(const document& doc) {
   std::vector<std::string> ids;
   ids.reserve(doc.results.size());
@@ -151,18 +156,19 @@ TEST_CASE("names are cut to Bencher's limits, and stay apart") {
   }
 }
 
-TEST_CASE("results are read one at a time, however the text is cut into pieces") {
-  const std::string text = format_1_text();
-  const std::size_t size = GENERATE(1U, 7U, 4096U);
-  std::size_t next = 0;
-  const text_source pieces = [&] {
-    const auto piece = std::string_view{text}.substr(next, size);
-    next += piece.size();
-    return piece;
-  };
-  document_reader reader{pieces};
-  CHECK(reader.root().at("results").elements().empty());
-  CHECK(render_json(reader.take_document()) == render_json(format_1()));
+TEST_CASE("results are read one at a time, and are not kept as JSON") {
+  std::istringstream text{format_1_text()};
+  std::vector<std::string> seen;
+  const auto take = [&](const json_node& node) { seen.push_back(node.at("benchmark").text()); };
+  const json_tree tree{text, {"results", take}};
+  CHECK(seen == std::vector<std::string>{"sort", "parse"});
+  CHECK(tree.root().at("results").elements().empty());
+}
+
+TEST_CASE("a path that cannot be read is named, with the cause") {
+  CHECK_THROWS_WITH(load_document(BENCH_TEST_DIR), ContainsSubstring("..: Is a directory"));
+  CHECK_THROWS_WITH(load_document("absent"), "absent: No such file or directory");
+  CHECK_THROWS_WITH(load_input("absent"), "absent: No such file or directory");
 }
 
 TEST_CASE("the format explains a bad result, even if it is declared after it") {

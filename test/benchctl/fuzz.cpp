@@ -14,13 +14,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <sstream>
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace bench::detail;
   named_document file;
   try {
-    file = parse_input("input", {reinterpret_cast<const char*>(data), size});
+    std::istringstream text{std::string{reinterpret_cast<const char*>(data), size}};
+    file = read_input("input", text);
     if (file.source == harness::libbench) merge({file});
   } catch (const bench::usage_error&) {
     return 0;
@@ -31,7 +33,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (r.time_ns) series.push_back({series.size(), r.time_ns->estimate});
   }
   find_changes(series);
-  parse_document(render_json(doc));
+  std::istringstream saved{render_json(doc)};
+  read_input("saved", saved);
   for (const auto render : {render_table, render_markdown, render_csv, render_trace, render_gbench,
                             render_bencher, render_nvbench}) {
     render(doc);

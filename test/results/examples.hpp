@@ -2,20 +2,28 @@
 
 #include "io/files.hpp"
 #include "io/json.hpp"
+#include "io/json_reader.hpp"
 #include "model/identity.hpp"
+#include "support/read_file.hpp"
 
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace bench::test {
 
-/// A file of format 1 with every key in it. It must stay as it is, and readable, for good.
-inline std::string format_1_text() {
-  return detail::read_file(BENCH_TEST_DIR "/results/data/format-1.json");
+inline detail::document parse_document(const std::string& text) {
+  std::istringstream stream{text};
+  return detail::read_document("file", stream);
 }
 
-inline detail::document format_1() { return detail::parse_document(format_1_text()); }
+/// A file of format 1 with every key in it. It must stay as it is, and readable, for good.
+inline std::string format_1_text() {
+  return read_file(BENCH_TEST_DIR "/results/data/format-1.json");
+}
+
+inline detail::document format_1() { return parse_document(format_1_text()); }
 
 /// An `ok` result on device 0, with an interval of ±0.5%.
 inline result timed_result(std::string benchmark, double ns, std::vector<axis_value> axes = {},

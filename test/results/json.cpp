@@ -72,6 +72,7 @@ TEST_CASE("a bad file is refused with its cause") {
   };
   refused(" \r\n", "empty");
   refused(text.substr(0, text.size() / 2), "truncated");
+  refused("\"cut", "truncated");
   refused("id,time\n", "not valid JSON");
   refused("[1]", "not a libbench result file");
   refused(R"({"context": {}, "benchmarks": []})", "not a libbench result file");

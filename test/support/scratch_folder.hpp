@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/catch.hpp"
+#include "support/read_file.hpp"
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,13 +1,13 @@
 #include "benchctl/input.hpp"
 
 #include "benchctl/nvbench.hpp"
-#include "io/files.hpp"
 #include "io/json_reader.hpp"
 
 #include <fnmatch.h>
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -21,49 +21,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail_to_read(int zlib_status) {
-  switch (zlib_status) {
-    case Z_ERRNO:
-      throw usage_error{std::generic_category().message(errno)};
-    case Z_MEM_ERROR:
-      throw usage_error{"out of memory"};
-    case Z_BUF_ERROR:
-      throw usage_error{"truncated: the gzip data ends before it is complete"};
-    default:
-      throw usage_error{"the gzip data is corrupt"};
+/// A file's text. zlib passes a file that is not compressed through as it is.
+class gzip_buffer final : public std::streambuf {
+ public:
+  explicit gzip_buffer(const std::string& path) : file_{gzopen(path.c_str(), "rbe"), gzclose} {
+    if (!file_) throw usage_error{path + ": " + std::generic_category().message(errno)};
   }
-}
 
-/// zlib passes a file that is not compressed through as it is.
-text_source open_input(const std::string& path) {
-  constexpr unsigned block_size = 1U << 16;
-  gzFile opened = gzopen(path.c_str(), "rbe");
-  if (opened == nullptr) fail_to_read(Z_ERRNO);
-  return [file = std::shared_ptr<gzFile_s>{opened, gzclose},
-          block = std::string(block_size, '\0')]() mutable {
-    const int count = gzread(file.get(), block.data(), block_size);
+ private:
+  int_type underflow() override {
+    const int count = gzread(file_.get(), block_.data(), static_cast<unsigned>(block_.size()));
     int status = Z_OK;
-    gzerror(file.get(), &status);
-    if (status != Z_OK) fail_to_read(status);
-    return std::string_view{block.data(), static_cast<std::size_t>(count)};
-  };
-}
-
-named_document decode(std::string name, document_reader& reader) {
-  if (is_nvbench(reader.root())) {
-    return {std::move(name), read_nvbench(reader.root()), harness::nvbench};
+    gzerror(file_.get(), &status);
+    if (status == Z_ERRNO) throw usage_error{std::generic_category().message(errno)};
+    if (status == Z_MEM_ERROR) throw usage_error{"out of memory"};
+    if (status == Z_BUF_ERROR) throw usage_error{"truncated: the gzip data ends too soon"};
+    if (status != Z_OK) throw usage_error{"the gzip data is corrupt"};
+    setg(block_.data(), block_.data(), block_.data() + count);
+    return count == 0 ? traits_type::eof() : traits_type::to_int_type(block_.front());
   }
-  return {std::move(name), reader.take_document()};
-}
 
-/// Nothing for JSON of another kind.
-std::optional<named_document> load_if_results(const std::string& path) {
-  return naming_file(path, [&]() -> std::optional<named_document> {
-    document_reader reader{open_input(path)};
-    if (!reader.is_libbench() && !is_nvbench(reader.root())) return std::nullopt;
-    return decode(path, reader);
-  });
-}
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::array<char, 1 << 16> block_{};
+};
 
 bool is_json_name(const fs::path& name) {
   return fnmatch("*.json?(.gz)", name.c_str(), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
@@ -91,18 +71,19 @@ std::vector<std::string> json_files_in(const std::string& folder) {
 
 }  // namespace
 
-named_document parse_input(std::string name, std::string_view text) {
-  return naming_file(name, [&] {
-    document_reader reader{source_of(text)};
-    return decode(name, reader);
+named_document read_input(const std::string& name, std::istream& text) {
+  named_document file{name};
+  file.content = read_document(name, text, [&](const json_node& root) {
+    file.source = harness::nvbench;
+    return read_nvbench(root);
   });
+  return file;
 }
 
 named_document load_input(const std::string& path) {
-  return naming_file(path, [&] {
-    document_reader reader{open_input(path)};
-    return decode(path, reader);
-  });
+  gzip_buffer buffer{path};
+  std::istream text{&buffer};
+  return read_input(path, text);
 }
 
 std::vector<std::string> each_input(const std::vector<std::string>& paths,
@@ -124,9 +105,9 @@ std::vector<std::string> each_input(const std::vector<std::string>& paths,
     std::size_t others = 0;
     for (const std::string& file : files) {
       if (!is_new(file)) continue;
-      if (auto loaded = load_if_results(file)) {
-        take(std::move(*loaded));
-      } else {
+      try {
+        take(load_input(file));
+      } catch (const foreign_format&) {
         passed_over.push_back(file);
         ++others;
       }

@@ -3,8 +3,8 @@
 #include "model/document.hpp"
 
 #include <functional>
+#include <istream>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace bench::detail {
@@ -21,7 +21,7 @@ struct named_document {
 
 /// Reads the text of a libbench or nvbench result file. Throws `usage_error`, with the name and the
 /// cause.
-named_document parse_input(std::string name, std::string_view text);
+named_document read_input(const std::string& name, std::istream& text);
 /// The same for a file, which may be compressed with gzip.
 named_document load_input(const std::string& path);
 

@@ -9,9 +9,8 @@
 
 namespace bench::detail {
 
-bool is_nvbench(const json_node& root);
-/// Throws `usage_error`.
-document read_nvbench(const json_node& root);
+/// Nothing if the JSON is not nvbench's. Throws `usage_error` if it is, but cannot be read.
+std::optional<document> read_nvbench(const json_node& root);
 inline std::string render_nvbench(const document& doc) { return render_nvbench_results(doc); }
 
 }  // namespace bench::detail

@@ -184,18 +184,19 @@ device_info read_device(const json_node& node) {
   return d;
 }
 
-}  // namespace
-
 bool is_nvbench(const json_node& root) {
-  if (!root.is_object() || root.find("format")) return false;
+  if (!root.is<json_entry::object>() || root.find("format")) return false;
   std::optional<json_node> node = root;
   for (const char* key : {"meta", "version", "nvbench"}) {
-    node = node && node->is_object() ? node->find(key) : std::nullopt;
+    node = node && node->is<json_entry::object>() ? node->find(key) : std::nullopt;
   }
   return node.has_value();
 }
 
-document read_nvbench(const json_node& root) {
+}  // namespace
+
+std::optional<document> read_nvbench(const json_node& root) {
+  if (!is_nvbench(root)) return std::nullopt;
   const json_node meta = root.at("meta");
   const int version = meta.at("version").at("json").at("major").whole<int>();
   if (version > 1) {
