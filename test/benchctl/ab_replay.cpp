@@ -3,7 +3,7 @@
 //
 //   ab_replay TRIALS THRESHOLD OLD_FOLDER NEW_FOLDER
 
-#include "benchctl/compare_output.hpp"
+#include "benchctl/compare/output.hpp"
 #include "io/json.hpp"
 #include "stand_in.hpp"
 

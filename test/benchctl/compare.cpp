@@ -1,6 +1,6 @@
-#include "benchctl/compare.hpp"
+#include "benchctl/verdict/comparison.hpp"
 
-#include "benchctl/compare_output.hpp"
+#include "benchctl/compare/output.hpp"
 #include "gpu_result.hpp"
 #include "support/catch.hpp"
 

@@ -1,8 +1,7 @@
 #include "../results/examples.hpp"
-#include "benchctl/dashboards.hpp"
-#include "benchctl/input.hpp"
-#include "benchctl/merge.hpp"
-#include "benchctl/nvbench.hpp"
+#include "benchctl/export/dashboards.hpp"
+#include "benchctl/input/input.hpp"
+#include "benchctl/merge/merge.hpp"
 #include "io/json_reader.hpp"
 #include "support/catch.hpp"
 

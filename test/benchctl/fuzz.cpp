@@ -2,11 +2,10 @@
 // with Clang and CMAKE_CXX_FLAGS="-fsanitize=fuzzer-no-link,address,undefined", build
 // fuzz_benchctl, and seed it with test/results/data and test/benchctl/data.
 
-#include "benchctl/compare_output.hpp"
-#include "benchctl/dashboards.hpp"
+#include "benchctl/compare/output.hpp"
+#include "benchctl/export/dashboards.hpp"
 #include "benchctl/history/changes.hpp"
-#include "benchctl/merge.hpp"
-#include "benchctl/nvbench.hpp"
+#include "benchctl/merge/merge.hpp"
 #include "io/json.hpp"
 #include "render/render.hpp"
 

@@ -1,6 +1,6 @@
 // How the gates treat races: their winning times are judged, and their losers are not.
 
-#include "benchctl/winning_time.hpp"
+#include "benchctl/verdict/winning_time.hpp"
 #include "gpu_result.hpp"
 #include "stand_in.hpp"
 #include "support/catch.hpp"

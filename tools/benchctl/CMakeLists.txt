@@ -1,7 +1,7 @@
 # benchctl takes only the parts of the library that need no CUDA.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp ab/*.cpp best/*.cpp history/*.cpp)
-list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
-add_library(benchctl_core STATIC ${sources})
+file(GLOB sources CONFIGURE_DEPENDS
+  input/*.cpp verdict/*.cpp compare/*.cpp ab/*.cpp best/*.cpp history/*.cpp merge/*.cpp export/*.cpp)
+add_library(benchctl_core STATIC output.cpp ${sources})
 foreach(part IN ITEMS model io stats process run render)
   target_sources(benchctl_core PRIVATE $<TARGET_OBJECTS:bench_${part}>)
 endforeach()

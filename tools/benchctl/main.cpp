@@ -1,11 +1,17 @@
 #include "benchctl/ab/command.hpp"
 #include "benchctl/best/command.hpp"
-#include "benchctl/commands.hpp"
+#include "benchctl/compare/command.hpp"
+#include "benchctl/export/command.hpp"
 #include "benchctl/history/command.hpp"
+#include "benchctl/merge/merge.hpp"
 #include "benchctl/report/report.hpp"
+#include "process/console.hpp"
+
+#include <bench/error.hpp>
 
 #include <CLI/CLI.hpp>
 
+#include <cmath>
 #include <cstdlib>
 #include <exception>
 #include <iostream>
@@ -26,7 +32,8 @@ constexpr int exit_bad_input = 2;
   std::_Exit(exit_bad_input);
 }
 
-/// Adds a subcommand that, once its arguments are parsed, runs and sets the exit status.
+/// Adds a subcommand that, once its arguments are parsed, runs and sets the exit status, or
+/// throws.
 template <class Command>
 std::pair<CLI::App*, Command*> add_command(CLI::App& app, int& status, const char* name,
                                            const char* description) {
@@ -48,6 +55,11 @@ void add_threshold(CLI::App& parser, double& percent) {
       ->transform([](std::string text) {
         if (text.size() > 1 && text.back() == '%') text.pop_back();
         return text;
+      })
+      ->each([](const std::string& text) {
+        const double given = std::strtod(text.c_str(), nullptr);
+        if (given >= 0 && std::isfinite(given)) return;
+        throw bench::usage_error{"--threshold must be a percentage from 0 up"};
       })
       ->capture_default_str();
 }
@@ -193,7 +205,7 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& e) {
     return app.exit(e) == 0 ? 0 : exit_bad_input;
   } catch (const std::exception& e) {
-    tell(e.what());  // never 1, which a CI job would take for a regression
+    print_error(e.what());  // never 1, which a CI job would take for a regression
     return exit_bad_input;
   }
 }

@@ -1,7 +1,8 @@
 #include "benchctl/ab/command.hpp"
 
 #include "benchctl/ab/programs.hpp"
-#include "benchctl/winning_time.hpp"
+#include "benchctl/output.hpp"
+#include "benchctl/verdict/winning_time.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
@@ -55,7 +56,8 @@ void tell_if_all_failed(const named_document& side) {
     if (has_time(&r)) return;
   }
   if (results.empty() || !results.front().message) return;
-  tell(format("{} timed nothing; {}: {}", side.name, results.front().id, *results.front().message));
+  print_error(
+      format("{} timed nothing; {}: {}", side.name, results.front().id, *results.front().message));
 }
 
 }  // namespace
@@ -77,7 +79,7 @@ int ab_command::run() const {
     trial.run(source);
   } catch (const interrupted&) {
     finished = false;
-    tell("interrupted after " + count_of(trial.effort().rounds, "round"));
+    print_error("interrupted after " + count_of(trial.effort().rounds, "round"));
     if (trial.effort().rounds == 0) interrupts::obey();
   }
 

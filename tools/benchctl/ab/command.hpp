@@ -1,6 +1,6 @@
 #pragma once
 
-#include "benchctl/commands.hpp"
+#include "benchctl/compare/command.hpp"
 
 #include <optional>
 #include <string>

@@ -1,7 +1,7 @@
 #include "benchctl/ab/experiment.hpp"
 
 #include "benchctl/ab/filter.hpp"
-#include "benchctl/winning_time.hpp"
+#include "benchctl/verdict/winning_time.hpp"
 #include "model/format.hpp"
 #include "run/passes.hpp"
 
@@ -247,7 +247,7 @@ comparison experiment::outcome() const {
       pair = {pair.before, pair.after, std::nullopt, verdict::beaten};
       continue;
     }
-    const finding& f = t.found;
+    const test_outcome& f = t.found;
     // Where the rounds were too few to test for a change, the verdict of `compare` stands.
     if (!f.settled && !f.change_tested) continue;
     pair.verdict = f.verdict;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "benchctl/ab/sequential.hpp"
-#include "benchctl/compare_output.hpp"
+#include "benchctl/compare/output.hpp"
 
 #include <bench/sampling.hpp>
 
@@ -67,7 +67,7 @@ class experiment {
     std::vector<double> estimates;        ///< the logarithm of each round's ratio
     std::vector<double> means;            ///< the same, of the plain means
     std::array<std::size_t, 2> misses{};  ///< rounds in which a side gave it no time
-    finding found;
+    test_outcome found;
     bool open = true;
     bool beaten = false;  ///< it lost a race in a later round
   };

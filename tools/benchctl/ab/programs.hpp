@@ -1,7 +1,7 @@
 #pragma once
 
 #include "benchctl/ab/experiment.hpp"
-#include "benchctl/judged_time.hpp"
+#include "benchctl/verdict/judged_time.hpp"
 #include "process/interrupts.hpp"
 
 #include <array>

@@ -2,7 +2,7 @@
 
 #include "benchctl/ab/sequential.hpp"
 
-#include "benchctl/judge.hpp"
+#include "benchctl/verdict/judge.hpp"
 #include "stats/distributions.hpp"
 
 #include <algorithm>
@@ -54,7 +54,7 @@ double detectable_change(const spread& seen, const test_design& design) {
 
 }  // namespace
 
-finding examine(const std::vector<double>& rounds, const test_design& design) {
+test_outcome examine(const std::vector<double>& rounds, const test_design& design) {
   const auto kept = without_disturbed(rounds, undisturbed_floors * design.noise_floor);
   const spread seen{kept};
   const double error = seen.deviation / std::sqrt(seen.count);
@@ -62,40 +62,43 @@ finding examine(const std::vector<double>& rounds, const test_design& design) {
     return kept.size() < 2 ? std::numeric_limits<double>::infinity()
                            : student_quantile(confidence, seen.count - 1) * error;
   };
-  finding f;
-  f.change = seen.mean;
-  f.half_width = margin(0.975);
-  f.disturbed = rounds.size() - kept.size();
+  test_outcome found;
+  found.change = seen.mean;
+  found.half_width = margin(0.975);
+  found.disturbed = rounds.size() - kept.size();
 
-  const double size = std::abs(f.change);
+  const double size = std::abs(found.change);
   const double threshold = std::log1p(design.threshold_percent / 100);
   // Leaving rounds out makes it easier for the others to agree by luck, so the allowance is shared
   // among all the sets of rounds that might have been left out.
-  const double tail = tail_chance(design.pair_count) / ways_to_choose(rounds.size(), f.disturbed);
-  f.change_tested = seen.count >= first_look(tail);
-  if (f.change_tested && size > threshold && size > critical_value(seen.count, tail) * error) {
-    f.verdict = f.change > 0 ? verdict::slower : verdict::faster;
-    f.settled = true;
-    return f;
+  const double tail =
+      tail_chance(design.pair_count) / ways_to_choose(rounds.size(), found.disturbed);
+  found.change_tested = seen.count >= first_look(tail);
+  if (found.change_tested && size > threshold && size > critical_value(seen.count, tail) * error) {
+    found.verdict = found.change > 0 ? verdict::slower : verdict::faster;
+    found.settled = true;
+    return found;
   }
 
   const bool enough = kept.size() >= least_rounds;
-  if (enough && size <= threshold && size + f.half_width <= ruled_out_thresholds * threshold) {
-    f.verdict = verdict::same;
-    f.settled = true;
-    return f;
+  if (enough && size <= threshold && size + found.half_width <= ruled_out_thresholds * threshold) {
+    found.verdict = verdict::same;
+    found.settled = true;
+    return found;
   }
 
   const bool noisy =
       seen.deviation > noisy_multiple * std::hypot(design.usual_noise, design.mode_gap / 2);
-  f.suspect = f.change + (noisy ? f.half_width : 0) > large_change(design.threshold_percent);
-  if (enough && !f.suspect) {
+  found.suspect =
+      found.change + (noisy ? found.half_width : 0) > large_change(design.threshold_percent);
+  if (enough && !found.suspect) {
     // Some results are too noisy for the threshold, such as a 1 µs kernel for 0.5%. They must not
     // use up the budget once it is plain that they hold no change that it could find.
     const double detectable = detectable_change(seen, design);
-    f.settled = detectable > ruled_out_thresholds * threshold && size + margin(power) < detectable;
+    found.settled =
+        detectable > ruled_out_thresholds * threshold && size + margin(power) < detectable;
   }
-  return f;
+  return found;
 }
 
 }  // namespace bench::detail

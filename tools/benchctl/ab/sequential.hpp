@@ -1,6 +1,6 @@
 #pragma once
 
-#include "benchctl/compare.hpp"
+#include "benchctl/verdict/comparison.hpp"
 
 #include <cstddef>
 #include <vector>
@@ -22,7 +22,7 @@ struct test_design {
   double mode_gap = 0;
 };
 
-struct finding {
+struct test_outcome {
   detail::verdict verdict = verdict::unclear;
   bool settled = false;        ///< more rounds would not be worth their time
   bool change_tested = false;  ///< there were enough rounds to look for `slower` and `faster`
@@ -33,6 +33,6 @@ struct finding {
 };
 
 /// There must be at least one round.
-finding examine(const std::vector<double>& rounds, const test_design& design);
+test_outcome examine(const std::vector<double>& rounds, const test_design& design);
 
 }  // namespace bench::detail

@@ -1,7 +1,8 @@
 #include "benchctl/best/command.hpp"
 
 #include "benchctl/best/pool.hpp"
-#include "benchctl/commands.hpp"
+#include "benchctl/input/input.hpp"
+#include "benchctl/output.hpp"
 #include "io/json_out.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
@@ -178,11 +179,11 @@ int best_command::run() const {
   if (!csv.empty()) write_output(csv, winners_csv(found));
   if (!json.empty()) write_output(json, winners_json(found, gaps.empty()));
   if (csv != "-" && json != "-") write_output("-", winners_table(found));
-  if (!others.empty()) tell("passed over, as not result files: " + name_some(others));
+  if (!others.empty()) print_error("passed over, as not result files: " + name_some(others));
   if (!pool.replaced().empty()) {
-    tell("measured more than once, and taken from the last: " + name_some(pool.replaced()));
+    print_error("measured more than once, and taken from the last: " + name_some(pool.replaced()));
   }
-  for (const std::string& gap : gaps) tell("warning: a winner may be missing: " + gap);
+  for (const std::string& gap : gaps) print_error("warning: a winner may be missing: " + gap);
   return 0;
 }
 

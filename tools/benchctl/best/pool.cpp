@@ -1,7 +1,7 @@
 #include "benchctl/best/pool.hpp"
 
-#include "benchctl/compare.hpp"
-#include "benchctl/winning_time.hpp"
+#include "benchctl/verdict/comparison.hpp"
+#include "benchctl/verdict/winning_time.hpp"
 #include "model/contest.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"

@@ -1,7 +1,7 @@
 #include "benchctl/history/command.hpp"
 
-#include "benchctl/commands.hpp"
 #include "benchctl/history/analysis.hpp"
+#include "benchctl/output.hpp"
 #include "io/json_out.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
@@ -11,7 +11,6 @@
 #include <bench/error.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 namespace bench::detail {
@@ -23,7 +22,7 @@ struct located_change : change {
   bool fails;  ///< it is a recent slowdown, and those were asked to fail
 };
 
-struct findings {
+struct overview {
   const timeline* history;
   const std::vector<track_analysis>* tracks;
   std::vector<located_change> changes;        ///< by run, and the worst first within one
@@ -42,26 +41,26 @@ std::string model_of(const track_analysis& a, const timeline& history) {
 
 const char* name_of(change_kind kind) { return kind == change_kind::step ? "step" : "drift"; }
 
-findings gather(const timeline& history, const std::vector<track_analysis>& tracks,
+overview gather(const timeline& history, const std::vector<track_analysis>& tracks,
                 std::size_t recent_runs) {
-  findings f{&history, &tracks};
+  overview all{&history, &tracks};
   for (const track_analysis& a : tracks) {
     bool failed = false;
     for (std::size_t i = 0; i < a.trend.changes.size(); ++i) {
       const change& c = a.trend.changes[i];
       const bool fails = c.standing && history.runs.size() - c.last_run <= recent_runs;
-      f.changes.push_back({c, &a, &a.coincidences[i], fails});
+      all.changes.push_back({c, &a, &a.coincidences[i], fails});
       failed |= fails;
     }
-    if (failed) f.failing.push_back(id_of(a));
-    if (a.trend.slower_since) f.slower.push_back(&a);
+    if (failed) all.failing.push_back(id_of(a));
+    if (a.trend.slower_since) all.slower.push_back(&a);
   }
-  std::stable_sort(f.changes.begin(), f.changes.end(), [](const auto& a, const auto& b) {
+  std::stable_sort(all.changes.begin(), all.changes.end(), [](const auto& a, const auto& b) {
     return a.run != b.run ? a.run < b.run : a.ratio() > b.ratio();
   });
-  std::stable_sort(f.slower.begin(), f.slower.end(),
+  std::stable_sort(all.slower.begin(), all.slower.end(),
                    [](const auto* a, const auto* b) { return a->slower_by() > b->slower_by(); });
-  return f;
+  return all;
 }
 
 /// "run 12 (nightly/12.json, commit=abc)"
@@ -86,11 +85,11 @@ std::string notes_on(const located_change& c) {
   return text;
 }
 
-section summary_of(const findings& f) {
+section summary_of(const overview& all) {
   std::vector<std::string> lost;
   std::vector<std::string> unjudged;
   std::size_t judged = 0;
-  for (const track_analysis& a : *f.tracks) {
+  for (const track_analysis& a : *all.tracks) {
     if (a.lost) lost.push_back(id_of(a));
     const bool beaten = a.track->points.back().beaten;
     if (!a.judged && !a.track->replaced && !beaten) unjudged.push_back(id_of(a));
@@ -100,39 +99,39 @@ section summary_of(const findings& f) {
   const auto list = [&](const std::string& what, const std::vector<std::string>& ids) {
     if (!ids.empty()) s.notes.push_back({what + ": " + name_some(ids)});
   };
-  list("Failed on a recent slowdown", f.failing);
+  list("Failed on a recent slowdown", all.failing);
   s.notes.push_back({format("{} judged over {}: {}, and {} slower now than before",
-                            count_of(judged, "result"), count_of(f.history->runs.size(), "run"),
-                            count_of(f.changes.size(), "change"), f.slower.size())});
+                            count_of(judged, "result"), count_of(all.history->runs.size(), "run"),
+                            count_of(all.changes.size(), "change"), all.slower.size())});
   list("Had a time, and had none when last run", lost);
   list(format("Not judged, with fewer than {} times", least_runs_judged), unjudged);
   return s;
 }
 
-std::string history_text(const findings& f) {
+std::string history_text(const overview& all) {
   constexpr auto left = column::align::left;
   std::set<std::string> models;
-  for (const track_analysis& a : *f.tracks) {
-    if (!a.track->replaced) models.insert(model_of(a, *f.history));
+  for (const track_analysis& a : *all.tracks) {
+    if (!a.track->replaced) models.insert(model_of(a, *all.history));
   }
   models.erase("");
   const auto model_cell = [&](const track_analysis& a) {
-    return models.size() > 1 ? model_of(a, *f.history) : "";
+    return models.size() > 1 ? model_of(a, *all.history) : "";
   };
 
-  page sections{summary_of(f)};
-  if (!f.slower.empty()) {
+  page sections{summary_of(all)};
+  if (!all.slower.empty()) {
     section& s = sections.emplace_back(section{"Slower now than before"});
     s.columns = {{"result", left}, {"device", left}, {"was"}, {"now"}, {"change"}, {"since", left}};
-    for (const track_analysis* a : f.slower) {
+    for (const track_analysis* a : all.slower) {
       s.rows.push_back({id_of(*a), model_cell(*a), format_time(a->slowdown().before_ns),
                         format_time(a->trend.fit.back().ns), percent_text(a->slower_by()),
-                        run_text(*f.history, a->slowdown().run)});
+                        run_text(*all.history, a->slowdown().run)});
     }
   }
-  for (const located_change& c : f.changes) {
-    if (&c == f.changes.data() || (&c - 1)->run != c.run) {
-      sections.push_back({"Changes in " + run_text(*f.history, c.run),
+  for (const located_change& c : all.changes) {
+    if (&c == all.changes.data() || (&c - 1)->run != c.run) {
+      sections.push_back({"Changes in " + run_text(*all.history, c.run),
                           {{"result", left},
                            {"device", left},
                            {"kind", left},
@@ -171,16 +170,17 @@ json_out change_json(const located_change& c, const timeline& history) {
   return entry;
 }
 
-std::string history_json(const findings& f) {
-  json_out root{{"regressed", !f.failing.empty()}};
+std::string history_json(const overview& all) {
+  json_out root{{"regressed", !all.failing.empty()}};
   for (const char* list : {"slower", "changes", "runs"}) root[list] = json_out::array();
-  for (const track_analysis* a : f.slower) {
-    json_out& entry = root["slower"].emplace_back(result_json(*a, *f.history));
+  for (const track_analysis* a : all.slower) {
+    json_out& entry = root["slower"].emplace_back(result_json(*a, *all.history));
     entry["ratio"] = rounded_number(a->slower_by());
     entry["run"] = a->slowdown().run;
   }
-  for (const located_change& c : f.changes) root["changes"].push_back(change_json(c, *f.history));
-  for (const named_document& file : f.history->runs) {
+  for (const located_change& c : all.changes)
+    root["changes"].push_back(change_json(c, *all.history));
+  for (const named_document& file : all.history->runs) {
     const run_info& run = file.content.run;
     root["runs"].push_back({{"file", file.name}, {"started", run.started}, {"tags", run.tags}});
   }
@@ -190,15 +190,12 @@ std::string history_json(const findings& f) {
 }  // namespace
 
 int history_command::run() const {
-  if (!std::isfinite(threshold_percent) || threshold_percent < 0) {
-    throw usage_error{"--threshold must be a percentage from 0 up"};
-  }
   if (recent_runs && *recent_runs < 3) {
     throw usage_error{"--fail-on-recent must be 3 or more, as a change takes 3 runs to be sure of"};
   }
   const timeline history = load_timeline(inputs, json.empty() ? "-" : json, time);
   const std::vector<track_analysis> tracks = analyze(history, threshold_percent);
-  const findings found = gather(history, tracks, static_cast<std::size_t>(recent_runs.value_or(0)));
+  const overview found = gather(history, tracks, static_cast<std::size_t>(recent_runs.value_or(0)));
   if (!json.empty()) write_output(json, history_json(found));
   if (json != "-") write_output("-", history_text(found));
   return found.failing.empty() ? 0 : 1;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "benchctl/history/changes.hpp"
-#include "benchctl/judged_time.hpp"
+#include "benchctl/verdict/judged_time.hpp"
 
 #include <cstddef>
 #include <optional>

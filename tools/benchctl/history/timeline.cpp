@@ -1,9 +1,9 @@
 #include "benchctl/history/timeline.hpp"
 
-#include "benchctl/commands.hpp"
-#include "benchctl/compare.hpp"
 #include "benchctl/history/changes.hpp"
-#include "benchctl/winning_time.hpp"
+#include "benchctl/output.hpp"
+#include "benchctl/verdict/comparison.hpp"
+#include "benchctl/verdict/winning_time.hpp"
 #include "model/units.hpp"
 #include "render/page.hpp"
 
@@ -185,7 +185,8 @@ timeline load_timeline(const std::vector<std::string>& paths, const std::string&
     runs.add(std::move(run));
   });
   check_output(output, names);
-  if (!passed_over.empty()) tell("passed over, as not result files: " + name_some(passed_over));
+  if (!passed_over.empty())
+    print_error("passed over, as not result files: " + name_some(passed_over));
   timeline all = std::move(runs).finish();
   follow_replaced_devices(all.tracks);
   return all;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "benchctl/figure.hpp"
-#include "benchctl/input.hpp"
-#include "benchctl/judged_time.hpp"
+#include "benchctl/input/input.hpp"
+#include "benchctl/verdict/figure.hpp"
+#include "benchctl/verdict/judged_time.hpp"
 
 #include <cstddef>
 #include <memory>

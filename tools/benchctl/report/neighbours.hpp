@@ -1,7 +1,7 @@
 #pragma once
 
-#include "benchctl/compare.hpp"
 #include "benchctl/history/analysis.hpp"
+#include "benchctl/verdict/comparison.hpp"
 
 #include <optional>
 #include <unordered_map>

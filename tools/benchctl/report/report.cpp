@@ -1,9 +1,9 @@
 #include "benchctl/report/report.hpp"
 
 #include "benchctl/best/pool.hpp"
-#include "benchctl/commands.hpp"
+#include "benchctl/output.hpp"
 #include "benchctl/report/neighbours.hpp"
-#include "benchctl/winning_time.hpp"
+#include "benchctl/verdict/winning_time.hpp"
 #include "io/json.hpp"
 #include "io/json_out.hpp"
 #include "model/format.hpp"

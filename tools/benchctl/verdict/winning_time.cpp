@@ -1,4 +1,4 @@
-#include "benchctl/winning_time.hpp"
+#include "benchctl/verdict/winning_time.hpp"
 
 #include "model/identity.hpp"
 

@@ -1,6 +1,6 @@
-#include "benchctl/judge_evidence.hpp"
+#include "benchctl/verdict/log_time.hpp"
 
-#include "benchctl/noise.hpp"
+#include "benchctl/verdict/noise.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>
@@ -62,7 +62,7 @@ double error_from_slow_calls(const result& r) {
 
 }  // namespace
 
-evidence::evidence(const result& r, figure which)
+log_time::log_time(const result& r, figure which)
     : ns{*judged_ns(r, which)}, floor{noise_floor(r)}, usual{usual_noise(r)} {
   const auto is_time = [](double pass) { return pass > 0 && std::isfinite(pass); };
   if (r.passes_ns.size() > 1 && std::all_of(r.passes_ns.begin(), r.passes_ns.end(), is_time)) {

@@ -1,6 +1,6 @@
-#include "benchctl/input.hpp"
+#include "benchctl/input/input.hpp"
 
-#include "benchctl/nvbench.hpp"
+#include "benchctl/input/nvbench.hpp"
 #include "io/json_reader.hpp"
 
 #include <fnmatch.h>

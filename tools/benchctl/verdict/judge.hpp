@@ -1,6 +1,6 @@
 #pragma once
 
-#include "benchctl/compare.hpp"
+#include "benchctl/verdict/comparison.hpp"
 
 #include <vector>
 

@@ -1,5 +1,7 @@
-#include "benchctl/merge.hpp"
+#include "benchctl/merge/merge.hpp"
 
+#include "benchctl/output.hpp"
+#include "io/json.hpp"
 #include "model/format.hpp"
 #include "model/labels.hpp"
 #include "render/ranking.hpp"
@@ -216,6 +218,17 @@ merged_document merge(std::vector<named_document> files) {
   }
   doc.run.complete = merged.gaps.empty();
   return merged;
+}
+
+int merge_command::run() const {
+  check_output(output, {});  // the output holds all of an input that it replaces
+  file_list files(inputs.size());
+  std::transform(inputs.begin(), inputs.end(), files.begin(), load_input);
+  const merged_document merged = merge(std::move(files));
+  write_output(output, render_json(merged.content));
+  for (const auto& message : merged.warnings) print_error("warning: " + message);
+  for (const auto& gap : merged.gaps) print_error("the merged file is incomplete: " + gap);
+  return merged.gaps.empty() ? 0 : 1;
 }
 
 }  // namespace bench::detail

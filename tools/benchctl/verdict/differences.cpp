@@ -1,4 +1,4 @@
-#include "benchctl/differences.hpp"
+#include "benchctl/verdict/differences.hpp"
 
 #include "model/format.hpp"
 #include "model/grouping.hpp"
@@ -16,10 +16,10 @@ namespace {
 
 constexpr double clock_tolerance = 0.02;
 
-/// Gathers each finding once, with the results that it concerns.
-class findings {
+/// Gathers each difference once, with the results that it concerns.
+class difference_list {
  public:
-  /// Until the next call, findings concern this result.
+  /// Until the next call, differences concern this result.
   void concern(const std::string& id) { id_ = id; }
 
   void add(const char* code, const std::string& message) {
@@ -50,11 +50,11 @@ class findings {
   }
 
  private:
-  struct finding {
+  struct entry {
     std::string code;
     std::vector<std::string> ids;
   };
-  grouping<finding> found_;
+  grouping<entry> found_;
   std::string id_;
 };
 
@@ -80,43 +80,46 @@ bool method_changed(const named_document& older, const named_document& newer) {
   return begins_with_1_0(older.content.run.library_version) && !begins_with_1_0(newest);
 }
 
-void contrast_runs(findings& f, const named_document& before, const named_document& after) {
+void contrast_runs(difference_list& list, const named_document& before,
+                   const named_document& after) {
   if (before.source != after.source) {
-    f.add("method",
-          format("{} comes from nvbench, whose method differs: its cold times include the "
-                 "timer's overhead and a flush by writing, and read a few µs longer",
-                 (before.source == harness::nvbench ? before : after).name));
+    list.add("method",
+             format("{} comes from nvbench, whose method differs: its cold times include the "
+                    "timer's overhead and a flush by writing, and read a few µs longer",
+                    (before.source == harness::nvbench ? before : after).name));
   } else if (method_changed(before, after) || method_changed(after, before)) {
-    f.add("method",
-          format("{} comes from libbench 1.0, and the method has changed since: a call of several "
-                 "kernels was timed at one launch phase, and may differ by a microsecond; hot and "
-                 "graph read too long for dependent launches",
-                 (method_changed(before, after) ? before : after).name));
+    list.add(
+        "method",
+        format("{} comes from libbench 1.0, and the method has changed since: a call of several "
+               "kernels was timed at one launch phase, and may differ by a microsecond; hot and "
+               "graph read too long for dependent launches",
+               (method_changed(before, after) ? before : after).name));
   }
   for (const named_document* file : {&before, &after}) {
-    if (!file->content.run.complete) f.add("incomplete", file->name + " is an incomplete run");
+    if (!file->content.run.complete) list.add("incomplete", file->name + " is an incomplete run");
   }
   const run_info& a = before.content.run;
   const run_info& b = after.content.run;
-  f.contrast("device", "the device model", models_of(before.content), models_of(after.content));
-  f.contrast("host", "the host", known(a.host), known(b.host));
-  f.contrast("driver", "the driver", a.versions.driver, b.versions.driver);
-  f.contrast("driver", "the driver's CUDA version", a.versions.cuda_driver, b.versions.cuda_driver);
-  f.contrast("version", "the CUDA runtime", a.versions.cuda_runtime, b.versions.cuda_runtime);
-  f.contrast("version", "libbench", known(a.library_version), known(b.library_version));
+  list.contrast("device", "the device model", models_of(before.content), models_of(after.content));
+  list.contrast("host", "the host", known(a.host), known(b.host));
+  list.contrast("driver", "the driver", a.versions.driver, b.versions.driver);
+  list.contrast("driver", "the driver's CUDA version", a.versions.cuda_driver,
+                b.versions.cuda_driver);
+  list.contrast("version", "the CUDA runtime", a.versions.cuda_runtime, b.versions.cuda_runtime);
+  list.contrast("version", "libbench", known(a.library_version), known(b.library_version));
 }
 
-void contrast_devices(findings& f, const device_info& a, const device_info& b) {
-  f.contrast("device", "the card", a.uuid, b.uuid);
-  f.contrast("device", "the number of SMs", a.sm_count, b.sm_count);
-  f.contrast("device", "ECC", a.ecc, b.ecc);
-  f.contrast("clocks", "the rated SM clock in MHz", a.sm_clock_mhz, b.sm_clock_mhz);
-  f.contrast("clocks", "the memory clock in MHz", a.memory_clock_mhz, b.memory_clock_mhz);
+void contrast_devices(difference_list& list, const device_info& a, const device_info& b) {
+  list.contrast("device", "the card", a.uuid, b.uuid);
+  list.contrast("device", "the number of SMs", a.sm_count, b.sm_count);
+  list.contrast("device", "ECC", a.ecc, b.ecc);
+  list.contrast("clocks", "the rated SM clock in MHz", a.sm_clock_mhz, b.sm_clock_mhz);
+  list.contrast("clocks", "the memory clock in MHz", a.memory_clock_mhz, b.memory_clock_mhz);
 }
 
-void contrast_settings(findings& f, const settings& a, const settings& b) {
+void contrast_settings(difference_list& list, const settings& a, const settings& b) {
   const auto contrast = [&](const char* what, auto read) {
-    f.contrast("settings", what, read(a), read(b));
+    list.contrast("settings", what, read(a), read(b));
   };
   contrast("flush", [](const settings& s) { return name_of(s.flush); });
   contrast("keep_persisting_l2", [](const settings& s) { return s.keep_persisting_l2; });
@@ -129,25 +132,25 @@ void contrast_settings(findings& f, const settings& a, const settings& b) {
   contrast("warm_up_s", [](const settings& s) { return s.warm_up.count(); });
 }
 
-void contrast_results(findings& f, const result& a, const result& b) {
+void contrast_results(difference_list& list, const result& a, const result& b) {
   const auto& clock_a = a.conditions.sm_clock_mhz;
   const auto& clock_b = b.conditions.sm_clock_mhz;
   if (clock_a && clock_b && std::abs(*clock_b - *clock_a) > clock_tolerance * *clock_a) {
-    f.add("clocks", format("the SM clock was more than {}% {} in the second run",
-                           100 * clock_tolerance, *clock_b > *clock_a ? "higher" : "lower"));
+    list.add("clocks", format("the SM clock was more than {}% {} in the second run",
+                              100 * clock_tolerance, *clock_b > *clock_a ? "higher" : "lower"));
   }
   const auto differ = [](const auto& x, const auto& y) { return x && y && *x != *y; };
   if (differ(a.work.items, b.work.items) || differ(a.work.flops, b.work.flops) ||
       differ(a.work.bytes_read, b.work.bytes_read) ||
       differ(a.work.bytes_written, b.work.bytes_written)) {
-    f.add("work", "the work declared for one call changed");
+    list.add("work", "the work declared for one call changed");
   }
   if (a.operation_count && b.operation_count && *a.operation_count != *b.operation_count) {
-    f.add("work", "the number of kernels, copies and memsets in one call changed");
+    list.add("work", "the number of kernels, copies and memsets in one call changed");
   }
   for (const result* r : {&a, &b}) {
     for (const warning& w : r->warnings) {
-      f.add("warned", format("measured with the warning {}", w.code));
+      list.add("warned", format("measured with the warning {}", w.code));
     }
   }
 }
@@ -156,24 +159,24 @@ void contrast_results(findings& f, const result& a, const result& b) {
 
 std::vector<warning> differences(const named_document& before, const named_document& after,
                                  const std::vector<compared_pair>& pairs) {
-  findings f;
-  contrast_runs(f, before, after);
+  difference_list list;
+  contrast_runs(list, before, after);
   for (const compared_pair& pair : pairs) {
     if (!pair.ratio) continue;
     const result& a = *pair.before;
     const result& b = *pair.after;
     const device_info* device_a = device_of(a, before.content.devices);
     const device_info* device_b = device_of(b, after.content.devices);
-    f.concern("");
-    if (device_a != nullptr && device_b != nullptr) contrast_devices(f, *device_a, *device_b);
-    f.concern(b.id);
-    contrast_results(f, a, b);
+    list.concern("");
+    if (device_a != nullptr && device_b != nullptr) contrast_devices(list, *device_a, *device_b);
+    list.concern(b.id);
+    contrast_results(list, a, b);
     if (before.source != after.source) continue;
-    contrast_settings(f, a.settings, b.settings);
-    f.contrast("method", "gated", a.gated, b.gated);
-    f.contrast("method", "isolated", a.isolated, b.isolated);
+    contrast_settings(list, a.settings, b.settings);
+    list.contrast("method", "gated", a.gated, b.gated);
+    list.contrast("method", "isolated", a.isolated, b.isolated);
   }
-  return f.warnings();
+  return list.warnings();
 }
 
 }  // namespace bench::detail

@@ -1,9 +1,9 @@
 // Judges two runs that were made one after the other. docs/comparing.md explains the method, and
 // test/benchctl/error_rates.cpp counts its mistakes. Times are logarithms throughout.
 
-#include "benchctl/judge.hpp"
+#include "benchctl/verdict/judge.hpp"
 
-#include "benchctl/judge_evidence.hpp"
+#include "benchctl/verdict/log_time.hpp"
 #include "model/format.hpp"
 #include "stats/distributions.hpp"
 
@@ -32,18 +32,18 @@ double noise_quantile(double probability) {
 
 struct trial {
   compared_pair* pair;
-  evidence before;
-  evidence after;
+  log_time before;
+  log_time after;
 
   [[nodiscard]] bool gated() const { return pair->before->gated && pair->after->gated; }
 };
 
-double count_of_passes(const evidence& e) { return static_cast<double>(e.passes.size()); }
+double count_of_passes(const log_time& e) { return static_cast<double>(e.passes.size()); }
 
 /// Adds the differences that are probably just noise, in units of their floors: between passes if
 /// there are some, and otherwise between the two runs.
 void add_noise_scores(std::vector<double>& scores, const trial& t) {
-  for (const evidence* e : {&t.before, &t.after}) {
+  for (const log_time* e : {&t.before, &t.after}) {
     if (e->passes.size() < 2) continue;
     const double score = (e->passes[1] - e->passes[0]) / (std::sqrt(2.0) * e->floor);
     scores.insert(scores.end(), {score, -score});
@@ -81,7 +81,7 @@ double floor_scale(const std::vector<trial>& trials, bool gated) {
 }
 
 /// The variance of one side's value. Passes can show more noise than the floor, but never less.
-double variance_of(const evidence& e, double scale) {
+double variance_of(const log_time& e, double scale) {
   return (square(std::max(scale * e.floor, e.deviation)) / count_of_passes(e)) +
          square(e.own_error);
 }
@@ -94,7 +94,7 @@ class margins {
         heavy_{noise_quantile(confidence_)},
         normal_{student_quantile(confidence_, std::numeric_limits<double>::infinity())} {}
 
-  [[nodiscard]] double between(const evidence& a, const evidence& b, double scale) const {
+  [[nodiscard]] double between(const log_time& a, const log_time& b, double scale) const {
     const double variance_a = variance_of(a, scale);
     const double variance_b = variance_of(b, scale);
     const double variance = variance_a + variance_b;
@@ -111,7 +111,7 @@ class margins {
   }
 
   /// The margin that one pass from each side would have as single runs.
-  [[nodiscard]] double between_passes(const evidence& a, const evidence& b, double scale) const {
+  [[nodiscard]] double between_passes(const log_time& a, const log_time& b, double scale) const {
     return std::hypot(heavy_ * scale * std::hypot(a.floor, b.floor),
                       heavy_ * std::hypot(a.own_error, b.own_error),
                       std::max(a.mode_gap, b.mode_gap));
@@ -128,7 +128,7 @@ struct bounds {
   double high;
 };
 
-bounds range_of(const evidence& e) {
+bounds range_of(const log_time& e) {
   const auto [least, most] = std::minmax_element(e.passes.begin(), e.passes.end());
   return {std::min(*least, e.value), std::max(*most, e.value)};
 }
@@ -152,7 +152,7 @@ bounds bounds_of(const trial& t, const margins& margin, double scale) {
 bool is_noisy(const trial& t, double scale) {
   double seen = 0;
   double usual = 0;
-  for (const evidence* e : {&t.before, &t.after}) {
+  for (const log_time* e : {&t.before, &t.after}) {
     seen += variance_of(*e, scale) + square(e->slow_call_error);
     usual += square(e->usual) + square(e->mode_gap / 2);
   }

@@ -1,4 +1,4 @@
-#include "benchctl/noise.hpp"
+#include "benchctl/verdict/noise.hpp"
 
 #include "model/rates.hpp"
 #include "stats/estimate.hpp"

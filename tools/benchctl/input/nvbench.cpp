@@ -1,6 +1,8 @@
-#include "benchctl/nvbench.hpp"
+#include "benchctl/input/nvbench.hpp"
+
 #include "model/format.hpp"
 #include "model/identity.hpp"
+#include "render/nvbench_summaries.hpp"
 #include "stats/distributions.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "benchctl/input.hpp"
+#include "benchctl/input/input.hpp"
 
 #include <string>
 #include <vector>
@@ -16,5 +16,12 @@ struct merged_document {
 /// Joins shards, files that were merged before, or any runs with no result in common. Throws
 /// `usage_error` on a conflict.
 merged_document merge(std::vector<named_document> files);
+
+struct merge_command {
+  std::vector<std::string> inputs;
+  std::string output;
+
+  [[nodiscard]] int run() const;
+};
 
 }  // namespace bench::detail

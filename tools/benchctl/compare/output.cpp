@@ -1,4 +1,4 @@
-#include "benchctl/compare_output.hpp"
+#include "benchctl/compare/output.hpp"
 
 #include "io/json_out.hpp"
 #include "io/text.hpp"

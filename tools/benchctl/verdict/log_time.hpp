@@ -1,6 +1,6 @@
 #pragma once
 
-#include "benchctl/figure.hpp"
+#include "benchctl/verdict/figure.hpp"
 
 #include <bench/result.hpp>
 
@@ -10,9 +10,9 @@
 namespace bench::detail {
 
 /// What one result says about the logarithm of its time.
-struct evidence {
+struct log_time {
   /// The result must have a time.
-  evidence(const result& r, figure which);
+  log_time(const result& r, figure which);
 
   std::vector<double> passes;  ///< each process's estimate, less those that were disturbed
   std::size_t disturbed = 0;   ///< how many were left out

@@ -1,4 +1,4 @@
-#include "benchctl/dashboards.hpp"
+#include "benchctl/export/dashboards.hpp"
 
 #include "io/json_out.hpp"
 #include "io/text.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "benchctl/figure.hpp"
-#include "benchctl/input.hpp"
-#include "benchctl/noise.hpp"
+#include "benchctl/input/input.hpp"
+#include "benchctl/verdict/figure.hpp"
+#include "benchctl/verdict/noise.hpp"
 
 #include <bench/result.hpp>
 

@@ -1,6 +1,6 @@
-#include "benchctl/judged_time.hpp"
+#include "benchctl/verdict/judged_time.hpp"
 
-#include "benchctl/figure.hpp"
+#include "benchctl/verdict/figure.hpp"
 #include "model/failure.hpp"
 #include "model/rates.hpp"
 #include "render/ranking.hpp"
