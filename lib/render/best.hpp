@@ -1,7 +1,7 @@
 #pragma once
 
+#include "contest/ranking.hpp"
 #include "render/page.hpp"
-#include "render/ranking.hpp"
 
 #include <cstddef>
 #include <string>

@@ -1,4 +1,4 @@
-#include "model/contest.hpp"
+#include "contest/claim.hpp"
 #include "model/format.hpp"
 #include "model/grouping.hpp"
 #include "model/names.hpp"
@@ -33,7 +33,7 @@ section finding_section(const document& doc) {
   section s;
   std::vector<std::string> clean;
   for (const result& r : doc.results) {
-    if (has_outcome(r, race_outcome::beaten)) continue;
+    if (is_beaten(r)) continue;
     if (!r.findings.empty()) {
       s.notes.push_back(findings_of(r));
     } else if (was_explained(r)) {

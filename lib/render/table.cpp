@@ -74,7 +74,7 @@ std::vector<std::string> result_row(const result& r, const std::string& outcome,
                                     const document& doc) {
   const timing* time = time_of(r);
   // Nothing is derived from a rough time.
-  const bool precise = time != nullptr && !is_beaten(r);
+  const bool precise = precise_time_of(r) != nullptr;
   const rates rate = is_beaten(r) ? rates{} : rates_of(r, doc.devices);
   return {
       case_name(r.benchmark, r.axes),

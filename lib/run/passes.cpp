@@ -1,7 +1,6 @@
 #include "run/passes.hpp"
 
-#include "model/contest.hpp"
-#include "model/rates.hpp"
+#include "contest/claim.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>
@@ -59,10 +58,9 @@ std::size_t passes_of(const result& r) { return std::max<std::size_t>(1, r.passe
 
 void add_pass(result& total, const result& pass) {
   if (!total.time_ns || !pass.time_ns) return;
-  if (const bool rough = has_outcome(total, race_outcome::beaten);
-      rough != has_outcome(pass, race_outcome::beaten)) {
+  if (is_beaten(total) != is_beaten(pass)) {
     const double wall_s = total.wall_s + pass.wall_s;
-    if (rough) {
+    if (is_beaten(total)) {
       total = pass;
       total.race = race_standing{race_outcome::tied};
     }
@@ -106,13 +104,11 @@ void add_pass(result& total, const result& pass) {
 }
 
 void keep_one_best(const std::vector<result*>& variants) {
-  result* quickest = nullptr;
-  for (result* r : variants) {
-    if (has_outcome(*r, race_outcome::best)) return;
-    if (!has_outcome(*r, race_outcome::tied) || !r->time_ns) continue;
-    if (quickest == nullptr || r->time_ns->estimate < time_of(*quickest)->estimate) quickest = r;
-  }
-  if (quickest != nullptr) quickest->race = race_standing{race_outcome::best};
+  const auto won = [](const result* r) { return has_outcome(*r, race_outcome::best); };
+  if (variants.empty() || std::any_of(variants.begin(), variants.end(), won)) return;
+  result& leader = **std::min_element(variants.begin(), variants.end(),
+                                      [](auto* a, auto* b) { return claim_of(*a) < claim_of(*b); });
+  if (has_outcome(leader, race_outcome::tied)) leader.race->outcome = race_outcome::best;
 }
 
 void update_speedup(result& variant, const result& baseline) {

@@ -17,7 +17,7 @@ std::size_t passes_of(const result& r);
 /// passes, because the time of a beaten one is rough. Only the first pass names the best.
 void add_pass(result& total, const result& pass);
 
-/// If the best of a race is no longer among these `ok` results, the quickest tied one succeeds it.
+/// If the best of a race is no longer among these `ok` results, the strongest tied one succeeds it.
 void keep_one_best(const std::vector<result*>& variants);
 
 /// Rebuilds a variant's speed-up from its passes and the baseline's.

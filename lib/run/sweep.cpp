@@ -1,8 +1,8 @@
 #include "run/sweep.hpp"
 
-#include "model/contest.hpp"
+#include "contest/finals.hpp"
+#include "contest/ranking.hpp"
 #include "model/identity.hpp"
-#include "run/finals.hpp"
 
 #include <algorithm>
 #include <random>
@@ -82,7 +82,7 @@ void sweep::enter(std::size_t index, std::optional<int> device,
       const result& r = ledger_.current().results[position];
       const contest_entry entry = contest_entry_of(r, tuning_);
       if (r.status != status::ok || entry.choice.empty()) continue;
-      contest& c = groups_.at(*key).contests[entry.key];
+      field& c = groups_.at(*key).contests[entry.key];
       c.device = device;
       c.backend = backends[backend]->name();
       c.cases[index].first = s;
@@ -104,7 +104,7 @@ void sweep::finish_case(std::size_t index, const std::function<void(job_results&
 /// The group's contests go through their rounds together, so that one call of the benchmark
 /// function serves all that want its results.
 void sweep::decide(const group& g, const std::function<void(job_results&)>& measure) {
-  std::vector<std::pair<const contest*, finals>> open;
+  std::vector<std::pair<const field*, finals>> open;
   for (const auto& [name, c] : g.contests) {
     std::vector<finals::entrant> entrants;
     for (const auto& [index, entered] : c.cases) {

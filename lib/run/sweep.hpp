@@ -32,7 +32,8 @@ class sweep {
   void finish_case(std::size_t index, const std::function<void(job_results&)>& measure);
 
  private:
-  struct contest {
+  /// The cases that have entered one contest.
+  struct field {
     std::optional<int> device;
     std::string backend;
     /// By case, its slot and the positions of its results in the ledger.
@@ -43,7 +44,7 @@ class sweep {
   /// device, and for each variant unless that is a tuning axis too.
   struct group {
     std::size_t last_case = 0;
-    std::map<std::string, contest> contests;
+    std::map<std::string, field> contests;
   };
 
   /// None for a case that competes with nothing.

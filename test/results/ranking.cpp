@@ -1,4 +1,4 @@
-#include "render/ranking.hpp"
+#include "contest/ranking.hpp"
 
 #include "examples.hpp"
 #include "model/names.hpp"

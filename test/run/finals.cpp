@@ -1,4 +1,4 @@
-#include "run/finals.hpp"
+#include "contest/finals.hpp"
 
 #include "support/catch.hpp"
 

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS
   input/*.cpp verdict/*.cpp compare/*.cpp ab/*.cpp best/*.cpp history/*.cpp merge/*.cpp export/*.cpp)
 add_library(benchctl_core STATIC output.cpp ${sources})
-foreach(part IN ITEMS model io stats process run render)
+foreach(part IN ITEMS model contest io stats process run render)
   target_sources(benchctl_core PRIVATE $<TARGET_OBJECTS:bench_${part}>)
 endforeach()
 bench_use_precompiled_header(benchctl_core)

@@ -2,7 +2,6 @@
 
 #include "benchctl/verdict/comparison.hpp"
 #include "benchctl/verdict/winning_time.hpp"
-#include "model/contest.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 

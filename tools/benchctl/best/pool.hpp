@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/ranking.hpp"
+#include "contest/ranking.hpp"
 
 #include <cstddef>
 #include <map>

@@ -1,10 +1,10 @@
 #include "benchctl/merge/merge.hpp"
 
 #include "benchctl/output.hpp"
+#include "contest/ranking.hpp"
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "model/labels.hpp"
-#include "render/ranking.hpp"
 
 #include <bench/error.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "contest/ranking.hpp"
 #include "model/rates.hpp"
-#include "render/ranking.hpp"
 
 #include <bench/result.hpp>
 

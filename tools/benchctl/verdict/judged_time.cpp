@@ -1,9 +1,9 @@
 #include "benchctl/verdict/judged_time.hpp"
 
 #include "benchctl/verdict/figure.hpp"
+#include "contest/ranking.hpp"
 #include "model/failure.hpp"
 #include "model/rates.hpp"
-#include "render/ranking.hpp"
 
 #include <algorithm>
 

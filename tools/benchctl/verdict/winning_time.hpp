@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/ranking.hpp"
+#include "contest/ranking.hpp"
 
 // A race's winner may differ from run to run, and its losers have no time that is fit to judge. So
 // whatever follows results between runs also follows each race's winning time. That is a copy of

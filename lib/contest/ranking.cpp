@@ -1,23 +1,16 @@
-#include "render/ranking.hpp"
+#include "contest/ranking.hpp"
 
-#include "model/contest.hpp"
 #include "model/grouping.hpp"
 #include "model/identity.hpp"
-#include "model/rates.hpp"
 
 #include <algorithm>
 #include <set>
 #include <sstream>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 namespace bench::detail {
 namespace {
-
-bool finished_as(const result& r, race_outcome outcome) {
-  return r.race && r.race->outcome == outcome;
-}
 
 bool are_variants_of_one_case(const result& a, const result& b) {
   const std::vector<std::string> variant{std::string{variant_axis}};
@@ -31,23 +24,19 @@ bool intervals_meet(const timing& leader, const timing& other) {
 /// A race's own outcomes stand. The intervals decide among results that did not race each other,
 /// such as the winners of two shards.
 void rank(std::vector<placing>& field) {
-  // A race's ties may read quicker than its winner, so they lead only if nothing else can.
-  const auto claim = [](const placing& c) {
-    return std::tuple{is_beaten(*c.measured), finished_as(*c.measured, race_outcome::tied),
-                      c.measured->time_ns->estimate};
-  };
-  std::stable_sort(field.begin(), field.end(),
-                   [&](const placing& a, const placing& b) { return claim(a) < claim(b); });
-  if (field.empty() || is_beaten(*field.front().measured)) return;
+  std::stable_sort(field.begin(), field.end(), [](const placing& a, const placing& b) {
+    return claim_of(*a.measured) < claim_of(*b.measured);
+  });
+  if (field.empty() || !may_win(claim_of(*field.front().measured))) return;
 
   const result& leader = *field.front().measured;
   const bool one_race = std::all_of(field.begin() + 1, field.end(), [](const placing& c) {
-    return c.measured->race && !finished_as(*c.measured, race_outcome::best);
+    return c.measured->race && !has_outcome(*c.measured, race_outcome::best);
   });
   for (placing& c : field) {
     const result& r = *c.measured;
     const bool tied_in_race =
-        finished_as(r, race_outcome::tied) && (one_race || are_variants_of_one_case(leader, r));
+        has_outcome(r, race_outcome::tied) && (one_race || are_variants_of_one_case(leader, r));
     if (tied_in_race || (!is_beaten(r) && intervals_meet(*leader.time_ns, *r.time_ns))) {
       c.outcome = race_outcome::tied;
     }
@@ -60,6 +49,17 @@ void rank(std::vector<placing>& field) {
 }
 
 }  // namespace
+
+contest_entry contest_entry_of(const result& r, const std::vector<std::string>& tuning) {
+  contest_entry entry;
+  for (const axis_value& axis : r.axes) {
+    const bool tuned = std::find(tuning.begin(), tuning.end(), axis.name) != tuning.end();
+    (tuned ? entry.choice : entry.others).push_back(axis);
+  }
+  entry.key = case_name(r.benchmark, entry.others) + '\n' + r.backend + '\n' +
+              (r.device ? std::to_string(*r.device) : "");
+  return entry;
+}
 
 std::vector<std::string> best_axes_of(const run_info& run) {
   constexpr std::string_view joined = "--best=";
@@ -89,7 +89,7 @@ void add_raced_axes(tuning_axes& tuning, const document& doc) {
   // Each contest of a raced sweep has a winner. Any other raced result ran against its variants.
   std::set<std::string> won;
   for (const result& r : doc.results) {
-    if (!finished_as(r, race_outcome::best)) continue;
+    if (!has_outcome(r, race_outcome::best)) continue;
     const contest_entry entry = contest_entry_of(r, swept);
     if (!entry.choice.empty()) won.insert(entry.key);
   }
@@ -132,7 +132,7 @@ std::vector<contest> rank_contests(const document& doc, const tuning_axes& tunin
     contest& c = groups[entry.key];
     if (c.first == nullptr) c = {&r, std::move(entry.others)};
     c.raced |= r.race.has_value();
-    auto& timed = has_warning(r, "first-call-only") ? c.passed_over : c.ranked;
+    auto& timed = claim_of(r).barred ? c.passed_over : c.ranked;
     (time_of(r) != nullptr ? timed : c.untimed).push_back({&r, std::move(entry.choice)});
   }
   std::vector<contest> contests;

@@ -1,15 +1,9 @@
-#include "run/finals.hpp"
-
-#include "model/contest.hpp"
-#include "model/rates.hpp"
+#include "contest/finals.hpp"
 
 #include <algorithm>
 
 namespace bench::detail {
 namespace {
-
-/// Such a time leaves out the work that the body does only when it is first called.
-bool misleading(const result& r) { return has_warning(r, "first-call-only"); }
 
 double upper_end(const timing& time) { return time.ci_high.value_or(time.estimate); }
 
@@ -24,9 +18,7 @@ bool clearly_behind(const result& r, const result& leader) {
 }  // namespace
 
 std::optional<double> time_to_beat_from(const result& r) {
-  const timing* const time = time_of(r);
-  if (time == nullptr || misleading(r) || has_outcome(r, race_outcome::beaten)) return std::nullopt;
-  return upper_end(*time);
+  return may_win(claim_of(r)) ? std::optional{upper_end(*time_of(r))} : std::nullopt;
 }
 
 bool finals::decided_already() const {
@@ -40,24 +32,29 @@ bool finals::decided_already() const {
 
 /// A case that was given up gets another chance, since the leader of that moment may have failed
 /// since. One that is beaten even without a time to beat has lost its own `state::race`.
+claim finals::present_claim(const entrant& e) const {
+  claim c = claim_of(*e.latest);
+  if (measured_again_.count(e.case_index) == 0) c.out = time_of(*e.latest) == nullptr;
+  return c;
+}
+
+/// Those that may win, the leader first. If none may, one of the barred still has to be the best.
 std::vector<const finals::entrant*> finals::eligible() const {
   std::vector<const entrant*> sound;
-  std::vector<const entrant*> doubtful;
+  std::vector<const entrant*> barred;
   for (const entrant& e : entrants_) {
-    if (time_of(*e.latest) == nullptr) continue;
-    if (has_outcome(*e.latest, race_outcome::beaten) && measured_again_.count(e.case_index) != 0)
-      continue;
-    (misleading(*e.latest) ? doubtful : sound).push_back(&e);
+    if (const claim c = present_claim(e); !c.out) (may_win(c) ? sound : barred).push_back(&e);
   }
-  return sound.empty() ? doubtful : sound;
+  auto& field = sound.empty() ? barred : sound;
+  std::stable_sort(field.begin(), field.end(),
+                   [&](auto* a, auto* b) { return present_claim(*a) < present_claim(*b); });
+  return field;
 }
 
 std::set<std::size_t> finals::next_round() {
   const std::vector<const entrant*> field = eligible();
   if (field.empty()) return {};
-  const entrant& leader = **std::min_element(field.begin(), field.end(), [](auto* a, auto* b) {
-    return time_of(*a->latest)->estimate < time_of(*b->latest)->estimate;
-  });
+  const entrant& leader = *field.front();
   // The winner need not lead after its last measurement, or the choice would flatter it after all.
   const bool winner_stands = std::any_of(field.begin(), field.end(), [&](const entrant* e) {
     return e->latest == winner_ && !clearly_behind(*winner_, *leader.latest);
@@ -71,8 +68,7 @@ std::set<std::size_t> finals::next_round() {
     ++close;
     if (measured_again_.count(e->case_index) == 0) round.insert(e->case_index);
   }
-  const bool unopposed =
-      entrants_.size() == 1 && !has_outcome(*leader.latest, race_outcome::beaten);
+  const bool unopposed = entrants_.size() == 1 && !is_beaten(*leader.latest);
   if (unopposed) round.clear();
   measured_again_.insert(round.begin(), round.end());
   if (!round.empty() || winner_stands) return round;

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "contest/claim.hpp"
 #include "model/document.hpp"
 
 #include <map>
 #include <string>
 #include <vector>
 
-// Who won a search over tuning axes. Every output that names a winner asks here.
+// Groups results into contests, and ranks each.
 
 namespace bench::detail {
 
@@ -24,10 +25,16 @@ void add_raced_axes(tuning_axes& tuning, const document& doc);
 void add_named_axes(tuning_axes& tuning, const document& doc,
                     const std::vector<std::string>& named);
 
-/// Whether a race gave up on a result, so that its time is only rough.
-inline bool is_beaten(const result& r) {
-  return r.status == status::ok && r.race && r.race->outcome == race_outcome::beaten;
-}
+/// Where a result stands in a search over some tuning axes. Its contest is among the results that
+/// have the same benchmark, other axes, backend and device.
+struct contest_entry {
+  std::vector<axis_value> choice;  ///< its tuning axes; without any, it is in no contest
+  std::vector<axis_value> others;
+  std::string key;  ///< equal for the results of one contest
+};
+
+/// A variant's name counts as the axis "variant", which may be among the tuning axes.
+contest_entry contest_entry_of(const result& r, const std::vector<std::string>& tuning);
 
 struct placing {
   const result* measured;
@@ -44,7 +51,7 @@ struct contest {
   std::vector<placing> passed_over;  ///< they have a time, and the warning `first-call-only`
   std::vector<placing> untimed;
 
-  /// Null if no result can win. One that a race gave up on never does, as it may be unchecked.
+  /// Null if no result may win.
   [[nodiscard]] const placing* winner() const;
   /// How many of `ranked` are the best or tied with it.
   [[nodiscard]] std::size_t leader_count() const;

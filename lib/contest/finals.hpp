@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bench/result.hpp>
+#include "contest/claim.hpp"
 
 #include <cstddef>
 #include <optional>
@@ -36,6 +36,7 @@ class finals {
   [[nodiscard]] std::vector<race_outcome> outcomes() const;
 
  private:
+  [[nodiscard]] claim present_claim(const entrant& e) const;
   [[nodiscard]] std::vector<const entrant*> eligible() const;
 
   std::vector<entrant> entrants_;
