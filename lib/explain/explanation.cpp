@@ -1,7 +1,7 @@
 #include "explain/explanation.hpp"
 
+#include "contest/claim.hpp"
 #include "explain/findings.hpp"
-#include "model/contest.hpp"
 #include "observe/method.hpp"
 #include "observe/warnings.hpp"
 
