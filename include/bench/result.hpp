@@ -56,13 +56,21 @@ struct interval {
   std::optional<double> ci_high;
 };
 
-/// Per call. The estimate is a trimmed mean; the other figures describe the samples.
+/// Per call. The estimate is the figure that every table, export and verdict uses: a trimmed mean,
+/// or the plain mean where slow calls recur. The other figures describe the samples.
 struct timing : interval {
   double median = 0;
   double mean = 0;
   double min = 0;
   double max = 0;
   std::optional<double> stddev;
+};
+
+/// What a result's time is the time of.
+enum class time_kind {
+  gpu,   ///< the GPU's work; without the gate, also the host's part in queueing and awaiting it
+  host,  ///< the call, by the host's clock
+  busy,  ///< only the time that the GPU was busy, as `benchctl --time busy` judges it
 };
 
 /// The timer's own cost. `raw_ns - overhead_ns` is the estimate.
@@ -78,7 +86,7 @@ struct work {
   std::optional<std::uint64_t> bytes_read;
   std::optional<std::uint64_t> bytes_written;
   std::optional<double> flops;
-  std::optional<bench::arithmetic> arithmetic;  ///< of `flops`; none in files of release 1.0
+  std::optional<bench::arithmetic> arithmetic;  ///< of `flops`
 };
 
 /// The state of the GPU while it was sampled.
@@ -110,6 +118,7 @@ enum class race_outcome {
 /// How a variant fared in `state::race`, or a case under `--race`.
 struct race_standing {
   race_outcome outcome = race_outcome::beaten;
+  std::vector<std::string> axes{"variant"};  ///< those on which its rivals differ from it
 };
 
 enum class limited_by { memory, compute, launch };
@@ -146,6 +155,8 @@ struct result {
   std::vector<warning> warnings;
 
   std::optional<timing> time_ns;
+  std::optional<bench::time_kind> time_kind;
+  bool slow_calls = false;                   ///< they recur, and so the estimate is the plain mean
   std::vector<double> samples_ns;            ///< in order, thinned evenly to `max_kept_samples`
   std::vector<double> samples_sm_clock_mhz;  ///< one for each of `samples_ns`, or none
   std::vector<double> passes_ns;             ///< each process's estimate, under `--repeat`
@@ -172,8 +183,10 @@ struct result {
   /// The kernels, copies and memsets that one call queues. Unknown without CUPTI.
   std::optional<std::size_t> operation_count;
   std::optional<race_standing> race;
+  std::optional<std::string> barred_by;  ///< the code of a warning that keeps it from winning
   /// Only for GPU work that declares bytes or flops, and only if the device's peaks are known.
   std::optional<bench::limit> limit;
+  bool explained = false;         ///< findings were looked for
   std::vector<finding> findings;  ///< gravest first
   /// How long the GPU works in one call. Only a time that includes the host's has this beside it.
   std::optional<interval> busy_ns;

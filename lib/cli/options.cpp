@@ -2,6 +2,7 @@
 
 #include "cli/numbers.hpp"
 #include "model/format.hpp"
+#include "model/grouping.hpp"
 #include "model/names.hpp"
 #include "model/settings_table.hpp"
 #include "plan/names.hpp"
@@ -35,11 +36,6 @@ std::size_t count(text given, std::int64_t least = 1) {
   const std::int64_t number = parse_integer(given);
   if (number < least) throw usage_error{"must be at least " + std::to_string(least)};
   return static_cast<std::size_t>(number);
-}
-
-template <class T>
-void add_once(std::vector<T>& items, const T& item) {
-  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
 }
 
 void add_list(std::vector<std::string>& items, text given) {

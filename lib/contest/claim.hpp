@@ -15,7 +15,9 @@ inline bool has_outcome(const result& r, race_outcome outcome) {
 }
 
 /// Whether a race gave up on a result, so that its time is rough and it may not have been checked.
-inline bool is_beaten(const result& r) { return has_outcome(r, race_outcome::beaten); }
+inline bool is_beaten(const result& r) {
+  return r.status == status::ok && has_outcome(r, race_outcome::beaten);
+}
 
 /// The time that verdicts and winners rest on. Null if the result has none, or only a rough one.
 inline const timing* precise_time_of(const result& r) {
@@ -32,7 +34,7 @@ struct claim {
 
 inline claim claim_of(const result& r) {
   const timing* const time = time_of(r);
-  return {precise_time_of(r) == nullptr, has_warning(r, "first-call-only"),
+  return {precise_time_of(r) == nullptr, r.barred_by.has_value(),
           has_outcome(r, race_outcome::tied), time != nullptr ? time->estimate : 0};
 }
 

@@ -4,9 +4,6 @@
 #include "model/identity.hpp"
 
 #include <algorithm>
-#include <set>
-#include <sstream>
-#include <string_view>
 #include <utility>
 
 namespace bench::detail {
@@ -61,57 +58,14 @@ contest_entry contest_entry_of(const result& r, const std::vector<std::string>& 
   return entry;
 }
 
-std::vector<std::string> best_axes_of(const run_info& run) {
-  constexpr std::string_view joined = "--best=";
-  std::vector<std::string> axes;
-  std::string_view previous;
-  for (const std::string& word : run.command) {
-    std::istringstream list;
-    if (previous == "--best") list.str(word);
-    if (word.rfind(joined, 0) == 0) list.str(word.substr(joined.size()));
-    for (std::string name; std::getline(list >> std::ws, name, ',');) {
-      axes.push_back(name.substr(0, name.find_last_not_of(' ') + 1));
-    }
-    previous = word;
-  }
-  return axes;
-}
-
-std::vector<std::string> raced_sweep_axes(const run_info& run) {
-  const bool raced =
-      std::find(run.command.begin(), run.command.end(), "--race") != run.command.end();
-  return raced ? best_axes_of(run) : std::vector<std::string>{};
-}
-
-void add_raced_axes(tuning_axes& tuning, const document& doc) {
-  const auto swept = raced_sweep_axes(doc.run);
-
-  // Each contest of a raced sweep has a winner. Any other raced result ran against its variants.
-  std::set<std::string> won;
+axes_by_benchmark tuning_axes_of(const document& doc, const std::vector<std::string>& named,
+                                 axes_by_benchmark known) {
   for (const result& r : doc.results) {
-    if (!has_outcome(r, race_outcome::best)) continue;
-    const contest_entry entry = contest_entry_of(r, swept);
-    if (!entry.choice.empty()) won.insert(entry.key);
+    for (const std::string& axis : named) add_once(known[r.benchmark], axis);
+    if (!r.race) continue;
+    for (const std::string& axis : r.race->axes) add_once(known[r.benchmark], axis);
   }
-  std::map<std::string, bool> raced_variants;
-  for (const result& r : doc.results) {
-    if (r.race) raced_variants[r.benchmark] |= won.count(contest_entry_of(r, swept).key) == 0;
-  }
-  for (const auto& [benchmark, variants] : raced_variants) {
-    auto& axes = tuning[benchmark];
-    axes.insert(axes.end(), swept.begin(), swept.end());
-    if (variants) axes.emplace_back(variant_axis);
-  }
-}
-
-void add_named_axes(tuning_axes& tuning, const document& doc,
-                    const std::vector<std::string>& named) {
-  std::set<std::string_view> seen;
-  for (const result& r : doc.results) {
-    if (named.empty() || !seen.insert(r.benchmark).second) continue;
-    auto& axes = tuning[r.benchmark];
-    axes.insert(axes.end(), named.begin(), named.end());
-  }
+  return known;
 }
 
 const placing* contest::winner() const { return leader_count() > 0 ? ranked.data() : nullptr; }
@@ -122,7 +76,7 @@ std::size_t contest::leader_count() const {
                                   ranked.begin());
 }
 
-std::vector<contest> rank_contests(const document& doc, const tuning_axes& tuning) {
+std::vector<contest> rank_contests(const document& doc, const axes_by_benchmark& tuning) {
   grouping<contest> groups;
   for (const result& r : doc.results) {
     const auto axes = tuning.find(r.benchmark);

@@ -11,19 +11,13 @@
 
 namespace bench::detail {
 
-/// The axes to choose among, for each benchmark by name. An axis may be listed twice.
-using tuning_axes = std::map<std::string, std::vector<std::string>>;
+/// The axes to choose among, for each benchmark by name.
+using axes_by_benchmark = std::map<std::string, std::vector<std::string>>;
 
-/// The axes that a run's command line gave to `--best`.
-std::vector<std::string> best_axes_of(const run_info& run);
-/// The same if it also had `--race`, and otherwise none.
-std::vector<std::string> raced_sweep_axes(const run_info& run);
-
-/// Adds the axes that results were raced over: `variant`, or those of `--best` under `--race`.
-void add_raced_axes(tuning_axes& tuning, const document& doc);
-/// Adds `named` for every benchmark.
-void add_named_axes(tuning_axes& tuning, const document& doc,
-                    const std::vector<std::string>& named);
+/// The axes that a document's results were raced over, and `named` for every benchmark in it. They
+/// are added to those that are `known` already.
+axes_by_benchmark tuning_axes_of(const document& doc, const std::vector<std::string>& named = {},
+                                 axes_by_benchmark known = {});
 
 /// Where a result stands in a search over some tuning axes. Its contest is among the results that
 /// have the same benchmark, other axes, backend and device.
@@ -48,7 +42,7 @@ struct contest {
   std::vector<axis_value> problem;  ///< the other axes
   bool raced = false;
   std::vector<placing> ranked;       ///< the best, its ties, then the rest; each part by time
-  std::vector<placing> passed_over;  ///< they have a time, and the warning `first-call-only`
+  std::vector<placing> passed_over;  ///< they have a time, but are barred
   std::vector<placing> untimed;
 
   /// Null if no result may win.
@@ -58,7 +52,7 @@ struct contest {
 };
 
 /// In order of first appearance. Results that have no tuning axis are left out.
-std::vector<contest> rank_contests(const document& doc, const tuning_axes& tuning);
+std::vector<contest> rank_contests(const document& doc, const axes_by_benchmark& tuning);
 
 /// "block=256, unroll=4"
 std::string choice_text(const std::vector<axis_value>& choice);

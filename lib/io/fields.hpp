@@ -50,6 +50,7 @@ void each_field(fields_of<run_info> /*tag*/, F f) {
   f("started", &run_info::started);
   f("host", &run_info::host);
   f("command", &run_info::command);
+  f("tuning_axes", &run_info::tuning_axes);
   f("library_version", &run_info::library_version);
   f("versions", &run_info::versions);
   f("tags", &run_info::tags);
@@ -117,6 +118,7 @@ void each_field(fields_of<speedup> /*tag*/, F f) {
 template <class F>
 void each_field(fields_of<race_standing> /*tag*/, F f) {
   f("outcome", &race_standing::outcome, field_rule::required);
+  f("axes", &race_standing::axes);
 }
 
 template <class F>
@@ -236,11 +238,14 @@ void each_field(fields_of<result> /*tag*/, F f) {
   f("message", &result::message);
   f("warnings", &result::warnings);
   f("time_ns", &result::time_ns);
+  f("time_kind", &result::time_kind);
+  f("slow_calls", &result::slow_calls);
   f("passes_ns", &result::passes_ns);
   f("busy_ns", &result::busy_ns);
   f("busy_passes_ns", &result::busy_passes_ns);
   f("speedup", &result::speedup);
   f("race", &result::race);
+  f("barred_by", &result::barred_by);
   f("sample_count", &result::sample_count);
   f("discarded_samples", &result::discarded_samples);
   f("batch", &result::batch);
@@ -252,6 +257,7 @@ void each_field(fields_of<result> /*tag*/, F f) {
   f("calibration", &result::calibration);
   f("work", &result::work);
   f("limit", &result::limit);
+  f("explained", &result::explained);
   f("findings", &result::findings);
   f("metrics", &result::metrics);
   f("counters", &result::counters);

@@ -2,6 +2,7 @@
 
 #include "io/fields.hpp"
 #include "io/json.hpp"
+#include "io/upgrade.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/names.hpp"
@@ -112,6 +113,7 @@ struct decoder {
   template <class T>
   static void read(const json_node& node, std::vector<T>& list) {
     const auto elements = node.elements();
+    list.clear();
     if constexpr (std::is_arithmetic_v<T>) list.reserve(elements.size());
     for (const auto& element : elements) read(element, list.emplace_back());
   }
@@ -189,8 +191,10 @@ std::optional<document> read_any_format(std::istream& text, const foreign_reader
   check_version(root);
   decoder::read(root.at("run"), doc.run);
   if (const auto devices = root.find("devices")) decoder::read(*devices, doc.devices);
-  decoder::read(root.at("results"), doc.results);  // it adds nothing, but must be an array
+  (void)root.at("results").elements();  // it is empty by now, but must be an array
   if (bad_result) std::rethrow_exception(bad_result);
+  // Every release after 1.1 writes this key.
+  if (!root.at("run").find("tuning_axes")) upgrade_from_1_1(doc);
   return doc;
 }
 

@@ -68,7 +68,7 @@ class encoder {
   }
 
  private:
-  static constexpr std::size_t widest_object = 36;
+  static constexpr std::size_t widest_object = 48;
   field_rule rule_;
 };
 

@@ -51,6 +51,7 @@ struct run_info {
   std::string started;  ///< ISO 8601, UTC
   std::string host;
   std::vector<std::string> command;
+  std::vector<std::string> tuning_axes;  ///< those of `--best`
   std::string library_version;
   software_versions versions;
   std::map<std::string, std::string> tags;
@@ -67,6 +68,7 @@ struct document {
   run_info run;
   std::vector<device_info> devices;
   std::vector<result> results;
+  bool may_lack_last_variants = false;  ///< the last result's case may be there only in part
 };
 
 }  // namespace bench::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <unordered_map>
@@ -7,6 +8,11 @@
 #include <vector>
 
 namespace bench::detail {
+
+template <class T>
+void add_once(std::vector<T>& items, const T& item) {
+  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+}
 
 /// A map from text that keeps its keys in the order of their first use.
 template <class T>

@@ -10,6 +10,11 @@ std::vector<axis_value> case_axes(const result& r) {
   return axes;
 }
 
+std::optional<std::string> variant_of(const result& r) {
+  if (r.axes.empty() || r.axes.back().name != variant_axis) return std::nullopt;
+  return r.axes.back().value.text();
+}
+
 std::string case_name(std::string_view benchmark, const std::vector<axis_value>& axes) {
   std::string name{benchmark};
   for (const auto& axis : axes) name += '/' + axis.name + '=' + axis.value.text();
@@ -22,6 +27,12 @@ std::string result_id(const result& r) {
     id += "/device=" + std::to_string(device);
   }
   return id;
+}
+
+std::string baseline_id(const result& r) {
+  result baseline{{}, r.benchmark, case_axes(r), r.backend, r.device};
+  baseline.axes.push_back({std::string{variant_axis}, r.speedup.value().baseline});
+  return result_id(baseline);
 }
 
 }  // namespace bench::detail

@@ -22,6 +22,9 @@ constexpr std::array<std::string_view, 5> names_of(stop_reason /*any*/) {
 constexpr std::array<std::string_view, 3> names_of(race_outcome /*any*/) {
   return {"best", "tied", "beaten"};
 }
+constexpr std::array<std::string_view, 3> names_of(time_kind /*any*/) {
+  return {"gpu", "host", "busy"};
+}
 constexpr std::array<std::string_view, 2> names_of(regime /*any*/) {
   return {"rested", "sustained"};
 }

@@ -17,7 +17,7 @@ std::vector<std::string> peak_names();
 /// The peak of this name that the user gave, if any.
 std::optional<double> given_peak(const settings& config, std::string_view name);
 
-/// Work from a file of release 1.0 names no kind, and its flops are FP32.
+/// Work that names no kind counts as FP32.
 inline arithmetic arithmetic_of(const work& declared) {
   return declared.arithmetic.value_or(arithmetic::fp32);
 }

@@ -16,7 +16,7 @@ struct rates {
   std::optional<double> flops_per_byte;  ///< the arithmetic intensity
 };
 
-/// The time of an `ok` result that has one, or null.
+/// The time of an `ok` result, or null. Its estimate is the one figure that readers use.
 const timing* time_of(const result& r);
 
 bool has_warning(const result& r, std::string_view code);

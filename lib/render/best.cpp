@@ -1,6 +1,7 @@
 #include "render/best.hpp"
 
 #include "model/format.hpp"
+#include "model/grouping.hpp"
 #include "model/identity.hpp"
 #include "model/units.hpp"
 #include "render/render.hpp"
@@ -38,7 +39,7 @@ section winners_section(const std::vector<contest>& contests, std::size_t top,
   section s;
   s.columns = {{"case", left}, {"backend", left}, {"device"},     {"best", left},
                {"time"},       {"95% CI"},        {"notes", left}};
-  std::vector<std::string> passed_over;
+  grouping<std::vector<std::string>> ids_by_bar;
   bool rough = false;
   for (std::size_t i = 0; i < contests.size(); ++i) {
     const contest& c = contests[i];
@@ -56,29 +57,24 @@ section winners_section(const std::vector<contest>& contests, std::size_t top,
       add_row({choice_text(one.choice), time_text(r), is_beaten(r) ? "" : format_margin(*r.time_ns),
                notes_on(one, c)});
     }
-    for (const placing& one : c.passed_over) passed_over.push_back(one.measured->id);
+    for (const placing& one : c.passed_over) {
+      ids_by_bar[one.measured->barred_by.value()].push_back(one.measured->id);
+    }
     for (const axis_value& axis : c.first->axes) {
       const auto named = [&](const axis_value& other) { return other.name == axis.name; };
-      const bool tuned = std::none_of(c.problem.begin(), c.problem.end(), named);
-      if (tuned && std::count(axes.begin(), axes.end(), axis.name) == 0) axes.push_back(axis.name);
+      if (std::none_of(c.problem.begin(), c.problem.end(), named)) add_once(axes, axis.name);
     }
   }
   s.title = format("Best {}", fmt::join(axes, ", "));
   if (rough) s.notes.push_back({rough_time_note});
-  if (!passed_over.empty()) {
-    s.notes.push_back(
-        {"Passed over for the warning first-call-only, as the timed calls may not "
-         "have done the work:",
-         {name_some(passed_over)}});
+  for (const auto& [code, ids] : ids_by_bar) {
+    s.notes.push_back({format("Passed over for the warning {}:", code), {name_some(ids)}});
   }
   return s;
 }
 
 std::string render_best(const document& doc, const std::vector<std::string>& named) {
-  tuning_axes tuning;
-  add_named_axes(tuning, doc, named);
-  add_raced_axes(tuning, doc);
-  const std::vector<contest> contests = rank_contests(doc, tuning);
+  const std::vector<contest> contests = rank_contests(doc, tuning_axes_of(doc, named));
   std::vector<std::string> devices;
   devices.reserve(contests.size());
   for (const contest& c : contests) {

@@ -9,11 +9,6 @@
 namespace bench::detail {
 namespace {
 
-bool was_explained(const result& r) {
-  return r.settings.explain && r.device && time_of(r) != nullptr &&
-         (!r.race || has_outcome(r, race_outcome::best)) && !has_warning(r, "not-explained");
-}
-
 note findings_of(const result& r) {
   note n{r.id};
   if (r.limit) {
@@ -36,7 +31,7 @@ section finding_section(const document& doc) {
     if (is_beaten(r)) continue;
     if (!r.findings.empty()) {
       s.notes.push_back(findings_of(r));
-    } else if (was_explained(r)) {
+    } else if (r.explained) {
       clean.push_back(r.id);
     }
   }

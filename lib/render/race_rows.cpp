@@ -63,9 +63,7 @@ void list_untimed(result_listing& listing, const contest& race) {
 }  // namespace
 
 result_listing list_results(const document& doc) {
-  tuning_axes tuning;
-  add_raced_axes(tuning, doc);
-  const std::vector<contest> contests = rank_contests(doc, tuning);
+  const std::vector<contest> contests = rank_contests(doc, tuning_axes_of(doc));
   std::unordered_map<const result*, const contest*> races;
   for (const contest& c : contests) {
     if (!c.raced) continue;

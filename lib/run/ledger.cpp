@@ -16,11 +16,6 @@
 namespace bench::detail {
 namespace {
 
-std::optional<std::string> variant_of(const result& r) {
-  if (r.axes.empty() || r.axes.back().name != variant_axis) return std::nullopt;
-  return r.axes.back().value.text();
-}
-
 void check_same_run(const run_info& earlier, const run_info& now) {
   const auto shard = [](const run_info& run) {
     const shard_info s = run.shard.value_or(shard_info{});
@@ -40,12 +35,6 @@ void check_same_run(const run_info& earlier, const run_info& now) {
                "--resume out or name another file",
                key, old->second, value)};
   }
-}
-
-/// Release 1.0.0 saved a case's variants one by one, so it may have stopped between two of them.
-bool may_lack_variants(const document& doc) {
-  return doc.run.library_version == "1.0.0" && !doc.run.complete && !doc.results.empty() &&
-         variant_of(doc.results.back()) && passes_of(doc.results.back()) == 1;
 }
 
 /// What a later measurement of one slot gave.
@@ -105,7 +94,7 @@ void ledger::resume(document earlier, const plan& selected) {
 
   std::map<slot, std::vector<result*>> found;
   for (result& r : earlier.results) found[slot_of(r)].push_back(&r);
-  if (may_lack_variants(earlier)) found.erase(slot_of(earlier.results.back()));
+  if (earlier.may_lack_last_variants) found.erase(slot_of(earlier.results.back()));
   for (const auto& [s, results] : found) {
     const auto failed = [](const result* r) { return r->status == status::failed; };
     if (std::any_of(results.begin(), results.end(), failed)) continue;
@@ -171,18 +160,9 @@ void ledger::add_later_pass(const slot& s, const std::vector<result>& results) {
       variants.push_back(&total);
     }
   });
-  const std::size_t passes = ++slots_.at(s).passes;
+  ++slots_.at(s).passes;
   keep_one_best(variants);
-
-  // Only variants that have a time from every pass can be paired.
-  std::unordered_map<std::string, const result*> complete;
-  for (const result* r : variants) {
-    if (const auto name = variant_of(*r); name && passes_of(*r) == passes) complete[*name] = r;
-  }
-  for (result* r : variants) {
-    const auto baseline = r->speedup ? complete.find(r->speedup->baseline) : complete.end();
-    if (baseline != complete.end()) update_speedup(*r, *baseline->second);
-  }
+  update_speedups(variants);
 }
 
 void ledger::replace(const std::vector<std::size_t>& positions,
@@ -201,8 +181,8 @@ void ledger::replace(const std::vector<std::size_t>& positions,
   }
 }
 
-void ledger::set_standing(std::size_t position, race_outcome outcome) {
-  if (doc_.results[position].status == status::ok) edit(position).race = race_standing{outcome};
+void ledger::set_standing(std::size_t position, const race_standing& standing) {
+  if (doc_.results[position].status == status::ok) edit(position).race = standing;
 }
 
 void ledger::add_device(const device_info& device) {

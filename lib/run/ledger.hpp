@@ -49,7 +49,7 @@ class ledger {
   /// No time then means no time at all.
   void replace(const std::vector<std::size_t>& positions, const std::vector<result>& results);
   /// Does nothing to a result that is not `ok`.
-  void set_standing(std::size_t position, race_outcome outcome);
+  void set_standing(std::size_t position, const race_standing& standing);
   /// Throws `usage_error` if resumed results came from another model under the same ordinal.
   void add_device(const device_info& device);
 

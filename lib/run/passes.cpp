@@ -1,10 +1,12 @@
 #include "run/passes.hpp"
 
 #include "contest/claim.hpp"
+#include "model/identity.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 namespace bench::detail {
 namespace {
@@ -52,6 +54,20 @@ void pool_estimate(interval& total, std::vector<double>& passes, double added) {
   total = {across.value, lower_end(across.value, half_width), across.value + half_width};
 }
 
+void update_speedup(result& variant, const result& baseline) {
+  const std::size_t passes = variant.passes_ns.size();
+  if (!variant.speedup || passes < 2 || baseline.passes_ns.size() != passes) return;
+  // Paired within each process, and in logarithms so that swapping the two inverts the answer.
+  std::vector<double> logs(passes);
+  for (std::size_t i = 0; i < passes; ++i) {
+    logs[i] = std::log(baseline.passes_ns[i] / variant.passes_ns[i]);
+  }
+  const estimate across = mean_of(logs);
+  variant.speedup->estimate = std::exp(across.value);
+  variant.speedup->ci_low = std::exp(across.value - across.half_width.value_or(0));
+  variant.speedup->ci_high = std::exp(across.value + across.half_width.value_or(0));
+}
+
 }  // namespace
 
 std::size_t passes_of(const result& r) { return std::max<std::size_t>(1, r.passes_ns.size()); }
@@ -94,6 +110,8 @@ void add_pass(result& total, const result& pass) {
   total.discarded_samples += pass.discarded_samples;
   total.wall_s += pass.wall_s;
   total.gated = total.gated && pass.gated;
+  total.slow_calls |= pass.slow_calls;
+  if (pass.barred_by) total.barred_by = pass.barred_by;
   if (pass.stop == stop_reason::timeout) total.stop = pass.stop;
   for (const warning& w : pass.warnings) {
     const auto same = [&](const warning& other) { return other.code == w.code; };
@@ -111,18 +129,13 @@ void keep_one_best(const std::vector<result*>& variants) {
   if (has_outcome(leader, race_outcome::tied)) leader.race->outcome = race_outcome::best;
 }
 
-void update_speedup(result& variant, const result& baseline) {
-  const std::size_t passes = variant.passes_ns.size();
-  if (!variant.speedup || passes < 2 || baseline.passes_ns.size() != passes) return;
-  // Paired within each process, and in logarithms so that swapping the two inverts the answer.
-  std::vector<double> logs(passes);
-  for (std::size_t i = 0; i < passes; ++i) {
-    logs[i] = std::log(baseline.passes_ns[i] / variant.passes_ns[i]);
+void update_speedups(const std::vector<result*>& results) {
+  std::unordered_map<std::string, const result*> by_id;
+  for (const result* r : results) by_id[result_id(*r)] = r;
+  for (result* r : results) {
+    const result* const baseline = r->speedup ? by_id[baseline_id(*r)] : nullptr;
+    if (baseline != nullptr) update_speedup(*r, *baseline);
   }
-  const estimate across = mean_of(logs);
-  variant.speedup->estimate = std::exp(across.value);
-  variant.speedup->ci_low = std::exp(across.value - across.half_width.value_or(0));
-  variant.speedup->ci_high = std::exp(across.value + across.half_width.value_or(0));
 }
 
 }  // namespace bench::detail

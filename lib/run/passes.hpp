@@ -20,7 +20,7 @@ void add_pass(result& total, const result& pass);
 /// If the best of a race is no longer among these `ok` results, the strongest tied one succeeds it.
 void keep_one_best(const std::vector<result*>& variants);
 
-/// Rebuilds a variant's speed-up from its passes and the baseline's.
-void update_speedup(result& variant, const result& baseline);
+/// Rebuilds each speed-up from the variant's passes and its baseline's, if that is among these.
+void update_speedups(const std::vector<result*>& results);
 
 }  // namespace bench::detail

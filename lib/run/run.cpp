@@ -21,6 +21,7 @@ constexpr seconds time_to_cancel{0.5};
 
 ledger open_ledger(const plan& selected, const run_options& options) {
   run_info run = describe_run();
+  run.tuning_axes = options.best;
   run.tags = options.tags;
   run.plan = options.race ? selected.race_digest(options.best) : selected.digest();
   run.shard = options.shard;

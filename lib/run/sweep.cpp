@@ -82,6 +82,7 @@ void sweep::enter(std::size_t index, std::optional<int> device,
       const result& r = ledger_.current().results[position];
       const contest_entry entry = contest_entry_of(r, tuning_);
       if (r.status != status::ok || entry.choice.empty()) continue;
+      if (r.race) ledger_.set_standing(position, {r.race->outcome, tuning_});
       field& c = groups_.at(*key).contests[entry.key];
       c.device = device;
       c.backend = backends[backend]->name();
@@ -147,7 +148,8 @@ void sweep::decide(const group& g, const std::function<void(job_results&)>& meas
     const std::vector<race_outcome> outcomes = f.outcomes();
     auto outcome = outcomes.begin();
     for (const auto& [index, entered] : c->cases) {
-      for (const std::size_t position : entered.second) ledger_.set_standing(position, *outcome++);
+      for (const auto position : entered.second)
+        ledger_.set_standing(position, {*outcome++, tuning_});
     }
   }
 }

@@ -22,7 +22,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Timing(Interval):
-    """The time of one call. The estimate is a trimmed mean, and the rest describe the samples."""
+    """The time of one call. The estimate is the figure to use, and the rest describe the samples."""
 
     median: float
     mean: float
@@ -47,6 +47,7 @@ class ResultWarning:
 @dataclass(frozen=True)
 class Standing:
     outcome: str
+    axes: list[str]
 
 
 @dataclass(frozen=True)

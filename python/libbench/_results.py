@@ -25,12 +25,16 @@ class Result:
     cause: str | None
     message: str | None
     warnings: list[records.ResultWarning]
+    time_kind: str | None
+    slow_calls: bool
     passes_ns: list[float]
     busy_ns: records.Interval | None
     busy_passes_ns: list[float]
     speedup: records.Speedup | None
     race: records.Standing | None
+    barred_by: str | None
     limit: records.Limit | None
+    explained: bool
     findings: list[records.Finding]
     sample_count: int
     discarded_samples: int

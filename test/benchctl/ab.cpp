@@ -142,7 +142,7 @@ TEST_CASE("ab judges the mean when slow calls appear or grow") {
     return std::vector{had_them ? with_slow_calls(50e3) : kernel({20e3})};
   }};
   CHECK(ab.verdict() == "slower");
-  CHECK(ab.outcome.pairs[0].figure == figure::mean);
+  CHECK(ab.outcome.pairs[0].has_slow_calls());
 }
 
 TEST_CASE("a filter names whole cases, as text") {

@@ -72,10 +72,30 @@ class Races(unittest.TestCase):
         self.assertIn("only 1 of 2 shards", self.benchctl("best 0.json --best block").stderr)
 
     def test_the_axes_that_the_run_named_are_the_default(self):
-        self.save("a.json", sweep({32: 2e3, 64: 1e3}), command=["p", "--best", "block"])
+        self.save("a.json", sweep({32: 2e3, 64: 1e3}), tuning_axes=["block"])
         self.assertEqual(
             self.json_of("best a.json")["contests"][0]["best"]["choice"], {"block": 64}
         )
+
+    def test_every_command_uses_the_mean_of_slow_calls_in_a_file_of_release_1_1(self):
+        even, uneven = sweep({32: 2e5, 64: 1e5})
+        self.save("before.json", [even, uneven])
+        uneven["warnings"] = [{"code": "slow-calls"}]
+        uneven["time_ns"]["mean"] = 3e5
+        self.save("a.json", [even, uneven], command=["p", "--best", "block"])
+        [found] = self.json_of("best a.json")["contests"]
+        self.assertEqual(found["best"]["choice"], {"block": 32})
+        self.assertEqual(found["beaten"][0]["time_ns"]["estimate"], 3e5)
+        pair = self.json_of("compare before.json a.json", 1)["pairs"][1]
+        self.assertEqual((pair["after"]["judged_ns"], pair["figure"]), (3e5, "mean"))
+        exported = {
+            name: self.benchctl(f"export a.json --format {name} -o -").stdout
+            for name in ("gbench", "bencher", "csv", "nvbench")
+        }
+        self.assertEqual(json.loads(exported["gbench"])["benchmarks"][1]["real_time"], 3e5)
+        self.assertEqual([*json.loads(exported["bencher"]).values()][1]["latency"]["value"], 3e5)
+        self.assertEqual([*csv.DictReader(io.StringIO(exported["csv"]))][1]["time_ns"], "300000")
+        self.assertIn('"value": "0.0003"', exported["nvbench"])
 
     def test_a_problem_without_a_winner_is_kept(self):
         self.save("a.json", [{**untimed("k", "failed", "wrong"), "axes": {"block": 1}}])

@@ -91,6 +91,16 @@ class Busy(unittest.TestCase):
         failing["results"][0]["status"] = "failed"
         self.assertEqual(self.verdict(run(400, None), failing, "--time=busy"), "lost")
 
+    def test_a_case_that_fails_in_a_later_round_is_lost(self):
+        failing = run(400, 200)
+        failing["results"][0]["status"] = "failed"
+        (self.folder / "failing.json").write_text(json.dumps(failing))
+        self.compare(run(400, 200), run(400, 200))
+        with (self.folder / "new").open("a") as script:
+            script.write("cp failing.json new.json\n")
+        found = self.benchctl("ab", "old", "new", "--time=busy")
+        self.assertEqual(found["pairs"][0]["verdict"], "lost")
+
     def test_a_file_that_was_kept_with_busy_times_is_judged_only_by_those(self):
         self.compare(run(400, 200), run(400, 200), "--time=busy", "--keep=kept", command="ab")
         kept = json.loads((self.folder / "kept/old.json").read_text())

@@ -158,10 +158,9 @@ TEST_CASE("slow calls that appear or grow are seen in the mean") {
 
   // Slow calls that come at random may number 4 in one run and 12 in the next.
   const auto at_random = [](const std::vector<std::size_t>& slow) {
-    result r = with_slow_calls(20e3);
-    for (const std::size_t i : slow) r.samples_ns[i] = 1e6;
-    r.time_ns = summarize(r.samples_ns);
-    return r;
+    std::vector samples_ns(64, 20e3);
+    for (const std::size_t i : slow) samples_ns[i] = 1e6;
+    return by_the_mean(samples_ns);
   };
   CHECK(verdict_on(at_random({3, 9, 30, 41}),
                    at_random({1, 2, 8, 13, 21, 24, 33, 40, 44, 55, 57, 63})) == "unclear");

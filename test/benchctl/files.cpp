@@ -2,6 +2,7 @@
 #include "benchctl/export/dashboards.hpp"
 #include "benchctl/input/input.hpp"
 #include "benchctl/merge/merge.hpp"
+#include "contest/ranking.hpp"
 #include "io/json_reader.hpp"
 #include "support/catch.hpp"
 
@@ -195,13 +196,17 @@ TEST_CASE("a merge refuses conflicts") {
 }
 
 TEST_CASE("merging never loses the axes that a sweep was raced over") {
-  std::vector<named_document> files{shard(0, 3), shard(1, 3), shard(2, 3)};
-  files[0].content.run.command = {"p", "--best", "tile"};
-  files[1].content.run.command = {"p", "--race", "--best", "tile,block"};
-  files[2].content.run.command = {"p", "--race", "--best=block,tile"};
-  CHECK(merge(files).content.run.command == files[1].content.run.command);
-  files[2].content.run.command.back() = "--best=block";
-  CHECK_THROWS_WITH(merge(files), ContainsSubstring("1.json and 2.json: they were raced over"));
+  std::vector<named_document> files{shard(0, 2), shard(1, 2)};
+  for (const auto& [file, axis] : {std::pair{&files[0], "tile"}, std::pair{&files[1], "block"}}) {
+    file->content.run.tuning_axes = {axis};
+    file->content.results[0].benchmark = file->name;
+    file->content.results[0].race = race_standing{race_outcome::best, {axis}};
+  }
+  const merged_document merged = merge(files);
+  CHECK(merged.content.run.tuning_axes == std::vector<std::string>{"tile", "block"});
+  CHECK(merged.warnings == std::vector<std::string>{"--best differs: block, tile"});
+  CHECK(tuning_axes_of(parse_document(render_json(merged.content))) ==
+        axes_by_benchmark{{"0.json", {"tile"}}, {"1.json", {"block"}}});
 }
 
 TEST_CASE("tags that differ are kept whole, commas and all") {

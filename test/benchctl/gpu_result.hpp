@@ -18,14 +18,23 @@ inline result kernel(std::vector<double> passes_ns, std::string name = "b") {
   return r;
 }
 
+/// A result in which slow calls recur, so that its estimate is the mean of these samples.
+inline result by_the_mean(std::vector<double> samples_ns) {
+  result r = kernel({1});
+  r.time_ns = detail::summarize(samples_ns);
+  const auto [mean, half_width] = detail::mean_of(samples_ns);
+  static_cast<interval&>(*r.time_ns) = {mean, mean - *half_width, mean + *half_width};
+  r.slow_calls = true;
+  r.sample_count = samples_ns.size();
+  r.samples_ns = std::move(samples_ns);
+  return r;
+}
+
 /// 64 calls of 20 µs, every eighth of which takes `slow_ns` instead.
 inline result with_slow_calls(double slow_ns, std::size_t first_slow = 0) {
-  result r = kernel({20e3});
-  r.samples_ns.assign(r.sample_count = 64, 20e3);
-  for (std::size_t i = first_slow; i < r.sample_count; i += 8) r.samples_ns[i] = slow_ns;
-  r.time_ns = detail::summarize(r.samples_ns);
-  r.warnings = {{"slow-calls", "some calls are slow"}};
-  return r;
+  std::vector samples_ns(64, 20e3);
+  for (std::size_t i = first_slow; i < samples_ns.size(); i += 8) samples_ns[i] = slow_ns;
+  return by_the_mean(samples_ns);
 }
 
 }  // namespace bench::test

@@ -169,9 +169,9 @@ class History(unittest.TestCase):
         self.assertEqual(self.changes(), [("k/cold", "step", 5)])
         self.assertEqual(self.analysis()["slower"], [])
 
-    def test_slow_calls_are_judged_by_the_mean_in_every_run(self):
+    def test_slow_calls_that_appear_in_files_of_release_1_1_are_a_step(self):
         def night(n):
-            k = result("k", 20e3, warnings=[{"code": "slow-calls"}] * (n >= 20 and n % 2))
+            k = result("k", 20e3, warnings=[{"code": "slow-calls"}] * (n >= 20))
             k["time_ns"]["mean"] = step(n, 20) * random.gauss(1, 0.004)
             return run(n, [k])
 

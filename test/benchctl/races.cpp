@@ -20,7 +20,8 @@ std::vector<result> race(const std::vector<double>& times_us, const char* axis =
     result& r = results.emplace_back(kernel({us * 1e3}, "k"));
     r.axes = {{axis, name}};
     r.id = result_id(r);
-    r.race = race_standing{us < 1.01 * *quickest ? race_outcome::tied : race_outcome::beaten};
+    r.race =
+        race_standing{us < 1.01 * *quickest ? race_outcome::tied : race_outcome::beaten, {axis}};
     if (&us == &*quickest) r.race->outcome = race_outcome::best;
   }
   return results;
@@ -41,10 +42,9 @@ std::string verdicts(std::vector<result> first, std::vector<result> second) {
 }
 
 template <class Script>
-stand_in programs_of(Script results, std::vector<std::string> command = {}) {
+stand_in programs_of(Script results) {
   return stand_in{[=](const process_request& request) {
     document doc = document_of(results(request.side, request.round));
-    doc.run.command = command;
     doc.run.wall_s = 0.1;
     return doc;
   }};
@@ -87,13 +87,11 @@ TEST_CASE("ab follows the winning time while the winner changes from round to ro
 }
 
 TEST_CASE("ab runs every case of a raced sweep while its winning time is open") {
-  stand_in source = programs_of(
-      [](std::size_t side, std::size_t) {
-        std::vector<result> results = race({side == new_side ? 200.0 : 100.0, 120}, "tile");
-        results.push_back(kernel({1e5}, "other"));
-        return results;
-      },
-      {"program", "--best", "tile", "--race"});
+  stand_in source = programs_of([](std::size_t side, std::size_t) {
+    std::vector<result> results = race({side == new_side ? 200.0 : 100.0, 120}, "tile");
+    results.push_back(kernel({1e5}, "other"));
+    return results;
+  });
   experiment trial{{"old", "new"}, {}, {}};
   trial.run(source);
   CHECK(verdicts_of(trial.outcome()) == "beaten beaten same slower regressed");

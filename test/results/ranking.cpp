@@ -27,11 +27,8 @@ result raced(const std::string& name, double ns, race_outcome outcome,
 }
 
 std::string ranking(const document& doc, const std::vector<std::string>& named = {}) {
-  tuning_axes tuning;
-  add_named_axes(tuning, doc, named);
-  add_raced_axes(tuning, doc);
   std::string text;
-  for (const contest& c : rank_contests(doc, tuning)) {
+  for (const contest& c : rank_contests(doc, tuning_axes_of(doc, named))) {
     for (const placing& one : c.ranked) {
       text += choice_text(one.choice) + ' ' + std::string{name_of(one.outcome)} + "; ";
     }
@@ -41,6 +38,18 @@ std::string ranking(const document& doc, const std::vector<std::string>& named =
 }
 
 }  // namespace
+
+TEST_CASE("a claim is weakened by a tie, more by a bar, and most by being out") {
+  const std::vector<claim> claims{{false, false, false, 4},
+                                  {false, false, false, 5},
+                                  {false, false, true, 3},
+                                  {false, true, false, 2},
+                                  {true, false, false, 1}};
+  for (std::size_t i = 0; i < claims.size(); ++i) {
+    CHECK(may_win(claims[i]) == (i < 3));
+    for (std::size_t k = 0; k < claims.size(); ++k) CHECK((claims[i] < claims[k]) == (i < k));
+  }
+}
 
 TEST_CASE("a race's outcomes stand, whatever its times say") {
   CHECK(ranking(document_of({raced("a", 90, beaten), raced("b", 99, tied), raced("c", 100, best),
@@ -57,17 +66,16 @@ TEST_CASE("the intervals decide among the winners of several races") {
         "block=1, variant=a beaten; block=1, variant=b beaten; |");
 }
 
-TEST_CASE("a raced sweep's axes come from its command line") {
+TEST_CASE("a raced sweep's axes come from its results") {
   document doc = document_of({raced("x", 200, beaten, {{"block", 1}}),  //
                               raced("x", 100, best, {{"block", 2}})});
-  doc.run.command = GENERATE(std::vector<std::string>{"p", "--race", "--best", "unroll, block"},
-                             std::vector<std::string>{"p", "--best=block", "--race"});
+  for (result& r : doc.results) r.race->axes = {"unroll", "block"};
   CHECK(ranking(doc) == "block=2 best; block=1 beaten; |");
 }
 
 TEST_CASE("a result that did its work only in the first call cannot win") {
   document doc = document_of({raced("a", 1, best), raced("b", 200, beaten), raced("c", 100, tied)});
-  doc.results[0].warnings = {{"first-call-only", "why"}};
+  doc.results[0].barred_by = "first-call-only";
   CHECK(ranking(doc) == "variant=c best; variant=b beaten; |");
   CHECK_THAT(render_best(doc, {}),
              ContainsSubstring("first-call-only") && ContainsSubstring("\n    k/variant=a/cold\n"));

@@ -3,7 +3,7 @@ add_library(stand_in OBJECT stand_in.cpp)
 target_link_libraries(stand_in PRIVATE bench_internal)
 bench_use_test_header(stand_in)
 
-bench_add_test(passes SOURCES finals.cpp passes.cpp)
+bench_add_test(passes SOURCES passes.cpp)
 bench_add_test(runner SOURCES runner.cpp)
 target_link_libraries(test_runner PRIVATE stand_in)
 

@@ -214,6 +214,10 @@ int main(int argc, char** argv) {
     if (::chdir("below") != 0) return 3;
     bench::add("below", fine).cpu().axis("n", {4});
   }
+  std::vector<std::string> added{"--best", "script", "--race"};
+  if (!variable("ALWAYS_RACE").empty()) {
+    for (std::string& word : added) arguments.push_back(word.data());
+  }
   if (variable("MAIN") == "tuning") add_tuning_benchmarks();
   if (variable("MAIN") == "unsteady") bench::add("pid", fine).cpu().axis("n", {::getpid()});
   if (variable("MAIN") == "once" && note("main") != 0) return 7;

@@ -59,11 +59,15 @@ TEST_CASE("a doubt in any pass is a doubt about the whole") {
   pass.warnings = {{"a", "again"}, {"b", "new"}};
   pass.calibration = calibration{930, 30, 1};
   pass.gated = false;
+  pass.slow_calls = true;
+  pass.barred_by = "b";
   pass.stop = stop_reason::timeout;
   add_pass(total, pass);
 
   CHECK(total.warnings.size() == 2);
   CHECK_FALSE(total.gated);
+  CHECK(total.slow_calls);
+  CHECK(total.barred_by == "b");
   CHECK(total.stop == stop_reason::timeout);
   CHECK(*total.time_ns->ci_low > 0);
   CHECK(total.calibration->overhead_ns == Approx(20));

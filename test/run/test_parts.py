@@ -78,6 +78,7 @@ class Resume(Case):
         self.measure("-b fine -b versus")
         cut = self.document()
         cut["run"] |= {"complete": False, "library_version": "1.0.0"}
+        del cut["run"]["tuning_axes"]
         cut["results"].pop()
         self.out.write_text(json.dumps(cut))
         results = self.measure("-b fine -b versus --resume")

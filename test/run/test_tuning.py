@@ -92,6 +92,14 @@ class RacingCases(Tuning):
         self.assertEqual(self.runs(scripts), [1, 2, 1, 3, 1])
         self.assertLess(results[2]["sample_count"], results[0]["sample_count"])
 
+    def test_a_program_that_makes_its_own_arguments_keeps_its_race(self):
+        results = self.measure("-b tuned -a script=5000,1000", 0, {"ALWAYS_RACE": "1"})
+        run = self.document()["run"]
+        self.assertNotIn("--race", run["command"])
+        self.assertEqual(run["tuning_axes"], ["script"])
+        self.assertEqual([r["race"]["axes"] for r in results], [["script"]] * 2)
+        self.assertRegex(self.stdout, r"script=1000 .* best .*\n.*script=5000 .* beaten ")
+
     def test_each_size_backend_and_device_has_its_own_contest(self):
         self.race(
             "2000,1000,3000", "-a n=1,50 --backend cold,hot -d all", 0, {"STAND_IN_GPUS": "2"}

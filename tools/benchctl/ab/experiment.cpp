@@ -2,6 +2,7 @@
 
 #include "benchctl/ab/filter.hpp"
 #include "benchctl/verdict/winning_time.hpp"
+#include "model/failure.hpp"
 #include "model/format.hpp"
 #include "run/passes.hpp"
 
@@ -41,13 +42,8 @@ const result* find(const results_by_id& index, const std::string& id) {
   return found == index.end() ? nullptr : found->second;
 }
 
-/// Variants are listed with the one that their speed-ups refer to first.
-void update_speedups(std::vector<result>& results) {
-  std::unordered_map<std::string, const result*> baselines;
-  for (result& r : results) {
-    const auto key = format("{}/{}/{}", case_of(r), r.backend, r.device.value_or(0));
-    update_speedup(r, *baselines.emplace(key, &r).first->second);
-  }
+double log_ratio(const result& before, const result& after) {
+  return std::log(after.time_ns->estimate / before.time_ns->estimate);
 }
 
 }  // namespace
@@ -151,7 +147,7 @@ void experiment::begin(round_outcome first) {
     tracked_result& t = tracked_.emplace_back();
     t.index = {static_cast<std::size_t>(pair.before - before.results.data()),
                static_cast<std::size_t>(pair.after - after.results.data())};
-    add_pair(t, *pair.before, *pair.after);
+    t.rounds = {log_ratio(*pair.before, *pair.after)};
   }
 }
 
@@ -166,7 +162,7 @@ void experiment::add_round(round_outcome round) {
     const std::array<const result*, 2> got{find(index[old_side], total(t, old_side).id),
                                            find(index[new_side], total(t, new_side).id)};
     if (has_time(got[old_side]) && has_time(got[new_side])) {
-      add_pair(t, *got[old_side], *got[new_side]);
+      t.rounds.push_back(log_ratio(*got[old_side], *got[new_side]));
       for (const std::size_t side : {old_side, new_side}) {
         add_pass(sides_.at(side).content.results[t.index.at(side)], *got.at(side));
       }
@@ -183,17 +179,13 @@ void experiment::add_round(round_outcome round) {
   }
   for (const std::size_t side : {old_side, new_side}) {
     document& doc = sides_.at(side).content;
-    update_speedups(doc.results);
-    for (const result& r : doc.results) doc.run.repeat = std::max(doc.run.repeat, passes_of(r));
+    std::vector<result*> all;
+    for (result& r : doc.results) {
+      all.push_back(&r);
+      doc.run.repeat = std::max(doc.run.repeat, passes_of(r));
+    }
+    update_speedups(all);
   }
-}
-
-void experiment::add_pair(tracked_result& t, const result& before, const result& after) {
-  const auto log_ratio = [&](figure which) {
-    return std::log(*judged_ns(after, which) / *judged_ns(before, which));
-  };
-  t.estimates.push_back(log_ratio(figure::estimate));
-  t.means.push_back(log_ratio(figure::mean));
 }
 
 /// A case that NEW fails is lost at once, as under `--repeat`. One that is merely absent may be so
@@ -213,11 +205,8 @@ void experiment::miss(tracked_result& t, std::size_t side, const result* got,
   const std::string cause = got != nullptr
                                 ? got->message.value_or("it gave no time")
                                 : "the program " + (failure.empty() ? "left it out" : failure);
-  r.status = status::failed;
-  r.cause = got != nullptr ? got->cause : std::nullopt;
-  r.message = format("in round {}: {}", effort_.rounds, cause);
-  r.time_ns.reset();
-  r.speedup.reset();
+  reject(r, {status::failed, got != nullptr ? got->cause : std::nullopt,
+             format("in round {}: {}", effort_.rounds, cause)});
 }
 
 void experiment::examine_open(std::size_t rounds_left) {
@@ -231,7 +220,7 @@ void experiment::examine_open(std::size_t rounds_left) {
                              std::hypot(noise_floor(before), noise_floor(after)),
                              std::hypot(usual_noise(before), usual_noise(after)),
                              std::max(mode_gap(before, 1), mode_gap(after, 1))};
-    t.found = examine(figure_for(before, after) == figure::mean ? t.means : t.estimates, design);
+    t.found = examine(t.rounds, design);
     t.open = !t.found.settled;
   }
 }

@@ -2,6 +2,7 @@
 
 #include "benchctl/ab/sequential.hpp"
 #include "benchctl/compare/output.hpp"
+#include "contest/ranking.hpp"
 
 #include <bench/sampling.hpp>
 
@@ -64,8 +65,7 @@ class experiment {
   /// A result that both programs gave a time for in the first round.
   struct tracked_result {
     std::array<std::size_t, 2> index;     ///< in each side's results
-    std::vector<double> estimates;        ///< the logarithm of each round's ratio
-    std::vector<double> means;            ///< the same, of the plain means
+    std::vector<double> rounds;           ///< the logarithm of each round's ratio
     std::array<std::size_t, 2> misses{};  ///< rounds in which a side gave it no time
     test_outcome found;
     bool open = true;
@@ -76,7 +76,6 @@ class experiment {
   [[nodiscard]] std::vector<std::string> open_cases() const;
   void begin(round_outcome first);
   void add_round(round_outcome round);
-  void add_pair(tracked_result& t, const result& before, const result& after);
   void miss(tracked_result& t, std::size_t side, const result* got, const std::string& failure);
   void examine_open(std::size_t rounds_left);
   [[nodiscard]] std::size_t open_count() const;
@@ -87,7 +86,7 @@ class experiment {
   std::optional<seconds> budget_;
   std::vector<tracked_result> tracked_;
   std::vector<warning> warnings_;
-  tuning_axes raced_;
+  axes_by_benchmark raced_;
   ab_effort effort_;
   bool filtering_ = true;  ///< off once a program has not measured the cases that it was asked for
 };

@@ -3,6 +3,7 @@
 #include "benchctl/verdict/comparison.hpp"
 #include "benchctl/verdict/winning_time.hpp"
 #include "model/format.hpp"
+#include "model/grouping.hpp"
 #include "model/identity.hpp"
 
 #include <bench/error.hpp>
@@ -40,20 +41,17 @@ int result_pool::device_number(const std::string& model) {
 /// A tool that re-saves a file may sort its axes, and a contest's key depends on their order.
 void result_pool::order_axes(result& r) {
   auto& order = axis_order_[r.benchmark];
+  for (const axis_value& axis : r.axes) add_once(order, axis.name);
   const auto place = [&](const axis_value& a) {
     return std::find(order.begin(), order.end(), a.name);
   };
-  for (const axis_value& axis : r.axes) {
-    if (place(axis) == order.end()) order.push_back(axis.name);
-  }
   std::sort(r.axes.begin(), r.axes.end(),
             [&](const axis_value& a, const axis_value& b) { return place(a) < place(b); });
 }
 
 void result_pool::add(document doc) {
   remove_winning_times(doc);
-  add_named_axes(tuning_, doc, named_.empty() ? best_axes_of(doc.run) : named_);
-  add_raced_axes(tuning_, doc);
+  tuning_ = tuning_axes_of(doc, named_.empty() ? doc.run.tuning_axes : named_, std::move(tuning_));
   for (result& r : doc.results) {
     if (r.device) {
       const device_info* device = device_of(r, doc.devices);

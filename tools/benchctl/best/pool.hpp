@@ -39,7 +39,7 @@ class result_pool {
   void order_axes(result& r);
 
   std::vector<std::string> named_;
-  tuning_axes tuning_;
+  axes_by_benchmark tuning_;
   document all_;
   std::vector<std::size_t> sources_;  ///< for each of the results
   std::size_t source_count_ = 0;

@@ -1,6 +1,7 @@
 #include "benchctl/compare/command.hpp"
 
 #include "benchctl/output.hpp"
+#include "benchctl/verdict/winning_time.hpp"
 
 #include <bench/error.hpp>
 

@@ -69,7 +69,7 @@ std::string notes_cell(const comparison_view& view, const compared_pair& pair) {
   if (!pair.ratio) return pair.after->message.value_or("");
   std::vector<std::string> notes;
   if (pair.suspect) notes.emplace_back("may be much slower");
-  if (pair.figure == figure::mean) notes.emplace_back("mean, with slow calls");
+  if (pair.has_slow_calls()) notes.emplace_back("mean, with slow calls");
   if (pair.disturbed > 0) {
     notes.push_back(count_of(pair.disturbed, view.effort ? "disturbed round" : "disturbed run") +
                     " left out");
@@ -204,7 +204,7 @@ json_out pair_json(const compared_pair& pair) {
           {"verdict", std::string{name_of(pair.verdict)}},
           {"ratio", pair.ratio ? interval_json(*pair.ratio) : json_out{}},
           {"suspect", pair.suspect},
-          {"figure", pair.figure == figure::mean ? "mean" : "estimate"},
+          {"figure", pair.has_slow_calls() ? "mean" : "estimate"},
           {"disturbed", pair.disturbed},
           {"before", side_json(pair.before, judged(pair.before_ns))},
           {"after", side_json(pair.after, judged(pair.after_ns))}};

@@ -31,7 +31,7 @@ constexpr std::array<exporter, 4> exporters{{{"gbench", render_gbench, false},
 
 /// Gives a dashboard each race's winning time, in place of the rough times of its losers.
 void replace_beaten(document& doc) {
-  add_winning_times(doc);
+  add_winning_times(doc, tuning_axes_of(doc));
   const auto beaten = std::remove_if(doc.results.begin(), doc.results.end(), is_beaten);
   const auto count = static_cast<std::size_t>(doc.results.end() - beaten);
   if (count > 0) print_error("left out, as beaten in a race: " + count_of(count, "result"));

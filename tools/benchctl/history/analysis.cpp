@@ -86,7 +86,7 @@ void add_trend(track_analysis& analysis, const timed_points& points, bool curren
                const timeline& history, double threshold_percent) {
   std::vector<series_point> series;
   series.reserve(points.size());
-  for (const observation* o : points) series.push_back({o->run, analysis.ns_of(*o)});
+  for (const observation* o : points) series.push_back({o->run, o->time->estimate});
   const trend found = find_changes(series, threshold_percent);
 
   trend& all = analysis.trend;
@@ -103,7 +103,6 @@ track_analysis analyze_track(const track& t, const timeline& history, double thr
   timed_points timed;
   for (const observation& o : t.points) {
     if (o.time) timed.push_back(&o);
-    if (o.figure == figure::mean) analysis.figure = figure::mean;
   }
   if (timed.empty() || t.replaced) return analysis;
   const bool beaten = t.points.back().beaten;

@@ -19,17 +19,12 @@ struct coincidence {
 
 struct track_analysis {
   const detail::track* track = nullptr;
-  detail::figure figure = figure::estimate;
   bool judged = false;  ///< it has enough times
   bool lost = false;    ///< it had a time, and has none in the newest run that holds it
   /// Only a result that is still being measured can be slower now.
   detail::trend trend;
   std::vector<std::vector<coincidence>> coincidences;  ///< for each of the trend's changes
 
-  /// The time of a timed observation, by the figure that is judged.
-  [[nodiscard]] double ns_of(const observation& seen) const {
-    return figure == figure::mean ? seen.mean_ns : seen.time->estimate;
-  }
   /// These two are for a result that is slower now.
   [[nodiscard]] const change& slowdown() const { return trend.changes[*trend.slower_since]; }
   [[nodiscard]] double slower_by() const { return trend.fit.back().ns / slowdown().before_ns; }

@@ -5,6 +5,7 @@
 #include "io/json_out.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
+#include "model/rates.hpp"
 #include "model/units.hpp"
 #include "render/page.hpp"
 
@@ -80,7 +81,6 @@ std::string notes_on(const located_change& c) {
   if (c.fails) add("recent");
   if (c.kind == change_kind::drift) add(format("until run {}", c.last_run));
   if (c.previous_run + 1 < c.run) add(format("last unchanged in run {}", c.previous_run));
-  if (c.of->figure == figure::mean) add("by the mean");
   if (!c.coincidences->empty()) add("coincides with a " + describe(*c.coincidences));
   return text;
 }

@@ -35,7 +35,7 @@ class collector {
  public:
   void add(named_document file) {
     const std::size_t run = runs_.size();
-    add_winning_times(file.content);
+    add_winning_times(file.content, tuning_axes_of(file.content));
     std::vector<result> results = std::exchange(file.content.results, {});
     const document& doc = runs_.emplace_back(std::move(file)).content;
     started_.push_back(in_utc(doc.run.started));
@@ -84,11 +84,7 @@ class collector {
   static observation observe(result r, std::size_t run) {
     observation seen{run, r.device};
     seen.beaten = is_beaten(r);
-    if (const auto mean = judged_ns(r, figure::mean)) {
-      seen.time = *r.time_ns;
-      seen.mean_ns = *mean;
-      seen.figure = figure_for(r);
-    }
+    if (const timing* time = precise_time_of(r)) seen.time = *time;
     seen.whole = std::make_shared<const result>(std::move(r));
     return seen;
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "benchctl/input/input.hpp"
-#include "benchctl/verdict/figure.hpp"
 #include "benchctl/verdict/judged_time.hpp"
 
 #include <cstddef>
@@ -17,8 +16,6 @@ struct observation {
   std::size_t run = 0;
   std::optional<int> device;
   std::optional<interval> time;
-  double mean_ns = 0;  ///< the time by `figure::mean`
-  detail::figure figure = figure::estimate;
   bool beaten = false;  ///< it lost a race, and so has no `time`
   /// The whole result is kept for the newest observation, and for the timed ones of a result that
   /// has too few for `find_changes`.

@@ -160,6 +160,7 @@ void read_state(const json_node& state, const std::string& benchmark,
     if (!time) continue;
     result& r = add(how.backend, status::ok);
     r.time_ns = time;
+    r.time_kind = r.device ? time_kind::gpu : time_kind::host;
     r.sample_count = count;
     r.wall_s = found.find(prefix + "walltime").value_or(0);
     r.conditions.sm_clock_mhz = found.find(prefix + "sm_clock_rate/mean", 1e-6);

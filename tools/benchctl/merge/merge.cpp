@@ -1,9 +1,9 @@
 #include "benchctl/merge/merge.hpp"
 
 #include "benchctl/output.hpp"
-#include "contest/ranking.hpp"
 #include "io/json.hpp"
 #include "model/format.hpp"
+#include "model/grouping.hpp"
 #include "model/labels.hpp"
 
 #include <bench/error.hpp>
@@ -88,34 +88,13 @@ std::optional<merged_shards> join_shards(const file_list& files) {
   return all;
 }
 
-/// libbench 1.0 did not record which shards it had merged. Such a file may hold those that seem to
-/// be missing.
+/// An incomplete file of the same plan that names no shards may hold those that seem to be missing.
 const named_document* unrecorded_merge(const file_list& files, const merged_shards& held) {
   const auto found = std::find_if(files.begin(), files.end(), [&](const named_document& file) {
     const run_info& run = file.content.run;
     return !shards_in(run) && !run.complete && !run.plan.empty() && run.plan == held.plan;
   });
   return found == files.end() ? nullptr : &*found;
-}
-
-/// The command line is the only record of a sweep's tuning axes, and a merged file has just one.
-/// Without its axes, a raced sweep would have no winning time to judge.
-const run_info& run_with_tuning_axes(const file_list& files) {
-  const auto swept = [](const named_document& file) {
-    const auto axes = raced_sweep_axes(file.content.run);
-    return std::set<std::string>{axes.begin(), axes.end()};
-  };
-  const auto claim = [&](const named_document& file) {
-    return std::pair{!swept(file).empty(), !best_axes_of(file.content.run).empty()};
-  };
-  const named_document& chosen =
-      *std::max_element(files.begin(), files.end(),
-                        [&](const auto& a, const auto& b) { return claim(a) < claim(b); });
-  for (const named_document& file : files) {
-    if (swept(file).empty() || swept(file) == swept(chosen)) continue;
-    refuse(chosen, file, "they were raced over different --best axes, and a file records one set");
-  }
-  return chosen.content.run;
 }
 
 /// Ids hold the ordinal, so one ordinal must mean one model. It may be several cards.
@@ -159,10 +138,10 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
                   gather("the CUDA driver", [](run r) { return r.versions.cuda_driver; }),
                   gather("the CUDA runtime", [](run r) { return r.versions.cuda_runtime; })};
 
-  gather("--best", [](run r) { return format("{}", fmt::join(best_axes_of(r), ",")); });
+  gather("--best", [](run r) { return format("{}", fmt::join(r.tuning_axes, ",")); });
 
   run first = files.front().content.run;
-  all.command = run_with_tuning_axes(files).command;
+  all.command = first.command;
   all.plan = first.plan;
   all.repeat = first.repeat;
   for (const named_document& file : files) {
@@ -173,6 +152,7 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
     all.repeat = std::min(all.repeat, r.repeat);
     if (r.wall_s) all.wall_s = all.wall_s.value_or(0) + *r.wall_s;
     if (r.cuda_startup_s) all.cuda_startup_s = all.cuda_startup_s.value_or(0) + *r.cuda_startup_s;
+    for (const std::string& axis : r.tuning_axes) add_once(all.tuning_axes, axis);
     all.tags.insert(r.tags.begin(), r.tags.end());
   }
   for (auto& tag : all.tags) {

@@ -27,8 +27,8 @@ std::string points_json(const track_analysis& a) {
   std::string text;
   for (const observation& o : a.track->points) {
     if (!o.time) continue;
-    text += format("{}[{},{}", text.empty() ? "" : ",", o.run, a.ns_of(o));
-    const bool has_interval = a.figure == figure::estimate && o.time->ci_low && o.time->ci_high;
+    text += format("{}[{},{}", text.empty() ? "" : ",", o.run, o.time->estimate);
+    const bool has_interval = o.time->ci_low && o.time->ci_high;
     text += has_interval ? format(",{},{}]", *o.time->ci_low, *o.time->ci_high) : "]";
   }
   return '[' + text + ']';
@@ -55,7 +55,7 @@ json_out steps_json(const track_analysis& a, const neighbour_steps& neighbours) 
       steps.push_back({{"run", o.run}, {"ratio", interval_json(ratio)}, {"before_ns", before_ns}});
       if (verdict) steps.back()["verdict"] = std::string{name_of(*verdict)};
     }
-    if (o.time) before_ns = a.ns_of(o);
+    if (o.time) before_ns = o.time->estimate;
   }
   if (a.lost) steps.push_back({{"run", a.track->points.back().run}, {"verdict", "lost"}});
   return steps;
@@ -89,10 +89,9 @@ std::string history_json(const track_analysis& a, const neighbour_steps& neighbo
     fit.push_back(format("[{},{}]", p.run, round_figure(p.ns)));
   }
   const json_out steps = steps_json(a, neighbours);
-  return format(
-      R"({{"winning_time":{},"by_mean":{},"points":{},"fit":[{}],"steps":{},"standing":{}}})",
-      is_winning_time(a.track->newest()), a.figure == figure::mean, points_json(a),
-      fmt::join(fit, ","), dump(steps), dump(standing_json(a, steps)));
+  return format(R"({{"winning_time":{},"points":{},"fit":[{}],"steps":{},"standing":{}}})",
+                is_winning_time(a.track->newest()), points_json(a), fmt::join(fit, ","),
+                dump(steps), dump(standing_json(a, steps)));
 }
 
 /// A run's file, with only the results that no later run holds.

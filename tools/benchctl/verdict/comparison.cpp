@@ -2,8 +2,6 @@
 
 #include "benchctl/verdict/differences.hpp"
 #include "benchctl/verdict/judge.hpp"
-#include "benchctl/verdict/judged_time.hpp"
-#include "benchctl/verdict/winning_time.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/rates.hpp"
@@ -38,6 +36,21 @@ void pair_variants_with_ended_cases(std::vector<compared_pair>& pairs, const doc
     return pair.before == nullptr && paired.count(pair.after) != 0;
   };
   pairs.erase(std::remove_if(pairs.begin(), pairs.end(), replaced), pairs.end());
+}
+
+/// Whether a result has a time, or had one until `choose_time` found no busy time to put there.
+bool was_timed(const result* r) {
+  return has_time(r) ||
+         (r != nullptr && r->time_kind == time_kind::busy && r->status == status::unsupported);
+}
+
+/// Whether two results that were both timed cannot be judged, because only one holds a busy time,
+/// or because one that should hold it does not.
+bool busy_time_is_missing(const result* before, const result* after) {
+  if (!was_timed(before) || !was_timed(after)) return false;
+  if (!has_time(before) || !has_time(after)) return true;
+  return !before->gated && !after->gated &&
+         (before->time_kind == time_kind::busy) != (after->time_kind == time_kind::busy);
 }
 
 }  // namespace
@@ -104,13 +117,6 @@ void summarize(comparison& c, const compare_options& options) {
     c.judged |= pair.ratio.has_value();
   }
   c.inconclusive |= !c.judged && !c.regressed;
-}
-
-tuning_axes add_winning_times(document& before, document& after) {
-  tuning_axes raced;
-  for (const document* doc : {&before, &after}) add_raced_axes(raced, *doc);
-  for (document* doc : {&before, &after}) add_winning_times(*doc, raced);
-  return raced;
 }
 
 comparison compare(const named_document& before, const named_document& after,

@@ -1,10 +1,8 @@
 #pragma once
 
 #include "benchctl/input/input.hpp"
-#include "benchctl/verdict/figure.hpp"
 #include "benchctl/verdict/noise.hpp"
-
-#include <bench/result.hpp>
+#include "contest/claim.hpp"
 
 #include <cstddef>
 #include <optional>
@@ -47,10 +45,13 @@ struct compared_pair {
   bool lacks_busy_time = false;  ///< it is not judged, because a side has no busy time
 
   // What the ratio was made from.
-  detail::figure figure = figure::estimate;
   double before_ns = 0;
   double after_ns = 0;
   std::size_t disturbed = 0;  ///< passes or rounds that were left out
+
+  [[nodiscard]] bool has_slow_calls() const {
+    return ratio && (before->slow_calls || after->slow_calls);
+  }
 };
 
 struct comparison {
@@ -62,6 +63,8 @@ struct comparison {
   bool inconclusive = false;  ///< a pair is suspect, or none could be judged
 };
 
+/// Whether there is a result, with a time that can be judged.
+inline bool has_time(const result* r) { return r != nullptr && precise_time_of(*r) != nullptr; }
 inline bool was_beaten(const result* r) { return r != nullptr && is_beaten(*r); }
 
 /// What makes results of different runs the same one: benchmark, axes in any order, backend and
@@ -73,10 +76,6 @@ std::vector<compared_pair> pair_up(const document& before, const document& after
 
 /// Sets what a comparison says as a whole from the verdicts of its pairs.
 void summarize(comparison& c, const compare_options& options);
-
-/// Adds to both runs the winning time of whatever either of them raced, for `compare` to judge.
-/// Returns the axes that were raced.
-tuning_axes add_winning_times(document& before, document& after);
 
 comparison compare(const named_document& before, const named_document& after,
                    const compare_options& options = {});

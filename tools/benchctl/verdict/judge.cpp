@@ -139,7 +139,7 @@ bounds bounds_of(const trial& t, const margins& margin, double scale) {
   const bounds usual{change - reach, change + reach};
   const bool two_passes = t.pair->before->passes_ns.size() == 2 ||  //
                           t.pair->after->passes_ns.size() == 2;
-  if (!two_passes || t.pair->figure != figure::estimate) return usual;
+  if (!two_passes || t.pair->before->slow_calls || t.pair->after->slow_calls) return usual;
   // Two passes that disagree do not show which was disturbed. A change that holds whichever of
   // them is believed still stands, as it would have after one pass.
   const bounds before = range_of(t.before);
@@ -192,8 +192,7 @@ std::vector<warning> judge(std::vector<compared_pair>& pairs, double threshold_p
   std::vector<trial> trials;
   for (compared_pair& pair : pairs) {
     if (!has_time(pair.before) || !has_time(pair.after) || pair.lacks_busy_time) continue;
-    pair.figure = figure_for(*pair.before, *pair.after);
-    trials.push_back({&pair, {*pair.before, pair.figure}, {*pair.after, pair.figure}});
+    trials.push_back({&pair, log_time{*pair.before}, log_time{*pair.after}});
   }
   if (trials.empty()) return {};
 

@@ -35,7 +35,7 @@ double error_within_process(const result& r) {
 /// Whether the samples show a slow call after every so many calls. A few gaps may differ, where a
 /// sample was discarded or another pass began.
 bool slow_calls_are_periodic(const result& r) {
-  const double limit = (r.time_ns->estimate + r.time_ns->max) / 2;
+  const double limit = (r.time_ns->median + r.time_ns->max) / 2;
   std::vector<double> gaps;
   std::optional<std::size_t> previous;
   for (std::size_t i = 0; i < r.samples_ns.size(); ++i) {
@@ -56,30 +56,32 @@ double error_from_slow_calls(const result& r) {
   const timing& time = *r.time_ns;
   const double processes = std::max(1.0, static_cast<double>(r.passes_ns.size()));
   const double one_call =
-      (time.max - time.estimate) / static_cast<double>(r.sample_count) / time.mean;
+      (time.max - time.median) / static_cast<double>(r.sample_count) / time.mean;
   return std::min(plain_error(r), std::sqrt(processes) * one_call / 2);
 }
 
 }  // namespace
 
-log_time::log_time(const result& r, figure which)
-    : ns{*judged_ns(r, which)}, floor{noise_floor(r)}, usual{usual_noise(r)} {
+log_time::log_time(const result& r)
+    : ns{r.time_ns->estimate}, floor{noise_floor(r)}, usual{usual_noise(r)} {
   const auto is_time = [](double pass) { return pass > 0 && std::isfinite(pass); };
   if (r.passes_ns.size() > 1 && std::all_of(r.passes_ns.begin(), r.passes_ns.end(), is_time)) {
     for (const double pass : r.passes_ns) passes.push_back(std::log(pass));
-    passes = without_disturbed(passes, (undisturbed_floors * floor) + detail::mode_gap(r, 1));
+    // A pass that met more slow calls than the others was not disturbed.
+    const double least_distance = (undisturbed_floors * floor) + detail::mode_gap(r, 1);
+    if (!r.slow_calls) passes = without_disturbed(passes, least_distance);
     disturbed = r.passes_ns.size() - passes.size();
   } else {
-    passes = {std::log(r.time_ns->estimate)};
+    passes = {std::log(ns)};
     // The interval of a result with slow calls is widened by them, and they are allowed for below.
-    if (figure_for(r) != figure::mean) own_error = error_within_process(r);
+    if (!r.slow_calls) own_error = error_within_process(r);
   }
   const spread across{passes};
-  if (disturbed > 0 && which == figure::estimate) ns = std::exp(across.mean);
+  if (disturbed > 0) ns = std::exp(across.mean);
   value = std::log(ns);
   deviation = across.deviation;
   mode_gap = detail::mode_gap(r, passes.size());
-  if (which == figure::mean) slow_call_error = error_from_slow_calls(r);
+  if (r.slow_calls) slow_call_error = error_from_slow_calls(r);
 }
 
 }  // namespace bench::detail

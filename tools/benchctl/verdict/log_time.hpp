@@ -1,7 +1,5 @@
 #pragma once
 
-#include "benchctl/verdict/figure.hpp"
-
 #include <bench/result.hpp>
 
 #include <cstddef>
@@ -12,11 +10,11 @@ namespace bench::detail {
 /// What one result says about the logarithm of its time.
 struct log_time {
   /// The result must have a time.
-  log_time(const result& r, figure which);
+  explicit log_time(const result& r);
 
   std::vector<double> passes;  ///< each process's estimate, less those that were disturbed
   std::size_t disturbed = 0;   ///< how many were left out
-  double ns = 0;               ///< the figure that is judged
+  double ns = 0;               ///< the estimate, less the disturbed passes
   double value = 0;            ///< its logarithm
   double deviation = 0;        ///< between the passes, as measured
   double floor = 0;            ///< between processes, as assumed

@@ -28,8 +28,8 @@ constexpr double launch_gap_ns = 200;  ///< the least for a call, and the most f
 /// Where its buffers lie can move a short kernel by this much.
 constexpr double placement_ns = 400;
 
-/// libbench 1.0 often timed a call of several operations at one phase of a launch cost that repeats
-/// every eight launches. Its results are those that do not count their operations.
+/// A call whose operations were not counted may have several, and may have been timed at one phase
+/// of a launch cost that repeats every eight launches.
 constexpr double phase_ns = 1500;
 constexpr double uncounted_gaps_fraction = 0.08;
 constexpr double uncounted_gaps_most_ns = 8000;

@@ -27,7 +27,7 @@ result winning_time_of(const placing& winner) {
 
 }  // namespace
 
-void add_winning_times(document& doc, const tuning_axes& tuning) {
+void add_winning_times(document& doc, const axes_by_benchmark& tuning) {
   std::vector<result> added;
   for (const contest& c : rank_contests(doc, tuning)) {
     if (const placing* winner = c.winner()) added.push_back(winning_time_of(*winner));
@@ -35,10 +35,10 @@ void add_winning_times(document& doc, const tuning_axes& tuning) {
   std::move(added.begin(), added.end(), std::back_inserter(doc.results));
 }
 
-void add_winning_times(document& doc) {
-  tuning_axes tuning;
-  add_raced_axes(tuning, doc);
-  add_winning_times(doc, tuning);
+axes_by_benchmark add_winning_times(document& before, document& after) {
+  axes_by_benchmark raced = tuning_axes_of(after, {}, tuning_axes_of(before));
+  for (document* doc : {&before, &after}) add_winning_times(*doc, raced);
+  return raced;
 }
 
 void remove_winning_times(document& doc) {

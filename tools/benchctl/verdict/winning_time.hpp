@@ -9,9 +9,9 @@
 namespace bench::detail {
 
 /// Appends one for each contest that has a winner, whether or not this document raced it.
-void add_winning_times(document& doc, const tuning_axes& tuning);
-/// The same for the document's own races.
-void add_winning_times(document& doc);
+void add_winning_times(document& doc, const axes_by_benchmark& tuning);
+/// Adds to both runs the winning time of whatever either of them raced, and returns those axes.
+axes_by_benchmark add_winning_times(document& before, document& after);
 void remove_winning_times(document& doc);
 
 bool is_winning_time(const result& r);

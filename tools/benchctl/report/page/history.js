@@ -33,7 +33,7 @@ function historyPlot({history, backend}) {
   const stride = Math.ceil((last - first + 1) / 8);
   const ticks = [...runs.keys()].filter(i => i >= first && i <= last && (last - i) % stride === 0);
   return plot({title: 'Run', ticks, format: i => runs[i].label},
-      {title: history.by_mean ? 'Mean time' : 'Time', format: time, margin: 0.02},
+      {title: 'Time', format: time, margin: 0.02},
       [{color: backendColor(backend), line: fit.length === 0, points, crowded: fit.length > 0},
        ...fit.length > 0 ? [{color: 'var(--text)', guide: true, points: fit}] : []]);
 }

@@ -22,7 +22,7 @@ function winnersCard({problem, field, rows}) {
             {estimate: Math.min(full, result.time_ns.estimate)} : result.time_ns,
         full, isLeader({outcome}) ? backendColor(result.backend) : 'var(--muted)'),
     badge(outcomeTones[outcome], outcome, outcome === 'passed over' ?
-        'It has the warning first-call-only: the timed calls may not have done the work.' : ''),
+        `It has the warning ${result.barred_by}, and so cannot win.` : ''),
     h('span', {title: span(result.time_ns, time)}, timeText(result)),
     lead === 'best' && outcome !== 'best' &&
         h('span.muted', change(result.time_ns.estimate / first.time_ns.estimate)),

@@ -39,7 +39,7 @@ TEST_CASE("a time that only the first call earned wins only if all are such") {
   std::vector<result> results(2);
   const auto outcomes = decide(results, [&](std::size_t i) {
     result r = timed(1000 * static_cast<double>(i + 1));
-    if (i < doubtful) r.warnings = {{"first-call-only", ""}};
+    if (i < doubtful) r.barred_by = "first-call-only";
     return r;
   });
   CHECK_FALSE(time_to_beat_from(results[0]));
