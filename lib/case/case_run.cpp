@@ -232,6 +232,7 @@ void case_run::measure_with(backend& chosen, std::deque<case_workload>& workload
   for (std::size_t i = 0; i < results.size(); ++i) {
     result& r = results[i];
     r.wall_s = each.count();
+    if (r.time_ns) r.time_kind = chosen.traits().host_timed ? time_kind::host : time_kind::gpu;
     if (gpu_ && r.status == status::ok) {
       append(r.warnings, review_build(job_.build, workloads[i].profile(), gpu_->info()));
     }

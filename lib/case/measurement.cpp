@@ -51,6 +51,7 @@ void record(const context& ctx, candidate& c, result& r) {
   r.conditions.power_w = c.power_w;
   r.warnings = c.warnings;
   if (c.source.gated() && slow_calls{kept}.recur()) {
+    r.slow_calls = true;
     r.warnings.push_back(warnings::slow_calls(r.time_ns->mean));
   }
   if (c.outcome) r.race = {*c.outcome};
@@ -59,7 +60,7 @@ void record(const context& ctx, candidate& c, result& r) {
   if (recheck) work.check_again();
   if (!c.outcome) judge_first_call(work.profile(), kept.ns, c.source.batch());
   if (work.profile().first_call_only && !(recheck && work.check_is_conclusive())) {
-    r.warnings.push_back(warnings::first_call_only());
+    r.barred_by = r.warnings.emplace_back(warnings::first_call_only()).code;
   }
   c.source.describe(r);
   if (fully_measured) c.source.annotate(r);

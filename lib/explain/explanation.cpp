@@ -36,6 +36,7 @@ std::optional<call_evidence> gather_evidence(const context& ctx, case_workload& 
 }
 
 void add_findings(result& described, const call_evidence& seen, const device_info& gpu) {
+  described.explained = true;
   described.findings = draw_findings(seen, described, gpu);
   if (!described.breakdown) described.breakdown = seen.call;
   if (described.counters.empty()) described.counters = seen.counters;
