@@ -73,8 +73,7 @@ class BENCH_DETAIL_EXPORT state {
   /// The work that one call does; rates are derived from it.
   state& items(std::uint64_t count);
   state& bytes(std::uint64_t read, std::uint64_t written = 0);
-  state& flops(double count);  ///< of `arithmetic::fp32`
-  state& flops(double count, arithmetic kind);
+  state& flops(double count, arithmetic kind = arithmetic::fp32);
   /// A figure of your own, reported as given.
   state& metric(std::string name, double amount, std::string unit = {});
 

@@ -67,20 +67,13 @@ state& state::bytes(std::uint64_t read, std::uint64_t written) {
   return *this;
 }
 
-// This overload takes any count, because programs written against 1.0 may pass any.
-state& state::flops(double count) {
-  work& declared = run_.describe().work;
-  declared.flops = count;
-  declared.arithmetic = arithmetic::fp32;
-  return *this;
-}
-
 state& state::flops(double count, arithmetic kind) {
   if (!std::isfinite(count) || count < 0) {
     throw usage_error{detail::format("flops must be a count of zero or more, not {}", count)};
   }
-  flops(count);
-  run_.describe().work.arithmetic = kind;
+  work& declared = run_.describe().work;
+  declared.flops = count;
+  declared.arithmetic = kind;
   return *this;
 }
 

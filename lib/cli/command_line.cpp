@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace bench::detail {
 namespace {
@@ -105,19 +104,6 @@ void check_race(const options& o) {
   if (o.profile) throw usage_error{"--race needs times, and --profile takes none"};
 }
 
-/// A program may have had an option of one of these names before the library did, and keeps it.
-option_group without_taken_names(option_group group, const std::vector<option_rule>& users_rules) {
-  const std::set<std::string> newer_than_1_0{"--race", "--recheck", "--warm-up"};
-  const auto taken = [&](const option_rule& rule) {
-    return newer_than_1_0.count(rule.names) != 0 &&
-           std::any_of(users_rules.begin(), users_rules.end(),
-                       [&](const option_rule& own) { return own.names == rule.names; });
-  };
-  auto& rules = group.rules;
-  rules.erase(std::remove_if(rules.begin(), rules.end(), taken), rules.end());
-  return group;
-}
-
 void check_combination(const options& o) {
   if (o.run.race) check_race(o);
   if (o.run.resume && (!o.run.json || *o.run.json == "-")) {
@@ -141,7 +127,7 @@ options parse_command_line(const std::string& program, std::vector<std::string> 
                            const std::vector<option_rule>& users_rules) {
   try {
     parser p{program};
-    for (const auto& group : built_in_options()) p.add(without_taken_names(group, users_rules));
+    for (const auto& group : built_in_options()) p.add(group);
     p.add({"This program's own", users_rules});
     options parsed = p.parse(std::move(arguments));
     check_combination(parsed);

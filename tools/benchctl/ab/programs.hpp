@@ -12,8 +12,8 @@
 
 namespace bench::detail {
 
-/// Runs the real programs, with only the options that libbench 1.0 has. While one runs, a line on
-/// standard error shows the progress, if that is a terminal.
+/// Runs the real programs. While one runs, a line on standard error shows the progress, if that is
+/// a terminal.
 class programs final : public process_source {
  public:
   /// A name without a slash is looked for in the current folder, and then along PATH.
