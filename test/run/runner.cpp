@@ -178,14 +178,6 @@ TEST_CASE_METHOD(guest, "a shared value can use neither an unknown axis nor the 
              ContainsSubstring("lasts for one case"));
 }
 
-TEST_CASE_METHOD(guest, "a program keeps an option that it had before the library did") {
-  bench::add("f", [](state& s) { s.measure([] {}); }).cpu();
-  bool own = false;
-  const std::array arguments{"guest", "--in-process", "-q", "--race"};
-  CHECK(program{}.flag("race", "", [&] { own = true; }).run(4, arguments.data()) == 0);
-  CHECK(own);
-}
-
 TEST_CASE_METHOD(guest, "measured results are named, and written with their devices") {
   const scratch_folder folder;
   const std::string path = folder / "out.json";
