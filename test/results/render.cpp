@@ -122,7 +122,7 @@ TEST_CASE("a limit takes the place of the share of DRAM's peak, and findings fol
   result gemm = timed_result("gemm", 1e6);
   gemm.work = {{}, 1'000'000, 0, 7.48e11, arithmetic::bf16};
   gemm.limit = limit{limited_by::compute, 7e5, 0.7, 900, 1e3, 7e5};
-  gemm.settings.explain = true;
+  gemm.settings.explain = gemm.explained = true;
   gemm.counters = {{"x.sum", 1, ""}};
   document doc = document_of({gemm});
   doc.devices[0].peak_bytes_per_s = 3e12;
