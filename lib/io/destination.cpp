@@ -1,5 +1,6 @@
 #include "io/destination.hpp"
 
+#include "io/descriptor.hpp"
 #include "model/format.hpp"
 
 #include <bench/error.hpp>
@@ -23,23 +24,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class open_file {
- public:
-  open_file(const fs::path& path, int flags)
-      : descriptor_{::open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666)} {}
-  ~open_file() {
-    if (descriptor_ >= 0) ::close(descriptor_);
-  }
-  open_file(const open_file&) = delete;
-  open_file& operator=(const open_file&) = delete;
-
-  [[nodiscard]] int get() const { return descriptor_; }
-  /// A network file system reports a full disk only here.
-  [[nodiscard]] bool close() { return ::close(std::exchange(descriptor_, -1)) == 0; }
-
- private:
-  int descriptor_;
-};
+descriptor open_to_write(const fs::path& path, int flags) {
+  return descriptor{::open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666)};
+}
 
 /// Reopening /proc/self/fd/N would lose the descriptor's position, and fails for a socket.
 std::optional<int> descriptor_named(const fs::path& path) {
@@ -107,7 +94,7 @@ void destination::write(std::string_view text) const {
     (void)std::fflush(nullptr);  // what the program has printed there comes first
     write_all(*descriptor_, text);
   } else {
-    open_file file{path_, O_NOCTTY};
+    descriptor file = open_to_write(path_, O_NOCTTY);
     require(file.get() >= 0);
     write_all(file.get(), text);
     require(file.close());
@@ -126,7 +113,7 @@ destination::draft::draft(const destination& target) : target_{&target} {
 destination::draft::~draft() { ::unlink(path_.c_str()); }
 
 void destination::draft::write(std::size_t offset, std::string_view text) const {
-  open_file file{path_, O_NOFOLLOW | (offset == 0 ? O_CREAT : 0)};
+  descriptor file = open_to_write(path_, O_NOFOLLOW | (offset == 0 ? O_CREAT : 0));
   target_->require(file.get() >= 0);
   const auto start = static_cast<off_t>(offset);
   target_->require(::ftruncate(file.get(), start) == 0 &&

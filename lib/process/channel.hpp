@@ -1,6 +1,6 @@
 #pragma once
 
-#include "process/descriptor.hpp"
+#include "io/descriptor.hpp"
 
 #include <cstddef>
 #include <optional>

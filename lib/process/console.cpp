@@ -1,8 +1,8 @@
 #include "process/console.hpp"
 
+#include "io/descriptor.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
-#include "process/descriptor.hpp"
 
 #include <bench/sampling.hpp>
 
@@ -77,8 +77,17 @@ void print_error(std::string_view message) {
   }
 }
 
-progress_line::progress_line(bool wanted)
-    : enabled_{wanted && is_capable_terminal()}, next_draw_{started_ + 300ms} {}
+void status_line::show(const std::string& text) {
+  if (!is_capable_terminal()) return;
+  shown_ = true;
+  // Wrapping is off meanwhile, so the terminal cuts a long line. The cursor is left at its start,
+  // where anything that a benchmark prints overwrites it.
+  put(stderr, format("\r\033[?7l{}\033[K\033[?7h\r", printable(text)));
+}
+
+void status_line::clear() {
+  if (std::exchange(shown_, false)) put(stderr, "\r\033[K");
+}
 
 void progress_line::expect(std::size_t jobs) {
   total_ = jobs;
@@ -106,14 +115,7 @@ void progress_line::draw() {
     line += format("about {} left  ",
                    rough_time((each * static_cast<double>(total_ - finished_)) - spent));
   }
-  // Wrapping is off meanwhile, so the terminal cuts a long line. The cursor is left at its start,
-  // where anything that a benchmark prints overwrites it.
-  put(stderr, format("\r\033[?7l{}{}\033[K\033[?7h\r", line, printable(current_)));
-  shown_ = true;
-}
-
-void progress_line::clear() {
-  if (std::exchange(shown_, false)) put(stderr, "\r\033[K");
+  line_.show(line + current_);
 }
 
 }  // namespace bench::detail

@@ -22,13 +22,25 @@ void print_text(std::string_view text);
 /// "program: message" on standard error, for each line of it.
 void print_error(std::string_view message);
 
-/// A line on standard error that says how far the run has got, if that is a terminal.
+/// A line on standard error that is drawn over and over, if that is a terminal.
+class status_line {
+ public:
+  status_line() = default;
+  status_line(const status_line&) = delete;
+  status_line& operator=(const status_line&) = delete;
+  ~status_line() { clear(); }
+
+  void show(const std::string& text);
+  void clear();
+
+ private:
+  bool shown_ = false;
+};
+
+/// Says how far the run has got.
 class progress_line {
  public:
-  explicit progress_line(bool wanted);
-  progress_line(const progress_line&) = delete;
-  progress_line& operator=(const progress_line&) = delete;
-  ~progress_line() { clear(); }
+  explicit progress_line(bool wanted) : enabled_{wanted} {}
 
   /// Starts the count, and the clock that the estimate rests on.
   void expect(std::size_t jobs);
@@ -38,20 +50,20 @@ class progress_line {
 
   /// Redraws the line when that is due. A quick run never shows it.
   void draw();
-  void clear();
+  void clear() { line_.clear(); }
 
  private:
   using clock = std::chrono::steady_clock;
 
   bool enabled_;
-  bool shown_ = false;
+  status_line line_;
   std::string current_ = "starting";
   std::size_t total_ = 0;
   std::size_t finished_ = 0;
   std::size_t measured_ = 0;
   clock::time_point started_ = clock::now();
   clock::time_point last_finish_ = started_;
-  clock::time_point next_draw_;
+  clock::time_point next_draw_ = started_ + std::chrono::milliseconds{300};
 };
 
 }  // namespace bench::detail

@@ -1,21 +1,14 @@
 #include "process/worker_link.hpp"
 
 #include "model/format.hpp"
-#include "process/console.hpp"
-#include "process/process_tree.hpp"
 
 #include <bench/error.hpp>
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
-#include <vector>
 
 namespace bench::detail {
 namespace {
@@ -23,69 +16,21 @@ namespace {
 constexpr seconds idle_period{0.1};
 constexpr seconds time_to_leave{30};
 
-std::string describe(int status) {
-  if (WIFEXITED(status)) return format("called exit({})", WEXITSTATUS(status));
-  const int signal = WTERMSIG(status);
-  const char* const meaning = signal == SIGKILL ? "out of host memory?" : ::strsignal(signal);
-  const char* const name = ::sigabbrev_np(signal);  // a real-time signal has none
-  return name != nullptr ? format("was killed by SIG{} ({})", name, meaning)
-                         : format("was killed by signal {}", signal);
-}
-
 }  // namespace
 
 worker_link::worker_link(std::optional<descriptor> in_process, const process_command& command,
                          const interrupts& signals, std::function<void()> idle)
-    : channel_{in_process ? std::move(*in_process) : spawn(command)},
-      signals_{&signals},
-      idle_{std::move(idle)} {}
-
-worker_link::~worker_link() { abandon(); }
-
-descriptor worker_link::spawn(process_command command) {
+    : signals_{&signals}, idle_{std::move(idle)} {
+  if (in_process) {
+    channel_ = channel{std::move(*in_process)};
+    return;
+  }
   if (command.arguments.empty()) {
     throw error{"cannot start a worker without /proc; try --in-process"};
   }
   auto [ours, theirs] = channel::connected_pair();
-
-  std::vector<char*> arguments;
-  for (auto& word : command.arguments) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  std::string marker = format("{}={}", worker_variable, theirs.get());
-  std::vector<char*> variables{marker.data()};
-  for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
-  variables.push_back(nullptr);
-
-  flush_standard_streams();
-  const pid_t parent = ::getpid();
-  process_ = checked(::fork(), "cannot start a worker");
-  if (process_ == 0) {
-    // Only async-signal-safe calls from here: main may have started threads.
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    // Orphans among its descendants become its children, where `kill_process_tree` finds them.
-    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (::getppid() != parent) ::_exit(1);
-    ::fcntl(theirs.get(), F_SETFD, 0);
-    // If the directory has gone, the present one will have to do.
-    [[maybe_unused]] const int moved = ::chdir(command.directory.c_str());
-    ::execve(command.executable.c_str(), arguments.data(), variables.data());
-    ::_exit(127);
-  }
-  return std::move(ours);
-}
-
-void worker_link::abandon() {
-  if (process_) kill_process_tree(*process_);
-  kill_and_reap();
-}
-
-int worker_link::kill_and_reap() {
-  int status = 0;
-  if (const auto process = std::exchange(process_, std::nullopt)) {
-    ::kill(*process, SIGKILL);
-    TEMP_FAILURE_RETRY(::waitpid(*process, &status, 0));
-  }
-  return status;
+  process_.emplace(command, child_options{theirs.get()});
+  channel_ = channel{std::move(ours)};
 }
 
 std::optional<worker_death> worker_link::listen(const std::optional<seconds>& limit,
@@ -99,7 +44,7 @@ std::optional<worker_death> worker_link::listen(const std::optional<seconds>& li
     idle_();
     const seconds allowed = process_ && limit ? *limit : seconds::max();
     if (waited >= allowed) {
-      abandon();
+      process_.reset();
       return worker_death{format("did not finish within {:g} s", allowed.count()), true};
     }
 
@@ -116,8 +61,8 @@ std::optional<worker_death> worker_link::listen(const std::optional<seconds>& li
     interrupts::check();
     if (!readable) continue;
     if (!process_) return worker_death{"stopped"};
-    const int status = kill_and_reap();
-    return worker_death{describe(status), false, status == 0};
+    process_->end();
+    return worker_death{process_->how_it_ended(), false, process_->succeeded()};
   }
 }
 
@@ -127,7 +72,7 @@ std::optional<std::string> worker_link::join() {
     const auto end = listen(time_to_leave, [](const message&) {});
     if (end && !end->exited_with_zero) return end->cause;
   } catch (const interrupted&) {
-    kill_and_reap();
+    process_->end();
   }
   return std::nullopt;
 }

@@ -1,12 +1,10 @@
 #pragma once
 
 #include "process/channel.hpp"
+#include "process/child.hpp"
 #include "process/interrupts.hpp"
-#include "process/launch.hpp"
 
 #include <bench/sampling.hpp>
-
-#include <sys/types.h>
 
 #include <functional>
 #include <optional>
@@ -21,17 +19,13 @@ struct worker_death {
   bool exited_with_zero = false;
 };
 
-/// The supervisor's hold on one worker. A worker process outlives neither this nor the thread that
-/// made it.
+/// The supervisor's hold on one worker.
 class worker_link {
  public:
   /// Starts `command`, unless `in_process` leads to a worker in this process. `idle` is called
   /// several times a second while waiting.
   worker_link(std::optional<descriptor> in_process, const process_command& command,
               const interrupts& signals, std::function<void()> idle);
-  worker_link(const worker_link&) = delete;
-  worker_link& operator=(const worker_link&) = delete;
-  ~worker_link();
 
   void send(topic about, std::string_view text) const { channel_.send(about, text); }
 
@@ -47,14 +41,9 @@ class worker_link {
   std::optional<std::string> join();
 
  private:
-  descriptor spawn(process_command command);
-  /// Ends a worker that is still at work, and all that it has started.
-  void abandon();
-  /// The wait status. A process that is already on its way out keeps its own.
-  int kill_and_reap();
-
-  std::optional<pid_t> process_;
-  channel channel_;
+  channel channel_{descriptor{}};
+  std::optional<child>
+      process_;  ///< it goes first, or it would take the channel's end for a dismissal
   const interrupts* signals_;
   std::function<void()> idle_;
 };

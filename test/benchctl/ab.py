@@ -111,7 +111,7 @@ class Ab(unittest.TestCase):
         self.wrapper("new", first='[ "$round" = 2 ] && echo trouble && kill -KILL $$')
         found, verdicts = self.ab()
         self.assertEqual((verdicts, found["ab"]["rounds"]), (["same"] * 3, 5))
-        self.assertRegex(found["warnings"][0]["message"], "round 2, new .*Killed.*trouble")
+        self.assertRegex(found["warnings"][0]["message"], "round 2, new .*SIGKILL.*trouble")
 
     def test_a_program_that_keeps_dying_loses_its_results(self):
         self.wrapper("new", first='[ "$round" = 1 ] || exit 3')

@@ -2,23 +2,15 @@
 
 #include "benchctl/ab/filter.hpp"
 #include "io/json.hpp"
-#include "io/text.hpp"
 #include "model/format.hpp"
+#include "process/child.hpp"
 
 #include <bench/error.hpp>
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
-#include <cstring>
 #include <deque>
 #include <fstream>
-#include <iostream>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -31,63 +23,6 @@ using namespace std::chrono_literals;
 
 constexpr auto poll_interval = 5ms;
 constexpr const char* results_name = "results.json";
-
-/// A running program. It leads a process group, so that stopping it stops what a wrapper started.
-class child {
- public:
-  child(std::vector<std::string> command, const fs::path& log) {
-    std::vector<char*> words;
-    words.reserve(command.size() + 1);
-    for (std::string& word : command) words.push_back(word.data());
-    words.push_back(nullptr);
-
-    posix_spawn_file_actions_t files;
-    ::posix_spawn_file_actions_init(&files);
-    ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    ::posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(),
-                                       O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    ::posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    const int cause = ::posix_spawnp(&id_, words[0], &files, &attributes, words.data(), environ);
-    ::posix_spawnattr_destroy(&attributes);
-    ::posix_spawn_file_actions_destroy(&files);
-    if (cause == 0) return;
-    throw usage_error{format("cannot run '{}': {}{}", command[0],
-                             std::generic_category().message(cause),
-                             cause == ENOEXEC ? "; a script needs a #! line" : "")};
-  }
-  child(const child&) = delete;
-  child& operator=(const child&) = delete;
-
-  /// A wrapper gets a moment to pass SIGTERM on, as to a container or a cluster's job.
-  ~child() {
-    if (ended()) return;
-    ::kill(-id_, SIGTERM);
-    for (auto waited = 0ms; waited < 500ms && !ended(); waited += poll_interval) {
-      std::this_thread::sleep_for(poll_interval);
-    }
-    ::kill(-id_, SIGKILL);
-    if (!ended_) ::waitpid(id_, nullptr, 0);
-  }
-
-  bool ended() {
-    ended_ = ended_ || ::waitpid(id_, &status_, WNOHANG) != 0;
-    return ended_;
-  }
-
-  [[nodiscard]] std::string how_it_ended() const {
-    return WIFSIGNALED(status_)
-               ? format("was ended by a signal ({})", ::strsignal(WTERMSIG(status_)))
-               : format("exited with status {}", WEXITSTATUS(status_));
-  }
-
- private:
-  pid_t id_ = 0;
-  int status_ = 0;
-  bool ended_ = false;
-};
 
 fs::path make_temporary_folder() {
   std::error_code failure;
@@ -116,11 +51,6 @@ std::string last_words(const fs::path& log) {
   return text;
 }
 
-bool progress_can_be_shown() {
-  const char* const type = std::getenv("TERM");
-  return ::isatty(STDERR_FILENO) == 1 && (type == nullptr || std::string_view{type} != "dumb");
-}
-
 }  // namespace
 
 programs::programs(std::array<std::string, 2> names, std::vector<std::string> arguments,
@@ -128,11 +58,9 @@ programs::programs(std::array<std::string, 2> names, std::vector<std::string> ar
     : names_{std::move(names)},
       arguments_{std::move(arguments)},
       time_{time},
-      folder_{make_temporary_folder()},
-      on_terminal_{progress_can_be_shown()} {}
+      folder_{make_temporary_folder()} {}
 
 programs::~programs() {
-  if (!progress_.empty()) std::cerr << "\r\033[K" << std::flush;
   std::error_code ignored;
   fs::remove_all(folder_, ignored);
 }
@@ -157,15 +85,11 @@ std::vector<std::string> programs::command_for(const process_request& request) c
 }
 
 void programs::show_progress(const process_request& request) {
-  if (!on_terminal_) return;
   const std::string line =
       format("[round {}, {:.0f} s] {}{}", request.round, elapsed().count(),
              request.round > 1 ? format("{} undecided; ", request.undecided) : "",
-             printable(names_.at(request.side)));
-  // Wrapping is off meanwhile, so that the terminal cuts a long line.
-  if (std::exchange(progress_, line) != line) {
-    std::cerr << "\r\033[?7l" + line + "\033[K\033[?7h" << std::flush;
-  }
+             names_.at(request.side));
+  if (std::exchange(shown_, line) != line) progress_.show(line);
 }
 
 process_outcome programs::run(const process_request& request) {
@@ -173,8 +97,9 @@ process_outcome programs::run(const process_request& request) {
   const fs::path log = folder_ / "output.txt";
   fs::remove(results);
   interrupts::check();
-  child process{command_for(request), log};
-  while (!process.ended()) {
+  const std::vector<std::string> words = command_for(request);
+  child process{{words.front(), words}, {std::nullopt, log}};
+  while (!process.has_ended()) {
     interrupts::check();
     if (request.deadline && elapsed() >= *request.deadline) return {std::nullopt, "", true};
     show_progress(request);

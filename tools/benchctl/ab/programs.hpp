@@ -2,6 +2,7 @@
 
 #include "benchctl/ab/experiment.hpp"
 #include "benchctl/verdict/judged_time.hpp"
+#include "process/console.hpp"
 #include "process/interrupts.hpp"
 
 #include <array>
@@ -37,8 +38,8 @@ class programs final : public process_source {
   interrupts signals_;
   std::filesystem::path folder_;  ///< temporary, for a process's results and what it prints
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  bool on_terminal_;
-  std::string progress_;  ///< the line that is shown
+  status_line progress_;
+  std::string shown_;
 };
 
 }  // namespace bench::detail

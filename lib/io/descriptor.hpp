@@ -23,6 +23,8 @@ class descriptor {
   }
 
   [[nodiscard]] int get() const noexcept { return number_; }
+  /// Returns false if that fails. A network file system reports a full disk only here.
+  bool close() noexcept { return ::close(std::exchange(number_, -1)) == 0; }
 
  private:
   int number_ = -1;
