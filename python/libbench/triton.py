@@ -62,7 +62,8 @@ def autotune(
 class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
     """Triton's tuner, which prunes the configurations and then asks for the time of each in turn.
 
-    The first such question starts a race among all of them, and the rest are answered from it.
+    The first such question starts a race among all of them. Triton takes the least time, so only
+    the race's winner is given a finite one.
     `last_race` has the latest race's results, under the text of each configuration.
     """
 
@@ -110,16 +111,7 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         finally:
             hooks.after_call()
         self.last_race = results
-
-        # Triton takes the least time, and a beaten configuration's rough one may be too short.
-        best = results[results.best].time_ns.estimate / 1e6
-        behind = math.nextafter(best, math.inf)
-        times = {
-            configs[name]: max(result.time_ns.estimate / 1e6, behind)
-            for name, result in results.items()
-            if result.status == "ok"
-        }
-        return times | {configs[results.best]: best}
+        return {configs[results.best]: results[results.best].time_ns.estimate / 1e6}
 
 
 class _Hooks:
