@@ -1,14 +1,11 @@
 #include "cli/options.hpp"
 
 #include "cli/numbers.hpp"
-#include "model/format.hpp"
 #include "model/grouping.hpp"
 #include "model/names.hpp"
 #include "model/settings_table.hpp"
 #include "plan/names.hpp"
 #include "process/console.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -235,21 +232,6 @@ option_group synonyms() {
 
 std::vector<option_group> built_in_options() {
   return {selecting(), scoped(), running(), reporting(), synonyms()};
-}
-
-std::optional<std::string> notice_of_ignored_options(const options& o, const plan& selected) {
-  for (std::size_t i = 0; i < selected.size(); ++i) {
-    const plan_entry& e = selected.entry(i);
-    if (!e.benchmark->cpu) continue;
-    std::vector<std::string_view> ignored;
-    if (!o.counters.empty()) ignored.emplace_back("--counters");
-    if (o.run.trace) ignored.emplace_back("--trace");
-    if (e.settings.explain) ignored.emplace_back("--explain");
-    if (ignored.empty()) continue;
-    return format("a .cpu() benchmark such as '{}' has no GPU work, so it gets nothing from {}",
-                  e.benchmark->name, fmt::join(ignored, " or "));
-  }
-  return std::nullopt;
 }
 
 std::optional<std::string_view> replacement_for(std::string_view option) {

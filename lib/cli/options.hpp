@@ -51,9 +51,6 @@ std::vector<option_group> built_in_options();
 /// What to use instead of an option that people know from other tools, if it is one.
 std::optional<std::string_view> replacement_for(std::string_view option);
 
-/// What to tell someone who asks for counters, a trace or findings of `.cpu()` benchmarks, if so.
-std::optional<std::string> notice_of_ignored_options(const options& o, const plan& selected);
-
 /// `arguments` does not include the program's name. Throws `usage_error`.
 options parse_command_line(const std::string& program, std::vector<std::string> arguments,
                            const std::vector<option_rule>& users_rules = {});

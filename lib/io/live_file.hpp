@@ -1,10 +1,12 @@
 #pragma once
 
+#include "io/destination.hpp"
 #include "model/document.hpp"
 
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace bench::detail {
 
@@ -15,10 +17,8 @@ namespace bench::detail {
 /// destination that cannot be replaced (a device, a FIFO) is written once, by `finish`.
 class live_file {
  public:
-  /// Touches nothing yet. Throws as `check_writable` does.
-  explicit live_file(std::string path);
-  /// Removes the working copies, and leaves the last saved document in place.
-  ~live_file();
+  /// Touches nothing yet. Throws `error` if the path cannot be written.
+  explicit live_file(const std::string& path);
   live_file(const live_file&) = delete;
   live_file& operator=(const live_file&) = delete;
 
@@ -33,8 +33,12 @@ class live_file {
   void finish(const document& doc);
 
  private:
-  class impl;
-  std::unique_ptr<impl> impl_;
+  destination target_;
+  std::unique_ptr<destination::draft> hidden_;
+  std::vector<std::size_t> hidden_ends_;  ///< where each up-to-date result ends in that copy
+  std::vector<std::size_t> visible_ends_;
+  std::size_t visible_size_ = 0;
+  std::string devices_;
 };
 
 }  // namespace bench::detail

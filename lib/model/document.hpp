@@ -61,6 +61,15 @@ struct run_info {
   std::optional<double> wall_s;
   std::optional<double> cuda_startup_s;  ///< the part of `wall_s` spent starting CUDA's contexts
   std::optional<merged_shards> merged;
+
+  /// The shards that the file holds, whether it is one shard or the result of a merge.
+  [[nodiscard]] std::optional<merged_shards> shards() const {
+    return shard ? merged_shards{plan, shard->count, {shard->index}, complete} : merged;
+  }
+  /// Whether the runs behind the file finished. A merged one may be incomplete for lack of shards.
+  [[nodiscard]] bool finished() const {
+    return merged && !shard ? merged->parts_complete : complete;
+  }
 };
 
 /// Everything in a result file.

@@ -61,16 +61,6 @@ TEST_CASE_METHOD(suite, "peaks add up from the whole run's to one benchmark's") 
   CHECK(choose("--peaks fp8=1T").digest() != choose("--peaks fp8=2T").digest());
 }
 
-TEST_CASE_METHOD(suite, "options that do nothing for host code are pointed out") {
-  const auto notice = [&](const std::string& line) {
-    return notice_of_ignored_options(parse(line), choose(line)).value_or("");
-  };
-  CHECK_THAT(notice("--counters --trace t.json"), ContainsSubstring("--counters or --trace"));
-  CHECK_THAT(notice("--explain"), ContainsSubstring("such as '0'"));
-  CHECK(notice("").empty());
-  CHECK(notice("-b copy --counters --explain").empty());
-}
-
 TEST_CASE_METHOD(suite, "a pasted name or id selects its case") {
   add("scan").axis("T{ct}", {"I32", "F64"}).axis("op", {"max(a,b)", "a+b"});
   for (const char* rest : {"", "/cold", "/hot/device=1", "/variant=new/cold"}) {

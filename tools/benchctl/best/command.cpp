@@ -24,13 +24,10 @@ std::vector<std::string> gaps_in(const std::vector<named_document>& files) {
   std::map<std::pair<std::string, std::size_t>, std::set<std::size_t>> shards;  // by plan and count
   for (const named_document& file : files) {
     const run_info& run = file.content.run;
-    if (run.shard) shards[{run.plan, run.shard->count}].insert(run.shard->index);
-    if (const auto& merged = run.merged) {
-      shards[{merged->plan, merged->count}].insert(merged->indices.begin(), merged->indices.end());
+    if (const auto held = run.shards()) {
+      shards[{held->plan, held->count}].insert(held->indices.begin(), held->indices.end());
     }
-    if (!(run.merged ? run.merged->parts_complete : run.complete)) {
-      gaps.push_back(file.name + " is an incomplete run");
-    }
+    if (!run.finished()) gaps.push_back(file.name + " is an incomplete run");
   }
   for (const auto& [plan, held] : shards) {
     if (held.size() >= plan.second) continue;

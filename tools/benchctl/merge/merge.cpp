@@ -25,22 +25,9 @@ using file_list = std::vector<named_document>;
   throw usage_error{format("cannot merge {} and {}: {}", a.name, b.name, why)};
 }
 
-/// The shards that a file holds, whether it is one shard or the result of an earlier merge.
-std::optional<merged_shards> shards_in(const run_info& run) {
-  if (!run.shard) return run.merged;
-  return merged_shards{run.plan, run.shard->count, {run.shard->index}, run.complete};
-}
-
 std::size_t first_shard(const named_document& file) {
-  const auto held = shards_in(file.content.run);
+  const auto held = file.content.run.shards();
   return held && !held->indices.empty() ? held->indices.front() : 0;
-}
-
-/// Whether the runs behind a file finished. A merged file may be incomplete only for lack of
-/// shards.
-bool finished(const named_document& file) {
-  const run_info& run = file.content.run;
-  return shards_in(run) ? shards_in(run)->parts_complete : run.complete;
 }
 
 /// "1, 4-7", for the shards that are not held.
@@ -63,7 +50,7 @@ std::optional<merged_shards> join_shards(const file_list& files) {
   const named_document* first = nullptr;
   std::map<std::size_t, const named_document*> owners;
   for (const named_document& file : files) {
-    const auto held = shards_in(file.content.run);
+    const auto held = file.content.run.shards();
     if (!held) continue;
     if (!all) {
       all = merged_shards{held->plan, held->count};
@@ -84,7 +71,8 @@ std::optional<merged_shards> join_shards(const file_list& files) {
   }
   if (!all) return std::nullopt;
   for (const auto& owner : owners) all->indices.push_back(owner.first);
-  all->parts_complete = std::all_of(files.begin(), files.end(), finished);
+  all->parts_complete = std::all_of(files.begin(), files.end(),
+                                    [](const auto& file) { return file.content.run.finished(); });
   return all;
 }
 
@@ -92,7 +80,7 @@ std::optional<merged_shards> join_shards(const file_list& files) {
 const named_document* unrecorded_merge(const file_list& files, const merged_shards& held) {
   const auto found = std::find_if(files.begin(), files.end(), [&](const named_document& file) {
     const run_info& run = file.content.run;
-    return !shards_in(run) && !run.complete && !run.plan.empty() && run.plan == held.plan;
+    return !run.shards() && !run.complete && !run.plan.empty() && run.plan == held.plan;
   });
   return found == files.end() ? nullptr : &*found;
 }
@@ -189,7 +177,7 @@ merged_document merge(std::vector<named_document> files) {
     if (file.source != harness::libbench) {
       throw usage_error{file.name + ": an nvbench file cannot be merged, since its method differs"};
     }
-    if (!finished(file)) merged.gaps.push_back(file.name + " is an incomplete run");
+    if (!file.content.run.finished()) merged.gaps.push_back(file.name + " is an incomplete run");
     for (result& r : file.content.results) {
       const named_document* owner = owners.try_emplace(r.id, &file).first->second;
       if (owner != &file) refuse(*owner, file, "both hold " + r.id);
