@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <utility>
 
 namespace bench::detail {
 namespace {
@@ -52,25 +51,22 @@ std::vector<listed_benchmark> listed(const registry& registered) {
 
 void nvbench_options::add_rules_to(std::vector<option_rule>& rules) {
   if (this_catalogue().benchmarks.empty()) return;
-  const auto add = [&](option_rule rule) {
-    const auto same = [&](const option_rule& own) { return own.names == rule.names; };
-    if (std::none_of(rules.begin(), rules.end(), same)) rules.push_back(std::move(rule));
-  };
-  add({"--jsonbin", "FILE", "Write nvbench's JSON, and the samples beside it",
-       [this](options&, text given) {
-         if (given.empty() || given.front() == '-' || names_standard_output(given) ||
-             given == "stderr") {
-           throw usage_error{"the samples go beside it, so it must be a file"};
-         }
-         jsonbin = given;
-       }});
-  add({"--jsonlist-benches", "", "List all benchmarks as nvbench's JSON, and measure nothing",
-       [this](options&, text) { list_benchmarks = true; }});
-  add({"--jsonlist-devices", "", "List all devices in the same way",
-       [this](options&, text) { list_devices = true; }});
-  add({"--stopping-criterion", "NAME",
-       "stdrel or entropy (both stop at --precision), sample-count, or your own",
-       choose_criterion});
+  rules.push_back({"--jsonbin", "FILE", "Write nvbench's JSON, and the samples beside it",
+                   [this](options&, text given) {
+                     if (given.empty() || given.front() == '-' || names_standard_output(given) ||
+                         given == "stderr") {
+                       throw usage_error{"the samples go beside it, so it must be a file"};
+                     }
+                     jsonbin = given;
+                   }});
+  rules.push_back({"--jsonlist-benches", "",
+                   "List all benchmarks as nvbench's JSON, and measure nothing",
+                   [this](options&, text) { list_benchmarks = true; }});
+  rules.push_back({"--jsonlist-devices", "", "List all devices in the same way",
+                   [this](options&, text) { list_devices = true; }});
+  rules.push_back({"--stopping-criterion", "NAME",
+                   "stdrel or entropy (both stop at --precision), sample-count, or your own",
+                   choose_criterion});
 }
 
 std::optional<std::string> nvbench_options::listing(const registry& registered, machine& m) const {

@@ -211,13 +211,13 @@ TEST_CASE("the command line's criterion replaces the benchmark's, for the -b bef
   CHECK(results.at(1).sample_count < 99);
 }
 
-TEST_CASE("a program keeps an option of its own that is named like one of nvbench's") {
+TEST_CASE("a program's own option may not be named like one of nvbench's") {
   std::string given;
   bench::program own;
   own.option("jsonbin", "", [&](const std::string& text) { given = text; });
   const std::vector arguments{"compat", "--jsonbin", "-", "--version"};
-  CHECK(own.run(4, arguments.data()) == 0);
-  CHECK(given == "-");
+  CHECK(own.run(4, arguments.data()) == 2);
+  CHECK(given.empty());
 }
 
 void wants_gpu(nvbench::state& state) {
