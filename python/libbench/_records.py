@@ -22,7 +22,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Timing(Interval):
-    """The time of one call. The estimate is the figure to use, and the rest describe the samples."""
+    """The time of one call. Use the estimate; the rest describe the samples."""
 
     median: float
     mean: float
