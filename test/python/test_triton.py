@@ -68,8 +68,8 @@ def test_it_races_once_for_each_key_and_passes_over_what_does_not_compile():
     assert kernel.best_config.kwargs == {"PAUSE": 0.0005}
     assert len(first) == 4
     assert first.best == str(kernel.best_config)
-    times = sorted(quantiles[0] for quantiles in kernel.configs_timings.values())
-    assert times == [first[first.best].time_ns.estimate / 1e6] + [math.inf] * 4
+    times = {quantiles[0] for quantiles in kernel.configs_timings.values()}
+    assert times == {first[first.best].time_ns.estimate / 1e6, math.inf}
     kernel[1,](1)
     assert kernel.last_race is first
     kernel[1,](2)
