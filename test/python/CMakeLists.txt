@@ -12,14 +12,11 @@ endfunction()
 
 set(package ${PROJECT_BINARY_DIR}/python)
 add_pytest(host ${package} test_measure.py test_guest.py test_program.py test_pytest_plugin.py)
+add_pytest(manual ${package} ../api/test_manual.py)
 add_pytest(stand_in ${package}/stand-in test_stand_in.py)
 add_pytest(triton ${package} test_triton.py)
 add_pytest(gpu ${package} test_gpu.py)
 set_tests_properties(python.gpu PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
-
-add_test(NAME python.api_1_1
-         COMMAND ${Python_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/test/api/api_1_1.py --timeout 0.1)
-set_tests_properties(python.api_1_1 PROPERTIES ENVIRONMENT PYTHONPATH=${package})
 
 add_test(NAME python.install
          COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${Python_EXECUTABLE}
