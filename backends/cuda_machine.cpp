@@ -1,11 +1,13 @@
 #include "cuda/device.hpp"
 #include "cuda/runtime/device_query.hpp"
+#include "cuda/runtime/tools.hpp"
 #include "cuda/tracing/tracer.hpp"
 #include "host_machine.hpp"
 #include "model/failure.hpp"
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <cstdlib>
 #include <deque>
 #include <future>
 #include <map>
@@ -20,12 +22,15 @@ class cuda_machine final : public host_machine {
     // These start one after another on this thread. Starting any two of them side by side can leave
     // a lock in the driver held, and the next cuInit, such as cuBLAS's, then never returns.
     start_driver();
-    if (needs.tracing && driver_ == cudaSuccess) tracer::instance().borrow();
+    if (needs.tracing && driver_ == cudaSuccess) tracer::instance().trace_freely(needs.nvtx_ranges);
     if (!nvml_) nvml_.emplace();
-    if (needs.nvtx_ranges) tracer::instance().receive_nvtx();
+    own_process_ |= needs.own_process;
   }
 
-  void release() noexcept override { tracer::instance().give_back(); }
+  void release() noexcept override {
+    tracer::instance().give_back();
+    for (cuda_device& gpu : opened_) gpu.release();
+  }
 
   std::vector<device_info> devices() override {
     for (auto id = static_cast<int>(infos_.size()); id < device_count(); ++id) {
@@ -51,7 +56,7 @@ class cuda_machine final : public host_machine {
       check(cudaSetDevice(id), "selecting the device");
       return *known->second;
     }
-    prepare({true, false, false});
+    prepare({/*gpu=*/true});
     const device_info info = devices().at(static_cast<std::size_t>(id));
     // Creating a context is mostly waiting, which hides the milliseconds that this takes.
     auto sensors = std::async(std::launch::async, [&] {
@@ -60,13 +65,18 @@ class cuda_machine final : public host_machine {
     const seconds start = now();
     check(cudaSetDevice(id), "creating a CUDA context");
     startup_ += now() - start;
-    return *(devices_[id] = &opened_.emplace_back(info, sensors.get()));
+    cuda_device& gpu = *(devices_[id] = &opened_.emplace_back(info, sensors.get()));
+    if (own_process_) gpu.own_context();
+    return gpu;
   }
 
   seconds cuda_startup() override { return startup_; }
 
   // This uses NVTX's C interface, since CUDA 12.4 does not have the C++ one.
   void push_range(const std::string& name) override {
+    // A first NVTX call settles who listens, so none is made while nobody does.
+    if (open_ranges_ == 0 && !std::getenv(nvtx_path_variable)) return;
+    ++open_ranges_;
     nvtxEventAttributes_t range{};
     range.version = NVTX_VERSION;
     range.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
@@ -74,7 +84,11 @@ class cuda_machine final : public host_machine {
     range.message.ascii = name.c_str();
     nvtxDomainRangePushEx(domain(), &range);
   }
-  void pop_range() noexcept override { nvtxDomainRangePop(domain()); }
+  void pop_range() noexcept override {
+    if (open_ranges_ == 0) return;
+    --open_ranges_;
+    nvtxDomainRangePop(domain());
+  }
 
  private:
   static nvtxDomainHandle_t domain() {
@@ -99,6 +113,8 @@ class cuda_machine final : public host_machine {
 
   std::optional<cudaError_t> driver_;
   int device_count_ = 0;
+  bool own_process_ = false;
+  std::size_t open_ranges_ = 0;
   seconds startup_{};
   std::optional<nvml> nvml_;
   std::vector<device_info> infos_;

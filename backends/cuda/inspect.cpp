@@ -1,11 +1,9 @@
-#include "cuda/inspect.hpp"
-
-#include "cuda/observe.hpp"
+#include "cuda/cuda_observer.hpp"
 #include "cuda/runtime/kernel_query.hpp"
 #include "cuda/tracing/breakdown.hpp"
 #include "cuda/tracing/kernel_counters.hpp"
 #include "cuda/tracing/profiler.hpp"
-#include "cuda/tracing/tracer.hpp"
+#include "cuda/tracing/recording.hpp"
 #include "model/counters.hpp"
 
 namespace bench::detail {
@@ -28,25 +26,26 @@ std::vector<std::string> sets_for_findings() {
 
 }  // namespace
 
-call_evidence inspect_call(device& gpu, workload& work, gate_timeout timeout, bool flushed) {
-  if (flushed) work.flush();
-  work.synchronize();
-  const watched_call watched = watch(gpu, work, timeout, 1);
-  const tracer& tracing = tracer::instance();
-  if (!watched.record.traced) throw error{tracing.trouble().value_or("the call was not traced")};
-  const std::vector<operation>& call = watched.record.traced->body;
-
+call_evidence cuda_observer::inspect(workload& work, const sample_plan& plan, bool flushed) {
+  call_log log{timing_.shared_gate()};
+  std::vector<operation> call;
+  {
+    recording recorded;
+    timing_.begin_sample(plan);
+    call = recorded.make_calls(work, 1, flushed, &log);
+    timing_.end_sample();
+  }
   call_evidence seen = count_kernels(call, [&](std::optional<std::size_t> launches) {
-    return read_counters(tracing.library(), work, {sets_for_findings(), flushed, launches});
+    return read_counters(tracing_.library(), work, {sets_for_findings(), flushed, launches});
   });
-  seen.sm = query_sm_capacity(gpu.info().id);
+  seen.sm = query_sm_capacity(current_ordinal());
 
   // CUPTI's records have a field for local memory, but the driver's figure is the compiler's own.
   const std::vector<std::size_t> totals = total_of_each(call);
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const auto launched = watched.launches.kernels.find(call[i].correlation);
-    if (launched == watched.launches.kernels.end()) continue;
-    seen.kernels[totals[i]].local_bytes = local_bytes(launched->second);
+    if (CUfunction kernel = log.kernel_of(call[i].correlation)) {
+      seen.kernels[totals[i]].local_bytes = local_bytes(kernel);
+    }
   }
   return seen;
 }

@@ -22,7 +22,7 @@ shifted_layout::shifted_layout(device_timing& timing, std::uint64_t seed) {
   stream_capture capture{stream_};
   for (std::size_t nodes = draw(); nodes != 0; --nodes) check(kernels::empty(stream_), "capturing");
   graph_spacer_ = capture.finish();
-  upload(graph_spacer_, stream_);
+  launch(graph_spacer_, stream_);
 }
 
 }  // namespace bench::detail

@@ -18,23 +18,19 @@ constexpr std::size_t untraced_calls = 6;
 /// Tracing is said to have slowed the kernels once it adds this share.
 constexpr double tolerated_share = 0.01;
 
-/// Returns the times in order, or none if the gate did not hold.
+/// Returns the times in order, or none if the gate did not hold or work was left on another stream.
 std::vector<double> time_untraced(workload& work) {
   backend_traits cold;
   cold.flushed = true;
   event_sampler events{work, cold};
   const nanoseconds overhead = events.overhead(1).value().time;
-  device_timing& timing = device_timing::current();
   std::vector<double> times;
   for (std::size_t i = 0; i < untraced_calls; ++i) {
-    timing.queue_empty_kernels(work.stream(), i);
-    timing.shared_gate().arm(thresholds::shortest_gate);
-    times.push_back((events.sample(1) - overhead).count());
-    work.synchronize();
-    if (timing.shared_gate().expired()) times.clear();
-    if (times.empty()) break;
+    const auto taken = device_timing::current().take(work.stream(), i, {thresholds::shortest_gate},
+                                                     [&] { return events.sample(1); });
+    if (!taken || taken->seen.work_left) return {};
+    times.push_back((taken->time - overhead).count());
   }
-  timing.shared_gate().arm(thresholds::longest_gate);
   std::sort(times.begin(), times.end());
   return times;
 }
@@ -56,7 +52,7 @@ std::optional<warning> cross_check(workload& work, const result& finished,
   const std::vector<double> untraced = time_untraced(work);
   if (untraced.empty()) return std::nullopt;
 
-  const double tick = device_timing::current().tick().count();
+  const double tick = device_timing::current().timer_tick().count();
   const double hand_over = nanoseconds{thresholds::longest_hand_over}.count();
   if (untraced[1] > 1.05 * finished.time_ns->max + hand_over + tick) return warnings::hidden_work();
 

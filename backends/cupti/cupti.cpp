@@ -1,7 +1,6 @@
-#include "cuda/trace_calls.hpp"
 #include "cuda/tracing/breakdown.hpp"
 #include "cuda/tracing/profiler.hpp"
-#include "cuda/tracing/tracer.hpp"
+#include "cuda/tracing/recording.hpp"
 #include "cupti/cross_check.hpp"
 
 #include <algorithm>
@@ -16,13 +15,10 @@ using namespace detail;
 /// Makes one call behind the gate after flushing L2, and reads its span from the GPU's timestamps.
 class cupti_sampler final : public sampler {
  public:
-  explicit cupti_sampler(workload& work) : work_{work} {
-    tracing_.start_afresh();
-    tracing_.begin_call();
-  }
+  explicit cupti_sampler(workload& work) : work_{work} {}
 
   nanoseconds sample(std::size_t calls) override {
-    std::vector<operation> operations = trace_calls(work_, calls, true);
+    std::vector<operation> operations = recording_.make_calls(work_, calls, true);
     if (operations.empty()) {
       throw unsupported{"a call of the body queued no kernel, copy or memset"};
     }
@@ -41,8 +37,9 @@ class cupti_sampler final : public sampler {
       return distance(a) < distance(b);
     });
     finished.breakdown = break_down(*typical, work_.settings().timeline);
+    finished.operation_count = typical->size();
 
-    tracing_.stop();
+    recording_.tracing().stop();
     if (const auto doubt = cross_check(work_, finished, recent_))
       finished.warnings.push_back(*doubt);
     if (!work_.settings().counters.empty()) add_counters(finished);
@@ -52,14 +49,14 @@ class cupti_sampler final : public sampler {
   static constexpr std::size_t calls_remembered = 16;
 
   void add_counters(result& finished) {
-    const auto readings = read_counters(tracing_.library(), work_, {work_.settings().counters});
+    const auto readings =
+        read_counters(recording_.tracing().library(), work_, {work_.settings().counters});
     finished.counters = combine_counters(readings, {finished.time_ns->estimate});
     for (const warning& w : readings.warnings) finished.warnings.push_back(w);
   }
 
   workload& work_;
-  tracer& tracing_ = tracer::instance();
-  tracing_scope scope_;
+  recording recording_;
   std::deque<std::vector<operation>> recent_;
 };
 

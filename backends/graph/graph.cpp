@@ -1,6 +1,7 @@
 #include "cuda/runtime/capture.hpp"
+#include "cuda/timing/device_timing.hpp"
 #include "cuda/tracing/breakdown.hpp"
-#include "cuda/tracing/tracer.hpp"
+#include "cuda/tracing/recording.hpp"
 #include "observe/warnings.hpp"
 #include "platform/thresholds.hpp"
 
@@ -8,6 +9,7 @@
 
 #include <functional>
 #include <map>
+#include <random>
 
 namespace bench::backends {
 namespace {
@@ -27,15 +29,15 @@ class capturing_timer final : public timer {
     std::function<void()> at_end_of_capture = [] {};
   };
 
-  capturing_timer(cudaStream_t stream, hooks h) : stream_{stream}, hooks_{std::move(h)} {}
+  capturing_timer(cudaStream_t captured, hooks h) : stream_{captured}, hooks_{std::move(h)} {}
 
   /// Returns the number of nodes captured.
   std::size_t run(workload& work, std::size_t calls) {
     try {
-      work.run(*this, calls);
+      stream_ == work.stream() ? work.run(*this, calls) : work.run_on(stream_, *this, calls);
     } catch (...) {
       // A body that checks its CUDA calls throws when the capture refuses one.
-      if (capture_) capture_->throw_if_broken();
+      if (capture_) capture_->stop();
       throw;
     }
     return nodes_;
@@ -66,6 +68,8 @@ class capturing_timer final : public timer {
 /// each call. So the first samples are each captured afresh, until the graphs hold `longest_period`
 /// calls between them, and later samples replay those in turn. An isolated body is captured for
 /// every sample, so that each replay follows the preparation made for it.
+///
+/// Graphs are replayed on the workload's own stream, even if another had to be captured for it.
 class graph_sampler final : public event_sampler {
  public:
   graph_sampler(workload& work, const backend_traits& traits)
@@ -85,55 +89,59 @@ class graph_sampler final : public event_sampler {
   }
 
   void annotate(result& finished) override {
+    if (!finished.operation_count) finished.operation_count = nodes_per_call_;
     const nanoseconds call{finished.time_ns->estimate};
     const bool affordable = nodes_per_call_ <= most_traced_nodes &&
                             call < thresholds::budget_share * work_.settings().timeout;
     tracer& tracing = tracer::instance();
-    try {
-      if (affordable && !tracing.trouble()) add_breakdown(tracing, finished);
-    } catch (const cupti_error& e) {
-      tracing.note_trouble(e.what());
+    if (affordable && tracing.traces_freely() && tracing.can_record_harmlessly()) {
+      add_breakdown(finished);
     }
   }
 
  private:
   /// Traces one more capture and replay. NVTX ranges fire during the capture only, so the tracer
   /// notes the range in which each node is made, and charges the node's replayed time to it.
-  void add_breakdown(tracer& tracing, result& finished) {
-    const tracing_scope scope;
-    tracing.begin_call();
+  void add_breakdown(result& finished) try {
+    recording recorded;
+    tracer& tracing = recorded.tracing();
     const auto begin_region = [&] {
       if (work_.isolated()) tracing.discard();
       tracing.begin_region();
     };
     // A graph's last node is traced as longer than it is, so a spare kernel takes that place.
-    const auto append_spare = [&] { (void)kernels::probe(work_.stream()); };
+    const auto append_spare = [&] { (void)kernels::spin(captured_); };
     const auto replay_traced = [&](const graph_exec& graph) {
       tracing.end_region();
       replay(graph);
       work_.synchronize();
-      auto operations = tracing.collect().body;
-      for (const operation& op : operations) {
-        if (op.graph_node != 0) continue;
-        throw unsupported{"only partly captured: " + describe(op) +
-                          " ran at once, on a stream that was not forked from the body's"};
-      }
+      auto operations = tracing.collect();
       if (operations.empty()) return;
       operations.pop_back();
       finished.breakdown = break_down(operations, work_.settings().timeline);
     };
-    capturing_timer{work_.stream(), {replay_traced, begin_region, append_spare}}.run(work_, 1);
+    capturing_timer{captured_, {replay_traced, begin_region, append_spare}}.run(work_, 1);
+  } catch (const cupti_error&) {
+    finished.breakdown.reset();  // The time stands without it.
   }
 
   nanoseconds capture_and_replay(std::size_t calls) {
     nanoseconds elapsed{};
     const auto keep_and_replay = [&](graph_exec graph) {
-      upload(graph, work_.stream());
+      warm_up(graph);
       elapsed = replay(graph);
       if (!work_.isolated()) batches_[calls].graphs.push_back(std::move(graph));
     };
-    nodes_per_call_ = capturing_timer{work_.stream(), {keep_and_replay}}.run(work_, calls) / calls;
+    nodes_per_call_ = capturing_timer{captured_, {keep_and_replay}}.run(work_, calls) / calls;
     return elapsed;
+  }
+
+  /// A first launch does more than later ones, so it is not timed unless the call must run only
+  /// once. A second goes untimed at random, or a body's own period could keep step with these.
+  void warm_up(const graph_exec& graph) {
+    if (work_.isolated()) return upload(graph, work_.stream());
+    launch(graph, work_.stream());
+    if (std::bernoulli_distribution{}(random_)) launch(graph, work_.stream());
   }
 
   nanoseconds replay(const graph_exec& graph) {
@@ -141,12 +149,14 @@ class graph_sampler final : public event_sampler {
   }
 
   workload& work_;
+  cudaStream_t captured_ = device_timing::current().capturable(work_.stream());
   struct batch {
     std::vector<graph_exec> graphs;
     std::size_t replays = 0;
   };
   std::map<std::size_t, batch> batches_;  ///< by their number of calls
   std::size_t nodes_per_call_ = 0;
+  std::minstd_rand random_{std::random_device{}()};
 };
 
 /// A body that launches a graph is a replay already, so its own launches are timed.

@@ -18,6 +18,8 @@ class workload {
  public:
   /// Runs the reset if there is one, then makes `calls` calls between `start` and `stop`.
   virtual void run(timer& t, std::size_t calls) = 0;
+  /// The same, but the body is given `other`. A default stream cannot be captured, and this can.
+  virtual void run_on(cudaStream_t other, timer& t, std::size_t calls) = 0;
   /// Queues the L2 flush that the settings ask for. Call it in `start`, before shutting the gate.
   virtual void flush() = 0;
   /// Waits for all work on the device. Never call it while a gate is shut.

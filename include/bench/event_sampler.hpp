@@ -7,7 +7,8 @@
 namespace bench {
 
 /// The calibrated timer behind `cold`, `hot` and `graph`. It queues an event, the calls and another
-/// event behind the gate, and knows what the events add to the time.
+/// event behind the gate, and knows what the events add to the time. The events take in the work of
+/// every stream, where the scheduler finds that right.
 ///
 /// The traits are those of the backend that opens it. With `flushed` it flushes L2 before each
 /// sample, and `batched` and `captured` choose the calibration that suits the samples.

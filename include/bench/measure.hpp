@@ -25,8 +25,8 @@ BENCH_DETAIL_EXPORT result measure(body timed, std::string_view backend, const s
 ///
 /// Any thread may call this and `measure_case`, and the calls take turns. The body, and all else
 /// that you supply, runs on the calling thread. It may measure in its turn, but must not wait for
-/// another thread that does. `add_backend` is safe on any thread at any time. CUPTI is borrowed
-/// until the outermost call returns.
+/// another thread that does. `add_backend` is safe on any thread at any time. CUPTI, if it is
+/// needed, and the flush's memory are borrowed until the outermost call returns.
 template <class F>
 [[nodiscard]] result measure(F&& body, std::string_view backend = "cold",
                              const settings& config = {},

@@ -180,7 +180,7 @@ struct result {
   double wall_s = 0;
 
   std::optional<failure_cause> cause;
-  /// The kernels, copies and memsets that one call queues. Unknown without CUPTI.
+  /// The kernels, copies and memsets that one call queues. Known only if it was traced.
   std::optional<std::size_t> operation_count;
   std::optional<race_standing> race;
   std::optional<std::string> barred_by;  ///< the code of a warning that keeps it from winning

@@ -4,6 +4,7 @@
 #include "case/review.hpp"
 #include "explain/explanation.hpp"
 #include "model/identity.hpp"
+#include "model/rates.hpp"
 #include "observe/rehearsal.hpp"
 #include "observe/warnings.hpp"
 #include "platform/thresholds.hpp"
@@ -31,8 +32,8 @@ result rejected_result(const job& j, const std::string& backend, rejection why) 
   return r;
 }
 
-void run_job(machine& m, const job& j, job_observer& observer) {
-  case_run run{m, j, observer};
+void run_job(machine& m, const job& j, job_listener& listener) {
+  case_run run{m, j, listener};
   state s{run};
   run.execute([&] { j.function(s); });
 }
@@ -41,10 +42,8 @@ void case_run::execute(const std::function<void()>& function) {
   const scoped_range range{machine_, case_name(job_.benchmark, job_.axes)};
   try {
     if (job_.device) {
-      const auto flushes = [](const backend* b) { return b->traits().flushed; };
       gpu_ = &machine_.open(*job_.device);
-      resources_ = gpu_->begin_case(
-          {std::any_of(job_.backends.begin(), job_.backends.end(), flushes), job_.layout_seed});
+      resources_ = gpu_->begin_case({any_backend(&backend_traits::flushed), job_.layout_seed});
       fixture_.resources = resources_.get();
       fixture_.stream = resources_->stream();
     }
@@ -70,6 +69,11 @@ void case_run::execute(const std::function<void()>& function) {
   }
   release_callables();
   leave_if_device_lost();
+}
+
+bool case_run::any_backend(bool backend_traits::*trait) const {
+  return std::any_of(job_.backends.begin(), job_.backends.end(),
+                     [&](const backend* b) { return b->traits().*trait; });
 }
 
 device& case_run::gpu() const {
@@ -122,6 +126,8 @@ void case_run::measure(std::optional<body> timed, purpose aim) {
     purpose_ = aim;
     if (variants_.empty()) throw error{"s.measure() needs a body, or an earlier s.variant()"};
     measure_all();
+    // The benchmark's own stream may be gone by the time that it declares its work.
+    if (gpu_ && !device_lost_) resources_->work_on(resources_->stream());
   }
   release_callables();
 }
@@ -142,10 +148,11 @@ std::deque<case_workload> case_run::make_workloads() {
     if (!gpu_ && v.timed.takes_stream)
       throw error{"the body of a .cpu() benchmark takes no stream"};
     const auto on_fault = [this, &v](const rejection& why) {
-      if (v.name) observer_.on_variant_fault(*v.name, why.message);
+      if (v.name) listener_.on_variant_fault(*v.name, why.message);
     };
     case_workload& work =
         workloads.emplace_back(make_context(), v.timed, fixture_, v.own, on_fault);
+    work.profile().to_be_captured = any_backend(&backend_traits::captured);
     if (!v.name) continue;
     if (const auto faulted = job_.faulted_variants.find(*v.name);
         faulted != job_.faulted_variants.end()) {
@@ -182,21 +189,23 @@ bool case_run::rehearse_all(std::deque<case_workload>& workloads) {
 void case_run::measure_all() {
   seconds since = machine_.now();
   const context ctx = make_context();
-  std::deque<case_workload> workloads = make_workloads();
-
   // From here on failures are recorded, not thrown: unwinding through the benchmark's destructors
   // on a faulted device would abort before the cause was out.
   try {
-    if (gpu_) gpu_->synchronize();
+    if (gpu_) {
+      gpu_->synchronize();
+      resources_->work_on(fixture_.stream);
+    }
   } catch (const error&) {
     rejection why = diagnose(ctx);
     why.message.insert(0, "in the benchmark's set-up: ");
     conclude(why);
     return leave_if_device_lost();
   }
+  std::deque<case_workload> workloads = make_workloads();
   if (job_.settings.profile) return profile_once(workloads);
 
-  if (gpu_) gpu_->listen_to_other_threads(true);
+  if (gpu_) gpu_->observer().listen_to_other_threads(true);
   if (!rehearse_all(workloads)) return leave_if_device_lost();
   const seconds rehearsed = machine_.now();
   for (backend* chosen : job_.backends) {
@@ -219,7 +228,7 @@ void case_run::profile_once(std::deque<case_workload>& workloads) {
 }
 
 void case_run::measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since) {
-  observer_.on_backend(chosen);
+  listener_.on_backend(chosen);
   std::vector<result> results;
   for (const variant& v : variants_) results.push_back(blank(chosen, &v));
   context ctx = make_context();
@@ -267,7 +276,9 @@ result case_run::described(measured_result& m) {
   append(r.warnings, description_.warnings);
   if (!gpu_) return r;
 
-  if (heard_other_threads()) r.warnings.push_back(warnings::other_thread());
+  if (heard_other_threads() && !has_warning(r, "other-thread")) {
+    r.warnings.push_back(warnings::other_thread());
+  }
   const bool inputs_from_dram = m.traits.flushed && job_.settings.flush != flush_mode::none;
   if (inputs_from_dram && exceeds_peak(r, gpu_->info())) {
     r.warnings.push_back(warnings::above_peak());
@@ -307,7 +318,7 @@ void case_run::conclude(const rejection& why) {
 void case_run::leave_if_device_lost() {
   if (!gpu_ || device_lost_ || gpu_->recover() != device_health::lost) return;
   device_lost_ = true;
-  observer_.on_device_lost();
+  listener_.on_device_lost();
 }
 
 }  // namespace bench::detail

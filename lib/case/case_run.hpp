@@ -25,8 +25,8 @@ struct description {
 /// One run of a benchmark function: what stands behind its `state`.
 class case_run {
  public:
-  case_run(machine& m, const job& j, job_observer& observer)
-      : machine_{m}, job_{j}, observer_{observer} {}
+  case_run(machine& m, const job& j, job_listener& listener)
+      : machine_{m}, job_{j}, listener_{listener} {}
 
   /// Runs `function`, which is to call `measure` or `skip`, and reports whatever comes of it.
   void execute(const std::function<void()>& function);
@@ -65,7 +65,10 @@ class case_run {
   [[nodiscard]] context make_context() const {
     return {machine_, gpu_, job_.settings, job_.cancel};
   }
-  [[nodiscard]] bool heard_other_threads() const { return gpu_ && gpu_->heard_other_threads(); }
+  [[nodiscard]] bool heard_other_threads() const {
+    return gpu_ && gpu_->observer().heard_other_threads();
+  }
+  [[nodiscard]] bool any_backend(bool backend_traits::*trait) const;
   void release_callables();
   void measure_all();
   std::deque<case_workload> make_workloads();
@@ -75,13 +78,13 @@ class case_run {
   void measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since);
   [[nodiscard]] result blank(const backend& chosen, const variant* of) const;
   [[nodiscard]] result described(measured_result& m);
-  void report(measured_result& m) { observer_.on_result(described(m)); }
+  void report(measured_result& m) { listener_.on_result(described(m)); }
   void conclude(const rejection& why);
   void leave_if_device_lost();
 
   machine& machine_;
   const job& job_;
-  job_observer& observer_;
+  job_listener& listener_;
   device* gpu_ = nullptr;
   std::unique_ptr<case_resources> resources_;  // outlives what the members below have captured
 

@@ -48,7 +48,7 @@ struct job {
 };
 
 /// Hears of a job's progress early enough for a supervisor to say what a crash interrupted.
-class job_observer {
+class job_listener {
  public:
   /// Set-up and the rehearsal, which all backends share, are over, and this backend starts.
   virtual void on_backend(const backend& starting) = 0;
@@ -64,7 +64,7 @@ class job_observer {
   virtual void on_variant_fault(const std::string& /*variant*/, const std::string& /*message*/) {}
 
  protected:
-  ~job_observer() = default;
+  ~job_listener() = default;
 };
 
 /// A result that names the job and the backend, and has no time for the reason given.
@@ -72,6 +72,6 @@ result rejected_result(const job& j, const std::string& backend, rejection why);
 
 /// Runs the job and reports at least one result for each of its backends. What the benchmark
 /// throws becomes a failed result.
-void run_job(machine& m, const job& j, job_observer& observer);
+void run_job(machine& m, const job& j, job_listener& listener);
 
 }  // namespace bench::detail

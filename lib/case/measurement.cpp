@@ -5,7 +5,6 @@
 #include "observe/warnings.hpp"
 #include "policy/policies.hpp"
 #include "policy/race.hpp"
-#include "sample/busy_time.hpp"
 #include "sample/slow_calls.hpp"
 
 #include <algorithm>
@@ -14,10 +13,16 @@
 namespace bench::detail {
 namespace {
 
+estimate own_time(const candidate& c) {
+  return has_slow_calls(c) ? mean_of(c.kept.ns) : locate(c.kept.ns, c.kept.layout());
+}
+
 /// The calibration's error moves both times the same way if their batches are alike, so only the
 /// difference between its shares of the two is in their ratio.
 std::optional<interval> speedup_of(const candidate& other, const candidate& baseline) {
-  const auto logarithm = log_speedup(other.kept, baseline.kept);
+  const auto logarithm = has_slow_calls(other) || has_slow_calls(baseline)
+                             ? log_ratio(own_time(baseline), own_time(other))
+                             : log_speedup(other.kept, baseline.kept);
   if (!logarithm) return std::nullopt;
   interval ratio{std::exp(logarithm->value)};
   if (!logarithm->half_width) return ratio;
@@ -50,9 +55,10 @@ void record(const context& ctx, candidate& c, result& r) {
   r.conditions.energy_j = c.energy_j;
   r.conditions.power_w = c.power_w;
   r.warnings = c.warnings;
-  if (c.source.gated() && slow_calls{kept}.recur()) {
-    r.slow_calls = true;
-    r.warnings.push_back(warnings::slow_calls(r.time_ns->mean));
+  r.slow_calls = has_slow_calls(c);
+  if (r.slow_calls) {
+    use_mean(*r.time_ns, kept.ns, c.source.systematic_ns());
+    r.warnings.push_back(warnings::slow_calls());
   }
   if (c.outcome) r.race = {*c.outcome};
   case_workload& work = c.source.work();
@@ -64,9 +70,7 @@ void record(const context& ctx, candidate& c, result& r) {
   }
   c.source.describe(r);
   if (fully_measured) c.source.annotate(r);
-  if (c.source.ungated() && c.outcome != race_outcome::beaten) {
-    r.busy_ns = measure_busy_time(ctx, c.source, *r.time_ns);
-  }
+  if (c.source.ungated() && c.outcome != race_outcome::beaten) c.source.add_busy_time(r);
   if (ctx.gpu) add_surroundings(r, *ctx.gpu);
 }
 
@@ -92,7 +96,7 @@ void measure_together(const context& ctx, backend& chosen, purpose aim,
 
   const bool all_gated =
       std::all_of(all.begin(), all.end(), [](auto* c) { return c->source.gated(); });
-  if (ctx.gpu) ctx.gpu->listen_to_other_threads(all_gated);
+  if (ctx.gpu) ctx.gpu->observer().listen_to_other_threads(all_gated);
   try {
     if (aim == purpose::race) {
       sample_race(ctx, all, [&](candidate& winner) {
@@ -114,7 +118,7 @@ void measure_together(const context& ctx, backend& chosen, purpose aim,
     for (candidate* c : all) c->rejected = c->rejected.value_or(why);
   }
 
-  if (ctx.gpu) ctx.gpu->listen_to_other_threads(true);
+  if (ctx.gpu) ctx.gpu->observer().listen_to_other_threads(true);
 
   for (std::size_t i = 0; i < opened.size(); ++i) {
     if (!opened[i]) continue;

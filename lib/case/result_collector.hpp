@@ -9,7 +9,7 @@
 namespace bench::detail {
 
 /// Keeps a job's results: the last of each id.
-struct result_collector : job_observer {
+struct result_collector : job_listener {
   void on_backend(const backend& /*starting*/) override {}
   void on_result(const result& finished) override {
     const auto [place, is_new] = places.try_emplace(finished.id, results.size());

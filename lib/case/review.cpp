@@ -33,7 +33,7 @@ std::vector<warning> review_build(const build_flags& build, const body_profile& 
     const int device = architecture_of(*gpu.compute_capability);
     // The kernels that ran know best: they may come from another file than the benchmark's.
     const auto built =
-        body.oldest_architecture ? body.oldest_architecture : best_built(build, device);
+        body.trace.oldest_architecture ? body.trace.oldest_architecture : best_built(build, device);
     // Machine code runs on later devices of the same major version.
     if (built && *built / 10 < device / 10) {
       found.push_back(warnings::old_architecture(*built, device));

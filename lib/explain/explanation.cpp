@@ -17,12 +17,12 @@ std::optional<call_evidence> gather_evidence(const context& ctx, case_workload& 
   const scoped_range range{ctx.host, "explain"};
   const seconds start = ctx.host.now();
   const body_profile& body = work.profile();
-  const gate_timeout gate =
-      choose_method(body, {}).gated ? gate_timeout{gate_timeout_for(body.host_time)} : std::nullopt;
+  sample_plan plan{std::nullopt, std::min(body.streams, reach::holds_all)};
+  if (choose_method(body, {}).gated) plan.gate = gate_timeout_for(body.host_time);
   std::optional<call_evidence> seen;
   try {
     ctx.throw_if_cancelled();
-    seen = ctx.gpu->inspect(work, gate, traits.flushed);
+    seen = ctx.gpu->observer().inspect(work, plan, traits.flushed);
   } catch (...) {
     const rejection why = diagnose(ctx);
     if (why.cause == failure_cause::device_lost) {

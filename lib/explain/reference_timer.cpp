@@ -18,11 +18,12 @@ class reference_workload final : public workload {
     settings_.flush = method.flush;
   }
 
-  void run(timer& t, std::size_t calls) override {
+  void run(timer& t, std::size_t calls) override { run_on(stream(), t, calls); }
+  void run_on(cudaStream_t on, timer& t, std::size_t calls) override {
     t.start();
     for (; calls != 0; --calls) {
       launch_.offset = next_offset();
-      launch_.lap.total() == 0 ? kernels_.queue_empty() : kernels_.queue(launch_);
+      launch_.lap.total() == 0 ? kernels_.queue_empty(on) : kernels_.queue(launch_, on);
     }
     t.stop();
   }
@@ -141,21 +142,18 @@ reference_time reference_timer::measure(const traffic_launch& launch) {
   const std::unique_ptr<sampler> sampled = method_.timer->open(work);
   const nanoseconds overhead = sampled->overhead(method_.batch).value_or(timer_overhead{}).time;
   const auto calls = static_cast<double>(method_.batch);
-  const double tick_ns = gpu_.timer_tick().count() / calls;
+  const double tick_ns = gpu_.control().timer_tick().count() / calls;
 
   const bool is_long = launch.lap.total() > kernels_.buffer_bytes() / 2;
   const std::size_t wanted = thresholds::reference_samples(is_long, nanoseconds{tick_ns});
   std::vector<double> samples;
   std::vector<double> clocks;
-  for (std::size_t taken = 0; samples.size() < wanted; ++taken) {
-    if (taken == wanted + thresholds::repeatedly) throw error{"the gate keeps timing out"};
-    gpu_.shift_launch_phase(work.stream(), taken % 4);
-    gpu_.begin_sample(thresholds::shortest_gate);
-    const nanoseconds raw = sampled->sample(method_.batch);
-    const sample_conditions seen = gpu_.end_sample();
-    if (seen.gate_expired) continue;
-    samples.push_back(std::max((raw - overhead).count() / calls, 1.0));
-    clocks.push_back(seen.sm_clock_mhz.value_or(sm_clock_mhz_));
+  for (std::size_t i = 0; i < wanted; ++i) {
+    const auto taken = gpu_.control().take(work.stream(), i % 4, {thresholds::shortest_gate},
+                                           [&] { return sampled->sample(method_.batch); });
+    if (!taken) throw error{"the gate keeps timing out"};
+    samples.push_back(std::max((taken->time - overhead).count() / calls, 1.0));
+    clocks.push_back(taken->seen.sm_clock_mhz.value_or(sm_clock_mhz_));
   }
   return {least_of(samples, tick_ns), median(clocks)};
 }

@@ -23,7 +23,8 @@ class isolating_timer final : public timer {
   void stop() override {
     expect(1);
     inner_.stop();
-    if (gpu_) gpu_->drain(work_.stream());  // before the body queues what follows its region
+    if (gpu_)
+      gpu_->control().drain(work_.stream());  // before the body queues what follows its region
   }
   void finish() {
     expect(2);
@@ -46,12 +47,12 @@ class isolating_timer final : public timer {
 class benchmark_code {
  public:
   explicit benchmark_code(device* gpu) : gpu_{gpu} {
-    if (gpu_) gpu_->allow_other_threads(true);
+    if (gpu_) gpu_->observer().allow_other_threads(true);
   }
   benchmark_code(const benchmark_code&) = delete;
   benchmark_code& operator=(const benchmark_code&) = delete;
   ~benchmark_code() {
-    if (gpu_) gpu_->allow_other_threads(false);
+    if (gpu_) gpu_->observer().allow_other_threads(false);
   }
 
  private:
@@ -79,9 +80,9 @@ case_workload::case_workload(const context& ctx, const body& timed, const fixtur
   if (ctx.gpu) profile_.serialised_by = ctx.gpu->serialised_by();
 }
 
-void case_workload::run(timer& t, std::size_t calls) {
+void case_workload::run_on(cudaStream_t other, timer& t, std::size_t calls) {
   const benchmark_code running{context_.gpu};
-  if (!isolated()) return body_.run(fixture_.stream, t, calls);
+  if (!isolated()) return body_.run(other, t, calls);
 
   if (calls != 1) throw error{"a body with a reset or a manual region is timed one call at a time"};
   if (reset_) {
@@ -89,7 +90,7 @@ void case_workload::run(timer& t, std::size_t calls) {
     if (body_.manual) synchronize();
   }
   isolating_timer isolating{t, *this, context_.gpu};
-  body_.run(fixture_.stream, isolating, 1);
+  body_.run(other, isolating, 1);
   isolating.finish();
 }
 

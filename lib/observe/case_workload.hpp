@@ -31,14 +31,15 @@ class case_workload final : public workload {
   case_workload(const context& ctx, const body& timed, const fixture& setup, const hooks& own,
                 std::function<void(const rejection&)> on_fault);
 
-  void run(timer& t, std::size_t calls) override;
+  void run(timer& t, std::size_t calls) override { run_on(fixture_.stream, t, calls); }
+  void run_on(cudaStream_t other, timer& t, std::size_t calls) override;
   void flush() override;
   void synchronize() override;
   [[nodiscard]] cudaStream_t stream() const override {
     return profile_.other_stream.value_or(fixture_.stream);
   }
   [[nodiscard]] bool isolated() const override { return profile_.isolated; }
-  [[nodiscard]] bool launches_graph() const override { return profile_.launches_graph; }
+  [[nodiscard]] bool launches_graph() const override { return profile_.trace.only_graphs(); }
   [[nodiscard]] const bench::settings& settings() const override { return context_.config; }
 
   /// Makes calls that nothing times, and does not wait for them.
@@ -47,7 +48,6 @@ class case_workload final : public workload {
   void check() const;
   /// Makes one more call, and runs the check on it. Does nothing without a check.
   void check_again();
-  [[nodiscard]] bool has_check() const { return static_cast<bool>(check_); }
   /// Whether passing the check shows that the latest call did its work. It does if a reset has
   /// cleared the output of earlier ones.
   [[nodiscard]] bool check_is_conclusive() const { return check_ && reset_; }

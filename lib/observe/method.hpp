@@ -15,6 +15,7 @@ enum class reason {
   queue_full,
   slow_host,
   stray_work,
+  unjoined_work,
   default_stream,
   hidden_work,
   no_overlap,
@@ -28,12 +29,16 @@ struct method {
 
   bool host_timed = false;
   bool gated = false;
+  reach streams = reach::own_stream;
   bool batched = false;
   bool replayed = false;       ///< a sample is one launch of a captured graph
   bool differenced = false;    ///< a sample is the time of two batches less that of one
   bool own_overhead = false;   ///< the timer's overhead is measured with this body too
-  bool check_drained = false;  ///< a sample that leaves work running is wrong
+  bool check_drained = false;  ///< a sample that leaves work running is suspect
 };
+
+/// The least that a timer must reach in order to miss none of the body's work.
+reach reach_needed(const body_profile& body);
 
 /// docs/architecture.md has this function as a table.
 method choose_method(const body_profile& body, const backend_traits& backend);

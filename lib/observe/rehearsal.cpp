@@ -1,232 +1,149 @@
 #include "observe/rehearsal.hpp"
 
-#include "observe/method.hpp"
+#include "observe/probes.hpp"
 #include "platform/thresholds.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace bench::detail {
 namespace {
 
 using namespace thresholds;
 
-bool held_up(const observed_call& call) { return call.gate_expired || call.blocking_call; }
-bool one_stream(const observed_call& call) { return call.on_stream == call.operations; }
-
-/// What the operations of a later call took in the first one. A first call may also set things up,
-/// or try many configurations, so each operation is matched with the quickest of its name.
-nanoseconds time_in_first_call(const observed_call& later, const observed_call& first) {
-  std::map<std::string_view, nanoseconds> quickest;
-  for (const auto& [name, time] : first.durations) {
-    nanoseconds& known = quickest.try_emplace(name, time).first->second;
-    known = std::min(known, time);
-  }
-  nanoseconds total{};
-  for (const auto& [name, time] : later.durations) total += quickest[name];
-  return total;
+premises premises_of(const context& ctx, const body_profile& body) {
+  const observer& watcher = ctx.gpu->observer();
+  premises given;
+  given.sees_every_stream = watcher.sees_every_stream();
+  given.traces_freely = watcher.traces_freely();
+  given.serialised = body.serialised_by.has_value();
+  given.declares_waits = body.declares_waits;
+  given.to_be_captured = body.to_be_captured;
+  given.timeout = ctx.config.timeout;
+  given.patience = other_thread_patience;
+  return given;
 }
 
-std::optional<nanoseconds> vanished_work(const observed_call& later, const observed_call& first) {
-  nanoseconds now{};
-  for (const auto& operation : later.durations) now += operation.second;
-  const nanoseconds then = time_in_first_call(later, first);
-  const bool vanished = then > first_call_factor * now && then > now + batch_target / 4;
-  return vanished ? std::optional{then} : std::nullopt;
+observation observe(const context& ctx, case_workload& work, const probe& asked) {
+  ctx.throw_if_cancelled();
+  case_resources& resources = *work.setup().resources;
+  resources.take_memory_use();
+  work.profile().other_stream = asked.stream;
+  observation seen = ctx.gpu->observer().observe(work, asked);
+  const auto used = resources.take_memory_use();
+  if (asked.calls == 1 && !asked.captured) work.profile().memory = used;
+  return seen;
 }
 
-class rehearsal {
- public:
-  rehearsal(const context& ctx, case_workload& work)
-      : context_{ctx}, work_{work}, profile_{work.profile()} {}
+conclusion observe_until_sure(const context& ctx, case_workload& work, const premises& given,
+                              observations& seen) {
+  while (const auto asked = next_probe(given, seen)) seen.push_back(observe(ctx, work, *asked));
+  return conclude(given, seen);
+}
 
-  void run() {
-    // The first call is never gated, because it may load modules, which waits for the device.
-    const observed_call first = observe(std::nullopt);
-    work_.check();
+void fill_in(body_profile& profile, const conclusion& found, const settings& config) {
+  const observation& call = *found.typical;
+  static_cast<stream_use&>(profile) = found;
+  profile.host_time = call.host_time;
+  profile.obstacle = found.obstacle;
+  profile.other_stream = found.other_stream;
+  profile.on_default_stream = found.on_default_stream;
 
-    const observed_call call = first_is_enough(first) ? first : observe_steady_state(first);
-    if (call.queued_nothing()) {
-      throw failure{failure_cause::no_work,
-                    "the body queues no GPU work; to time host code, register it with .cpu()"};
-    }
-    record(call);
-    profile_.first_call_only = vanished_work(call, first);
+  traced_call& trace = profile.trace = call.trace.value_or(traced_call{});
+  if (found.obstructed && found.obstructed->trace) {
+    trace.blocking_call = found.obstructed->trace->blocking_call;
   }
+  trace.slow_hand_over &= config.precision_percent / 100 * call.gpu_time < longest_hand_over;
+  trace.host_copy_at_end &= slow_call_share * call.gpu_time < longest_hand_over;
+}
 
- private:
-  observed_call observe(gate_timeout gate) {
-    context_.throw_if_cancelled();
-    case_resources& resources = *work_.setup().resources;
-    resources.take_memory_use();
-    auto call = context_.gpu->observe(work_, profile_.serialised_by ? std::nullopt : gate, 1);
-    profile_.memory = resources.take_memory_use();
-    last_waited_ = call.blocking_call.has_value();
-    return call;
+void rehearse_on_gpu(const context& ctx, case_workload& work) {
+  body_profile& profile = work.profile();
+  const premises given = premises_of(ctx, profile);
+  observations seen{observe(ctx, work, *next_probe(given, {}))};
+  work.check();
+
+  const conclusion found = observe_until_sure(ctx, work, given, seen);
+  if (found.no_work && found.streams != reach::joins_all && !found.typical->trace) {
+    throw failure{failure_cause::no_work,
+                  "the body queues no GPU work on its stream, and the others cannot be watched"};
   }
-
-  /// A call that waits sits out the gate's whole time-out, so the gate stays open for as long as
-  /// the calls can be seen to wait without it.
-  observed_call observe_next() {
-    if (last_waited_) {
-      observed_call call = observe(std::nullopt);
-      if (call.blocking_call) return call;
-    }
-    return observe(timeout_);
+  if (found.no_work) {
+    throw failure{failure_cause::no_work,
+                  "the body queues no GPU work; to time host code, register it with .cpu()"};
   }
-
-  [[nodiscard]] bool outlasts(const observed_call& call, double share_of_budget) const {
-    return call.gpu_time > std::max(share_of_budget * context_.config.timeout, slow_call);
-  }
-
-  /// A call that outlasts the budget is not made again just to be watched, unless it might race the
-  /// gate, or it waited. A first call that tunes itself waits, and says nothing of the later ones.
-  [[nodiscard]] bool first_is_enough(const observed_call& first) const {
-    return outlasts(first, 1) && !first.stray && !first.blocking_call && one_stream(first);
-  }
-
-  observed_call observe_steady_state(const observed_call& first) {
-    // A first call's host time may be mostly start-up, so only some of it is believed.
-    timeout_ = gate_timeout_for(std::min(first.host_time, slow_call));
-    observed_call call = observe_until_sure(first);
-
-    const bool costly = outlasts(call, budget_share);
-    const bool elsewhere = call.on_stream == 0 && call.operations != 0 && !call.only_graphs;
-    if (call.stray || (elsewhere && !costly)) call = try_other_streams(call, first);
-
-    // A body with several streams may use them in turn, and join only some.
-    const bool several_streams = !(one_stream(first) && one_stream(call)) && !call.only_graphs;
-    for (std::size_t i = 0; several_streams && i <= repeatedly; ++i) {
-      if (call.stray || held_up(call) || call.gpu_time > slow_call) break;
-      call.stray = observe_next().stray;
-    }
-    return call;
-  }
-
-  /// A wait counts only if it is declared or happens twice. One may be a late module load, or a
-  /// descheduled host. The same goes for a host so slow that it would keep the batches small.
-  observed_call observe_until_sure(const observed_call& first) {
-    observed_call call = observe_next();
-    const bool costly = outlasts(call, budget_share);
-    const bool surely_waits =
-        call.blocking_call && (profile_.declares_waits || (costly && first.blocking_call));
-    const bool slow_to_queue = call.host_time > doubtful_host_time && call.gpu_time < long_call;
-    const bool doubtful =
-        held_up(call) || slow_to_queue || call.hidden_work || (call.stray && !call.traced);
-    return doubtful && !surely_waits ? observe_again(call) : call;
-  }
-
-  observed_call observe_again(const observed_call& earlier) {
-    const bool host_was_slow = earlier.gate_expired && !earlier.blocking_call;
-    if (host_was_slow) timeout_ = gate_timeout_for(earlier.host_time);
-    observed_call call = observe_next();
-    // A host that is merely slow does not get a quarter slower when the gate stays shut for longer.
-    waits_unseen_ = host_was_slow && call.gate_expired && call.host_time > 1.25 * earlier.host_time;
-    return call;
-  }
-
-  /// Work that is all on a default stream, or on a stream that the body made for itself, is timed
-  /// with the timer on that stream too.
-  observed_call try_other_streams(const observed_call& original, const observed_call& first) {
-    const std::vector<cudaStream_t> defaults = context_.gpu->default_streams();
-    std::vector<cudaStream_t> streams = defaults;
-    const auto own = original.only_stream;
-    if (own && (own == first.only_stream || own == observe_next().only_stream)) {
-      streams.insert(streams.begin(), *own);
-    }
-
-    for (cudaStream_t stream : streams) {
-      profile_.other_stream = stream;
-      observed_call call = observe_until_sure(first);
-      if (call.stray || !(original.stray || one_stream(call))) continue;
-      // A host that is merely slow takes no longer when the gate moves to the body's stream.
-      waits_unseen_ |= call.host_time > original.host_time + timeout_ / 2;
-      profile_.on_default_stream = std::count(defaults.begin(), defaults.end(), stream) != 0;
-      return call;
-    }
-    profile_.other_stream.reset();
-    return original;
-  }
-
-  void record(const observed_call& call) {
-    profile_.host_time = call.host_time;
-    if (call.traced) profile_.operations = call.operations;
-    profile_.busy_time = call.gpu_time;
-    profile_.blocking_call = call.blocking_call;
-    profile_.stray = call.stray;
-    profile_.hidden_work = call.hidden_work;
-    profile_.launches_graph = call.only_graphs;
-    profile_.overlaps_previous = call.overlaps_previous;
-    // The hand-over is worth measuring only where it could exceed the precision.
-    profile_.slow_hand_over =
-        call.slow_hand_over &&
-        context_.config.precision_percent / 100 * call.gpu_time < longest_hand_over;
-    profile_.host_copy_at_end =
-        call.host_copy_at_end && slow_call_share * call.gpu_time < longest_hand_over;
-    profile_.oldest_architecture = call.oldest_architecture;
-
-    const bool waits_in_silence = call.gate_expired && (waits_unseen_ || profile_.declares_waits);
-    if (call.queue_full) {
-      profile_.obstacle = gate_obstacle::queue_full;
-    } else if (call.blocking_call || waits_in_silence) {
-      profile_.obstacle = gate_obstacle::host_sync;
-    } else if (call.gate_expired) {
-      profile_.obstacle = gate_obstacle::slow_host;
-    }
-  }
-
-  const context& context_;
-  case_workload& work_;
-  body_profile& profile_;
-  seconds timeout_{};
-  bool last_waited_ = false;
-  bool waits_unseen_ = false;  ///< it waits on a flag or a future, or tracing cannot name the call
-};
+  fill_in(profile, found, ctx.config);
+  if (!profile.called) profile.first_call = first_call_time(seen.front(), *found.typical);
+}
 
 }  // namespace
 
 void rehearse(const context& ctx, case_workload& work) {
-  body_profile& profile = work.profile();
   if (ctx.gpu) {
-    rehearsal{ctx, work}.run();
+    rehearse_on_gpu(ctx, work);
   } else {
     work.run_untimed(1);
     work.check();
   }
-  profile.rehearsed = true;
+  work.profile().rehearsed = true;
 }
 
 void call_unrehearsed(const context& ctx, case_workload& work, const body_profile& model) {
-  if (model.obstacle || model.stray || model.other_stream || model.launches_graph ||
-      model.slow_hand_over) {
+  if (model.obstacle || model.stray || model.other_stream || model.trace.graph_launches != 0 ||
+      model.trace.slow_hand_over) {
     return rehearse(ctx, work);
   }
   ctx.throw_if_cancelled();
   body_profile& profile = work.profile();
+  static_cast<stream_use&>(profile) = model;
   profile.called = true;
   profile.host_time = model.host_time;
-  profile.overlaps_previous = model.overlaps_previous;
+  profile.trace.overlaps_previous = model.trace.overlaps_previous;
   if (!ctx.gpu) return work.run_untimed(1);
-  // The events also hold the host's time, which in a first call includes loading modules.
-  const observed_call first = ctx.gpu->glance(work);
-  profile.unwatched_first_call = first.gpu_time - first.host_time;
+  const observation first = observe(ctx, work, probe{{std::nullopt, model.streams}});
+  profile.first_call = first_call_time(first, {});
+}
+
+bool watch_again(const context& ctx, case_workload& work, const suspect_samples& samples) {
+  body_profile& profile = work.profile();
+  premises given = premises_of(ctx, profile);
+  given.to_be_captured = given.may_move = false;
+  given.stream = profile.other_stream;
+  given.calls = samples.taken_as.calls;
+  given.patience = std::clamp(2 * samples.apart, other_thread_patience, slow_call);
+
+  probe asked = samples.taken_as;
+  asked.stream = given.stream;
+  asked.traced = asked.streams != reach::joins_all;
+  const seconds deadline = ctx.host.now() + budget_share * ctx.config.timeout;
+  bool idle = true;
+  for (std::size_t watched = 0; watched < awaited_occurrences * samples.one_in; ++watched) {
+    if (watched >= repeatedly && ctx.host.now() > deadline) break;
+    const observation call = observe(ctx, work, asked);
+    idle = idle && call.empty;
+    const bool left = call.trace ? call.trace->stray.has_value() : call.work_left;
+    if (!left && !call.other_work) continue;
+
+    // It stands for the first call, for the samples that raised the doubt, and for itself.
+    observations seen(3, call);
+    const conclusion found = observe_until_sure(ctx, work, given, seen);
+    static_cast<stream_use&>(profile) = found;
+    return found.stray || found.streams != asked.streams || found.other_threads;
+  }
+  if (idle) {
+    throw failure{failure_cause::no_work, "the body queues no GPU work after its first calls"};
+  }
+  return false;
 }
 
 void judge_first_call(body_profile& profile, const std::vector<double>& calls_ns,
                       std::size_t batch) {
   const nanoseconds mean{mean_of(calls_ns).value};
-  // Without a trace the time may hold one-off work too, so the margin is wider.
-  if (profile.unwatched_first_call > first_call_factor * mean + batch_target) {
-    profile.first_call_only = profile.unwatched_first_call;
-  }
-  if (!profile.first_call_only) return;
   const auto [least, most] = std::minmax_element(calls_ns.begin(), calls_ns.end());
   const nanoseconds slowest_call{(*most - *least) * static_cast<double>(batch)};
-  if (2 * slowest_call > *profile.first_call_only ||
-      first_call_factor * mean > *profile.first_call_only) {
-    profile.first_call_only.reset();
-  }
+  profile.first_call_only =
+      profile.first_call >
+      std::max<nanoseconds>(first_call_factor * mean + batch_target, 2 * slowest_call);
 }
 
 }  // namespace bench::detail

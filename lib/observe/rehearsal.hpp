@@ -13,6 +13,17 @@ void rehearse(const context& ctx, case_workload& work);
 /// needs more than plain gated sampling, the body is rehearsed after all.
 void call_unrehearsed(const context& ctx, case_workload& work, const body_profile& model);
 
+/// Samples that have left work on other streams, or held none at all.
+struct suspect_samples {
+  probe taken_as;
+  std::size_t one_in = 1;
+  seconds apart{};
+};
+
+/// Watches the body again to find whose work that was, and brings its profile up to date. Returns
+/// false if nothing came of it. Throws if the body no longer queues any work.
+bool watch_again(const context& ctx, case_workload& work, const suspect_samples& samples);
+
 /// Settles whether only the first call did the work, now that later ones have been timed. If slow
 /// calls come again, the first was merely one of them.
 void judge_first_call(body_profile& profile, const std::vector<double>& calls_ns,

@@ -1,7 +1,6 @@
 #include "observe/warnings.hpp"
 
 #include "model/format.hpp"
-#include "model/units.hpp"
 
 namespace bench::detail {
 namespace {
@@ -9,36 +8,37 @@ namespace {
 constexpr std::string_view ungated = "it was timed without the gate, so host time is included";
 
 std::string describe_wait(const body_profile& body) {
-  return body.blocking_call ? "the body waits for the GPU in " + *body.blocking_call
-                            : "the body waits for the GPU, or overfills the launch queue";
+  return body.trace.blocking_call ? "the body waits for the GPU in " + *body.trace.blocking_call
+                                  : "the body waits for the GPU, or overfills the launch queue";
 }
 
+constexpr std::string_view fork_and_join =
+    "Fork other streams from the body's and join them to it with events, or hand yours to "
+    "s.stream()";
+
 std::string describe(const stray_work& stray) {
-  if (stray.how == stray_work::kind::stream_is_empty) {
-    return "the body queues no GPU work on its stream";
-  }
   return stray.what +
-         (stray.how == stray_work::kind::starts_early
-              ? " starts before the timer, on a stream that was not forked from the body's"
-              : " ends after the timer, on a stream that is not joined to the body's");
+         (stray.ends_late
+              ? " ends after the timer, on a stream that is not joined to the body's"
+              : " starts before the timer, on a stream that was not forked from the body's");
 }
 
 }  // namespace
-
-failure stray_work_failure(const stray_work& stray) {
-  return {failure_cause::stray_work,
-          describe(stray) +
-              ". Fork other streams from the body's and join them to it with events, or hand yours "
-              "to s.stream()"};
-}
 
 void refuse(reason why, const body_profile& body, bool captured) {
   if (why == reason::host_sync) throw unsupported{"cannot be captured: " + describe_wait(body)};
   if (why == reason::default_stream) {
     throw unsupported{"cannot be captured: the body launches on a stream other than its own"};
   }
-  if (!captured) throw stray_work_failure(body.stray.value());
-  throw unsupported{format("only partly captured: {}", stray_work_failure(*body.stray).what())};
+  const std::string stray = describe(body.stray.value());
+  if (captured) throw unsupported{format("only partly captured: {}. {}", stray, fork_and_join)};
+  const char* const why_not_all = body.other_threads ? "another thread is queueing work too"
+                                  : body.streams == reach::holds_all
+                                      ? "host functions may hold them up, as JAX's do"
+                                      : "this driver or backend has no means to";
+  throw failure{failure_cause::stray_work,
+                format("{}, and not all streams can be timed, because {}. {}", stray, why_not_all,
+                       fork_and_join)};
 }
 
 namespace warnings {
@@ -51,7 +51,8 @@ warning explain(reason caveat, const body_profile& body) {
           format("{} serialises launches, so nothing was gated; these times are unfit to compare",
                  body.serialised_by.value())};
     case reason::host_sync: {
-      const bool frees = body.blocking_call == "cudaFree" || body.blocking_call == "cuMemFree";
+      const bool frees =
+          body.trace.blocking_call == "cudaFree" || body.trace.blocking_call == "cuMemFree";
       return {"host-sync", format("{}; {}{}", describe_wait(body), ungated,
                                   frees ? ". Take temporaries from s.memory_resource(), or for "
                                           "Thrust use bench::thrust_policy"
@@ -59,13 +60,19 @@ warning explain(reason caveat, const body_profile& body) {
     }
     case reason::queue_full:
       return {"queue-full", format("the body's {} operations overfill the launch queue; {}",
-                                   body.operations.value_or(0), ungated)};
+                                   body.trace.operations, ungated)};
     case reason::slow_host:
       return {"slow-host",
               format("the body takes longer on the host than the gate may stay shut; {}", ungated)};
     case reason::stray_work:
       return {"stray-work", describe(body.stray.value()) +
                                 "; it was timed without the gate, so gaps between launches count"};
+    case reason::unjoined_work:
+      return {
+          "stray-work",
+          format("the body's stream does not wait for {} on another stream; it is in this time, "
+                 "but what follows the call may start before it ends. {}",
+                 body.stray.value().what, fork_and_join)};
     case reason::hidden_work:
       return hidden_work();
     case reason::no_overlap:
@@ -90,15 +97,9 @@ warning gate_expired(bool gave_up) {
           format("{}; {}", cause, gave_up ? ungated : "those samples were dropped")};
 }
 
-warning occasional_stray_work() {
-  return {"stray-work",
-          "some calls left work running on another stream; those samples were dropped"};
-}
-
 warning no_tracing(std::string_view cause) {
-  return {"checks-lost", format("{}; lost: the checks for stray, vanishing and overlapping work "
-                                "and for unreported launch errors, "
-                                "and the names of calls and kernels in messages",
+  return {"checks-lost", format("{}, and this driver cannot watch every stream without it; lost: "
+                                "the check for brief work on other streams",
                                 cause)};
 }
 
@@ -136,17 +137,16 @@ warning device_debug() {
           "the benchmark was compiled with -G, which turns device optimisation off; use -lineinfo"};
 }
 
-warning slow_calls(double mean_ns) {
-  return {"slow-calls", format("some calls are far slower than others, and the time, a trimmed "
-                               "mean, misrepresents them; the mean of a call is {}",
-                               format_time(mean_ns))};
+warning slow_calls() {
+  return {"slow-calls",
+          "some calls are far slower than others, again and again; the time is the "
+          "mean of a call, and few calls take that long"};
 }
 
 warning first_call_only() {
-  return {
-      "first-call-only",
-      "the same kernels took far longer in the first call than in later ones, so the timed calls "
-      "may not be doing the work; restore their state in s.reset(), and try --recheck"};
+  return {"first-call-only",
+          "the GPU worked far longer in the first call than in later ones, so the timed calls "
+          "may not be doing the work; restore their state in s.reset(), and try --recheck"};
 }
 
 warning other_thread() {

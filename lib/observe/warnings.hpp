@@ -12,7 +12,6 @@ namespace bench::detail {
 
 /// Throws what a method's refusal means: `unsupported` if only capturing the body is at fault.
 [[noreturn]] void refuse(reason why, const body_profile& body, bool captured);
-failure stray_work_failure(const stray_work& stray);
 
 }  // namespace bench::detail
 
@@ -23,7 +22,6 @@ namespace bench::detail::warnings {
 
 warning explain(reason caveat, const body_profile& body);
 warning gate_expired(bool gave_up);
-warning occasional_stray_work();
 warning no_tracing(std::string_view cause);
 warning no_sensors(std::string_view cause);
 
@@ -33,7 +31,7 @@ warning gpu_shared();
 warning old_architecture(int compiled_for, int device);
 warning device_debug();
 
-warning slow_calls(double mean_ns);
+warning slow_calls();
 warning first_call_only();
 warning other_thread();
 warning hidden_work();

@@ -79,7 +79,7 @@ void add_needs(machine_needs& needs, const plan_entry& e) {
   if (e.benchmark->cpu) return;
   needs.gpu = true;
   if (e.settings.profile) return;
-  needs.tracing = true;
+  needs.tracing = needs.own_process = true;
   for (const backend* b : e.backends) needs.nvtx_ranges |= b->traits().breakdown;
 }
 

@@ -5,7 +5,7 @@ namespace bench::detail {
 rejection diagnose(const context& ctx) {
   rejection why = current_rejection();
   const device_health health = ctx.gpu ? ctx.gpu->recover() : device_health::good;
-  if (ctx.gpu && ctx.gpu->heard_other_threads() && why.cause == failure_cause::tracing) {
+  if (ctx.gpu && why.cause == failure_cause::tracing && ctx.gpu->observer().heard_other_threads()) {
     why.message += ", while another thread was queueing GPU work";
   }
   if (health == device_health::lost) return failed(failure_cause::device_lost, why.message);

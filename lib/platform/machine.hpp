@@ -14,8 +14,9 @@ class device;
 /// What a run is going to use, so that it can be loaded early, or not at all.
 struct machine_needs {
   bool gpu = false;
-  bool tracing = false;      ///< CUPTI; false under `--profile`, which leaves it to the profiler
+  bool tracing = false;      ///< Every body is to be traced, and not just one that raises a doubt.
   bool nvtx_ranges = false;  ///< a breakdown by range, so `cupti` or `graph`
+  bool own_process = false;  ///< Nothing else runs here, so the context's state is ours to set.
 };
 
 /// A backend that comes with the library.
@@ -34,7 +35,7 @@ class machine {
 
   /// Called by a measuring process before anything below. Later calls may add needs.
   virtual void prepare(const machine_needs& needs) = 0;
-  /// Gives back what `prepare` borrowed from the process, which is CUPTI.
+  /// Gives back what measuring has borrowed from the process: CUPTI, and the flush's memory.
   virtual void release() noexcept {}
   /// Never empty: throws `error`, with a message fit for the user, when there is no usable GPU.
   virtual std::vector<device_info> devices() = 0;

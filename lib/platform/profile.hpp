@@ -1,59 +1,74 @@
 #pragma once
 
+#include "platform/sample_control.hpp"
+
 #include <bench/result.hpp>
-#include <bench/timer.hpp>
 
 #include <optional>
 #include <string>
 
 namespace bench::detail {
 
-/// Work that a timer on the stream would miss.
+/// Work that a timer on one stream would miss.
 struct stray_work {
-  enum class kind {
-    starts_early,     ///< it runs while the gate is still shut
-    ends_late,        ///< it is still running when the timer stops
-    stream_is_empty,  ///< nothing ran between the events, and there is no trace to say more
-  };
-  kind how;
-  std::string what;  ///< "the kernel k", where tracing can name it
+  std::string what;           ///< "the kernel k", where tracing can name it
+  bool starts_early = false;  ///< It does not wait for that stream.
+  bool ends_late = false;     ///< That stream does not wait for it.
+};
+
+/// What only a log of a body's CUDA calls shows.
+struct traced_call {
+  std::size_t operations = 0;  ///< kernels, copies, memsets and launches of graphs
+  std::size_t graph_launches = 0;
+  std::optional<std::string> blocking_call;  ///< the CUDA call that waited for the GPU
+  bool queue_full = false;                   ///< That call waited because it could queue no more.
+  seconds time_waiting{};                    ///< in calls that synchronise
+
+  bool several_streams = false;  ///< Some work is on another stream than the timer's.
+  std::optional<stray_work> stray;
+  /// A lasting stream on which the call ends, if none of its work is on the timer's.
+  std::optional<cudaStream_t> other_stream;
+  bool other_is_default = false;
+
+  bool hidden_work = false;        ///< It has work that the GPU's timestamps leave out.
+  bool overlaps_previous = false;  ///< Its first kernel may start before the one before has ended.
+  bool slow_hand_over = false;     ///< Large arguments, or events of its own, add to its time.
+  bool host_copy_at_end = false;   ///< It starts or ends with a copy to or from the host.
+  std::optional<int> oldest_architecture;  ///< that a kernel was compiled for: 90 is sm_90
+
+  [[nodiscard]] bool only_graphs() const { return operations != 0 && graph_launches == operations; }
 };
 
 /// Why a body cannot be queued behind the gate.
 enum class gate_obstacle { host_sync, queue_full, slow_host };
 
+/// Where a body's work runs, and what a timer can do about that.
+struct stream_use {
+  reach streams = reach::own_stream;  ///< the most that gives a right time
+  std::optional<stray_work> stray;
+  bool other_threads = false;  ///< They queue work that is not the body's.
+};
+
 /// What is known of a body before it is sampled. The rehearsal fills it in.
-struct body_profile {
+struct body_profile : stream_use {
   bool isolated = false;     ///< it, or another variant, has a reset or a manual region
   std::size_t rotation = 1;  ///< calls before its inputs repeat
   bool declares_waits = false;
+  bool to_be_captured = false;  ///< by one of the case's backends
   std::optional<std::string> serialised_by;
 
   /// Until this is set, what follows is only assumed.
   bool rehearsed = false;
-  bool called = false;  ///< a race has made its first call, without rehearsing it
-  nanoseconds
-      unwatched_first_call{};  ///< the GPU time of a first call that was not traced, at least
-  seconds host_time{};         ///< to queue one call
-  std::optional<std::size_t> operations;
-  nanoseconds busy_time{};  ///< while any of them ran
+  bool called = false;       ///< a race has made its first call, without rehearsing it
+  nanoseconds first_call{};  ///< the GPU's time for the first call, at least
+  seconds host_time{};       ///< to queue one call
   std::optional<gate_obstacle> obstacle;
-  std::optional<std::string>
-      blocking_call;  ///< the CUDA call that waits, where tracing can name it
-
   std::optional<cudaStream_t> other_stream;  ///< the one it uses in place of the one it is given
-  bool on_default_stream = false;
-  std::optional<stray_work> stray;
-  bool hidden_work = false;
-  bool launches_graph = false;
-  bool overlaps_previous = false;  ///< its first kernel may start before the call before has ended
-  bool slow_hand_over = false;     ///< large arguments, or events of its own, add to its time
-  bool host_copy_at_end =
-      false;  ///< it is short, and starts or ends with a copy to or from the host
-  /// What the same kernels took in the first call, if later calls take far less.
-  std::optional<nanoseconds> first_call_only;
+  bool on_default_stream = false;            ///< That one cannot be captured.
+  /// A body that was not traced has none of this. Hand-overs too small to matter are left out.
+  traced_call trace;
 
-  std::optional<int> oldest_architecture;
+  bool first_call_only = false;  ///< Later calls took far less time than the first.
   std::optional<memory_use> memory;
 };
 

@@ -44,8 +44,8 @@ class reference_kernels {
   virtual void prepare_traffic() = 0;
 
   virtual void flush(flush_mode mode) = 0;
-  virtual void queue_empty() = 0;
-  virtual void queue(const traffic_launch& launch) = 0;
+  virtual void queue_empty(cudaStream_t on) = 0;
+  virtual void queue(const traffic_launch& launch, cudaStream_t on) = 0;
 };
 
 /// How a reference kernel is timed, so that its time can stand beside a result's.

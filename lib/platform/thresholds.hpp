@@ -37,9 +37,11 @@ inline constexpr double empty_share = 0.75;
 /// Samples that leave work running are investigated once there is one in this many. Host jitter
 /// alone makes a device seem busy less often.
 inline constexpr std::size_t suspicious_one_in = 50;
-/// Stray work in one sample of this many is a habit of the body, which then gets no time. It is
-/// also how many occurrences an investigation waits for, which finds a real one 98% of the time.
-inline constexpr std::size_t habitual_one_in = 4;
+/// An investigation lasts long enough for this many occurrences, and so finds a real one 98% of the
+/// time.
+inline constexpr std::size_t awaited_occurrences = 4;
+/// Work that a body hands to another thread is waited for at least this long.
+inline constexpr seconds other_thread_patience{0.0015};
 
 // Batches.
 
@@ -49,6 +51,8 @@ inline constexpr seconds batch_target{100e-6};
 inline constexpr std::size_t largest_gpu_batch = 256;
 /// A call that takes this long to queue limits a batch to eight, so it is watched a second time.
 inline constexpr seconds doubtful_host_time{0.001};
+/// The launch phase alone moves a sample by this much.
+inline constexpr nanoseconds phase_swing{1000};
 /// A queue that fills holds at least this many ordinary calls. JAX's holds 32 computations.
 inline constexpr std::size_t shortest_queue = 8;
 /// A batch of this many host calls that is still too short has been optimised away.
@@ -85,11 +89,8 @@ inline constexpr double slow_call_share = 0.05;
 /// A body is given this many calls in which to repeat itself.
 inline constexpr std::size_t longest_period = 64;
 /// A first call is slower for its cold caches and a low clock, but by less than this factor and by
-/// less than a quarter of `batch_target`.
+/// less than `batch_target`.
 inline constexpr double first_call_factor = 8;
-/// Work that a body hands to another thread is waited for at least this long. Nearly every
-/// measurement takes longer anyway.
-inline constexpr seconds other_thread_patience{0.0015};
 /// Handing work to a copy engine, sending a kernel's arguments or recording the body's own events
 /// delays the timer's event by less than this.
 inline constexpr seconds longest_hand_over{8e-6};

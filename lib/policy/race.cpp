@@ -1,9 +1,11 @@
 #include "policy/race.hpp"
 
+#include "contest/claim.hpp"
 #include "observe/rehearsal.hpp"
 #include "observe/warnings.hpp"
 #include "platform/thresholds.hpp"
 #include "policy/policies.hpp"
+#include "sample/slow_calls.hpp"
 #include "stats/best_arm.hpp"
 
 #include <algorithm>
@@ -30,10 +32,20 @@ struct entry {
   bool tuned = false;
   bool vetted = false;  ///< rehearsed, and checked on a call made after it was timed
   std::vector<double> block_means;
+  /// What slow calls add to its mean. They show only when it is timed in full, as the winner.
+  std::optional<double> slow_calls_ns;
 
-  [[nodiscard]] bool may_win() const {
-    return !sampled->rejected && !sampled->source.work().profile().first_call_only;
+  [[nodiscard]] std::vector<double> observations(bool in_blocks) const {
+    std::vector<double> ns = in_blocks ? block_means : sampled->kept.ns;
+    for (double& each : ns) each += slow_calls_ns.value_or(0);
+    return ns;
   }
+
+  [[nodiscard]] detail::claim claim() const {
+    return {sampled->rejected.has_value(), sampled->source.work().profile().first_call_only, false,
+            sampled->source.call_time().count() + slow_calls_ns.value_or(0)};
+  }
+  [[nodiscard]] bool may_win() const { return detail::may_win(claim()); }
 };
 
 class race {
@@ -48,12 +60,8 @@ class race {
     {
       const scoped_range range{context_.host, "race"};
       for (entry& e : entries_) pull(e, 1);
-      // An early rehearsal may have cast a doubt that the samples or the check can lift.
-      for (entry& e : entries_) {
-        if (!e.may_win()) vet(e);
-      }
     }
-    // A winner may yet fail while it is timed, and then the next takes its place.
+    // A winner may yet fail while it is timed, or prove slower, and then the race goes on.
     for (entry* winner = select(); winner != nullptr; winner = select()) {
       if (time_afresh(*winner)) break;
     }
@@ -95,11 +103,8 @@ class race {
   entry* quickest_left() {
     entry* quickest = nullptr;
     for (entry& e : entries_) {
-      if (e.sampled->rejected) continue;
       if (e.sampled->kept.size() == 0) pull(e, 1);
-      if (e.sampled->rejected) continue;
-      if (!quickest || median(e.sampled->kept.ns) < median(quickest->sampled->kept.ns))
-        quickest = &e;
+      if (!e.sampled->rejected && (!quickest || e.claim() < quickest->claim())) quickest = &e;
     }
     return quickest;
   }
@@ -113,7 +118,7 @@ class race {
     const auto tell = [&](std::size_t i) {
       const entry& e = *field[i];
       if (!e.may_win()) return search.remove(i);
-      search.observe(i, samples == 1 ? e.sampled->kept.ns : e.block_means);
+      search.observe(i, e.observations(samples > 1));
     };
     for (std::size_t i = 0; i < field.size(); ++i) tell(i);
 
@@ -153,9 +158,8 @@ class race {
   /// The precision is that of the quickest so far, whose batch and floor suit the contenders.
   [[nodiscard]] best_arm_search::parameters search_parameters(const std::vector<entry*>& field,
                                                               std::size_t samples) const {
-    const auto time = [](const entry* e) { return e->sampled->source.call_time(); };
-    const entry* quickest = *std::min_element(field.begin(), field.end(),
-                                              [&](auto* a, auto* b) { return time(a) < time(b); });
+    const entry* quickest = *std::min_element(
+        field.begin(), field.end(), [](auto* a, auto* b) { return a->claim() < b->claim(); });
     const bool all_gated = std::all_of(field.begin(), field.end(),
                                        [](const entry* e) { return e->sampled->source.gated(); });
     auto given = parameters_for(*quickest->sampled, context_.config, all_gated);
@@ -240,7 +244,7 @@ class race {
       rehearse(context_, work);
     }
     if (c.kept.size() != 0) judge_first_call(work.profile(), c.kept.ns, c.source.batch());
-    if (work.check_is_conclusive()) work.profile().first_call_only.reset();
+    if (work.check_is_conclusive()) work.profile().first_call_only = false;
     if (c.source.follow_profile() || start_again) {
       forget(e);
       e.tuned = false;
@@ -252,6 +256,12 @@ class race {
     candidate& c = *winner.sampled;
     const auto load = context_.config.sustain;
     load ? sample_sustained(context_, {&c}, *load) : sample_rested(context_, {&c}, nullptr);
+    if (!c.rejected && !winner.slow_calls_ns && has_slow_calls(c)) {
+      winner.slow_calls_ns = mean_of(c.kept.ns).value - trimmed_mean(c.kept.ns);
+      c.stop.reset();
+      c.warnings.clear();
+      return false;
+    }
     c.attempt([&] { c.source.work().check_again(); });
     c.outcome = race_outcome::best;
     if (out_of_time_) c.warnings.push_back(warnings::race_undecided());

@@ -29,8 +29,8 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
 
   machine_needs needs;
   needs.gpu = takes_stream || !chosen.traits().host_timed;
-  // Ranges whatever the backend: by a later call, NVTX would have settled on having no listener.
-  needs.tracing = needs.nvtx_ranges = needs.gpu && !config.profile;
+  const bool asks_for_trace = chosen.traits().counters || config.explain || config.timeline;
+  needs.tracing = needs.nvtx_ranges = needs.gpu && asks_for_trace && !config.profile;
   try {
     m.prepare(needs);
     if (needs.gpu) j.device = m.current_device();
@@ -38,23 +38,27 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
     return {rejected_result(j, chosen.name(), failed(failure_cause::no_device, e.what()))};
   }
 
-  result_collector observer;
-  case_run run{m, j, observer};
+  result_collector listener;
+  case_run run{m, j, listener};
   run.execute([&] { function(run); });
   if (!config.counters.empty() && !chosen.traits().counters) {
-    for (result& r : observer.results) {
+    for (result& r : listener.results) {
       if (r.status != status::ok) continue;
       r.warnings.push_back(warnings::no_counters("this backend does not read them; use cupti"));
     }
   }
-  return std::move(observer.results);
+  return std::move(listener.results);
 }
 
 }  // namespace
 
 result measure(body timed, std::string_view backend, const settings& config,
                const build_flags& build) {
-  const auto only_measure = [&](case_run& run) { run.measure(std::move(timed)); };
+  const auto only_measure = [&](case_run& run) {
+    // A body that takes no stream cannot use ours, and most likely launches on the default one.
+    if (!timed.takes_stream) run.arrange("the stream").stream = nullptr;
+    run.measure(std::move(timed));
+  };
   return std::move(run_here(only_measure, timed.takes_stream, backend, config, build).front());
 }
 

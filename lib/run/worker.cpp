@@ -43,7 +43,7 @@ class shared_set_up {
   std::map<std::optional<int>, std::shared_ptr<shared_values>> by_device_;
 };
 
-class reporter final : public job_observer {
+class reporter final : public job_listener {
  public:
   explicit reporter(const channel& supervisor) : supervisor_{&supervisor} {}
 

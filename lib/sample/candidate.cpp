@@ -5,7 +5,6 @@
 #include <limits>
 
 namespace bench::detail {
-namespace {
 
 estimate log_ratio(const estimate& numerator, const estimate& denominator) {
   estimate logarithm{std::log(numerator.value / denominator.value), std::nullopt};
@@ -15,8 +14,6 @@ estimate log_ratio(const estimate& numerator, const estimate& denominator) {
   }
   return logarithm;
 }
-
-}  // namespace
 
 void series::add(const reading& r, std::size_t round) {
   ns.push_back(r.ns);

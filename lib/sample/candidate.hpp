@@ -34,6 +34,8 @@ struct series {
   [[nodiscard]] bool in_whole_block(std::size_t i) const;
 };
 
+estimate log_ratio(const estimate& numerator, const estimate& denominator);
+
 /// The logarithm of the baseline's time over the other's, from the rounds that sampled both. If
 /// those are few, as when one stopped while the other was warming up, it is from their two times.
 std::optional<estimate> log_speedup(const series& other, const series& baseline);

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "platform/device.hpp"
+#include "platform/sample_control.hpp"
+
+#include <bench/result.hpp>
 
 #include <vector>
 
@@ -9,25 +11,20 @@ namespace bench::detail {
 /// Decides whether each sample can be trusted, and what must change when too many cannot.
 class sample_guard {
  public:
-  enum class verdict {
+  enum class action {
     keep,
     drop,
     // The rest drop the sample too.
     shrink_batch,
     give_up_gate,
-    look_for_stray_work,
+    watch_again,
   };
 
-  explicit sample_guard(bool check_drained) : check_drained_{check_drained} {}
+  /// A sample is `suspect` if it left work running where it should not, or if it held none.
+  action judge(const sample_conditions& seen, bool suspect, seconds gate_timeout);
 
-  /// `empty` says that nothing ran between the timer's events.
-  verdict judge(const sample_conditions& seen, bool empty, seconds gate_timeout);
-
-  /// How many samples to watch in order to find the stray work, if it is real.
-  [[nodiscard]] std::size_t samples_to_watch() const;
-  [[nodiscard]] bool strays_habitually() const;
-  /// Takes in what watching found. A device that only seemed busy is not checked again.
-  void settle_stray_work(bool found);
+  [[nodiscard]] std::size_t attempts() const { return attempts_; }
+  [[nodiscard]] std::size_t suspects() const { return suspects_; }
 
   /// Puts the time-outs so far down to a batch that was too long for a queue, which is no fault
   /// of the body. If the body does wait, the smaller batches will show it too.
@@ -36,14 +33,11 @@ class sample_guard {
   void add_warnings(std::vector<warning>& to) const;
 
  private:
-  verdict on_gate_expired(seconds gate_timeout);
-  verdict on_work_left();
+  action on_gate_expired(seconds gate_timeout);
 
-  bool check_drained_;
-  bool stray_work_found_ = false;
   bool gave_up_gate_ = false;
   std::size_t attempts_ = 0;
-  std::size_t undrained_ = 0;
+  std::size_t suspects_ = 0;
   std::size_t expired_ = 0;
   bool last_expired_ = false;
   bool expiry_unexplained_ = false;

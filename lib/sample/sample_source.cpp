@@ -1,5 +1,6 @@
 #include "sample/sample_source.hpp"
 
+#include "observe/rehearsal.hpp"
 #include "observe/warnings.hpp"
 #include "platform/thresholds.hpp"
 
@@ -16,7 +17,7 @@ sample_source::sample_source(const context& ctx, case_workload& work, backend& c
       flushed_{chosen.traits().flushed && ctx.config.flush != flush_mode::none},
       method_{choose_method(work.profile(), chosen.traits())},
       batch_{method_, work.profile(), ctx.config.timeout},
-      guard_{method_.check_drained} {
+      opened_at_{ctx.host.now()} {
   if (method_.refusal) refuse(*method_.refusal, work.profile(), chosen.traits().captured);
   sampler_ = chosen.open(work);
   if (!sampler_) throw error{"the backend opened no sampler"};
@@ -31,10 +32,17 @@ void sample_source::warm_up() {
   }
 }
 
+method sample_source::choose() const {
+  method chosen = choose_method(work_->profile(), backend_->traits());
+  if (chosen.refusal) refuse(*chosen.refusal, work_->profile(), backend_->traits().captured);
+  chosen.differenced |= overlaps_ && chosen.gated;
+  return chosen;
+}
+
 bool sample_source::follow_profile() {
-  const method chosen = choose_method(work_->profile(), backend_->traits());
+  const method chosen = choose();
   const auto essentials = [](const method& m) {
-    return std::tuple{m.refusal, m.gated, m.replayed, m.differenced, m.own_overhead};
+    return std::tuple{m.gated, m.streams, m.replayed, m.differenced, m.own_overhead};
   };
   if (essentials(chosen) == essentials(method_) && work_->stream() == stream_) {
     method_ = chosen;
@@ -45,8 +53,7 @@ bool sample_source::follow_profile() {
 }
 
 void sample_source::tune(bool keep_pilot) {
-  if (method_.own_overhead && sampler_->overhead(1))
-    hand_over_ = context_->gpu->hand_over(*work_, backend_->traits(), gate());
+  if (method_.own_overhead && sampler_->overhead(1)) hand_over_ = measure_hand_over(body());
   recalibrate();
   for (bool settled = false; !settled;) {
     const seconds start = context_->host.now();
@@ -56,8 +63,19 @@ void sample_source::tune(bool keep_pilot) {
     const std::size_t before = batch();
     settled = batch_.take_pilot(nanoseconds{pilot->ns});
     if (batch() != before) recalibrate();
+    if (before == 1) look_for_overlap(nanoseconds{pilot->ns});
   }
   changed_ = false;
+}
+
+/// A trace shows dependent launch outright. Without one, the times have to.
+void sample_source::look_for_overlap(nanoseconds alone) {
+  const bool affordable = alone < thresholds::slow_call &&
+                          (method_.replayed || batch() > 1 ||
+                           work_->profile().host_time < thresholds::doubtful_host_time);
+  if (!method_.gated || !method_.batched || !overhead_ || !affordable) return;
+  method_.differenced = overlaps_ = calls_overlap(body(), alone, batch());
+  if (overlaps_) recalibrate();
 }
 
 std::optional<reading> sample_source::take() {
@@ -91,18 +109,17 @@ void sample_source::rewarm() {
 
 void sample_source::shift_launch_phase(std::size_t launches) {
   if (!context_->gpu || work_->profile().serialised_by) return;
-  context_->gpu->shift_launch_phase(work_->stream(), launches);
+  context_->gpu->control().shift_launch_phase(work_->stream(), launches);
   if (method_.host_timed) work_->synchronize();
 }
 
 double sample_source::tick_ns() const {
   if (method_.host_timed || !context_->gpu) return 0;
-  return context_->gpu->timer_tick().count() / static_cast<double>(batch());
+  return context_->gpu->control().timer_tick().count() / static_cast<double>(batch());
 }
 
 double sample_source::resolution_ns() const {
-  constexpr double phase_swing_ns = 1000;
-  return tick_ns() + phase_swing_ns / static_cast<double>(batch());
+  return tick_ns() + thresholds::phase_swing.count() / static_cast<double>(batch());
 }
 
 nanoseconds sample_source::precision_floor() const {
@@ -126,32 +143,39 @@ void sample_source::recalibrate() {
   changed_ = true;
 }
 
-gate_timeout sample_source::gate() const {
-  if (!method_.gated) return std::nullopt;
+sample_plan sample_source::plan() const {
+  if (!method_.gated) return {std::nullopt, method_.streams};
   const double calls = method_.replayed ? 1 : static_cast<double>(calls_per_sample());
-  return gate_timeout_for(calls * work_->profile().host_time);
+  return {gate_timeout_for(calls * work_->profile().host_time), method_.streams};
 }
 
-nanoseconds sample_source::plain_overhead() const {
-  return overhead_.value().time - hand_over_.value_or(timer_overhead{}).time;
+/// An idle tracer adds much to the launch of a graph, and a little to the host's time for any
+/// other. Detaching it has its own cost, so where every case attaches it anyway, that little is
+/// left in.
+bool sample_source::minds_tracer() const {
+  if (backend_->traits().every_stream) return false;
+  return work_->profile().trace.graph_launches != 0 ||
+         (!method_.gated && !context_->gpu->observer().traces_freely());
 }
 
 std::optional<reading> sample_source::sample() {
   context_->throw_if_cancelled();
   device* const gpu = context_->gpu;
-  if (gpu) gpu->begin_sample(gate());
+  if (gpu && minds_tracer()) gpu->observer().detach_tracer();
+  if (gpu) gpu->control().begin_sample(plan());
   nanoseconds raw = sampler_->sample(batch());
   if (method_.differenced) raw = std::max(sampler_->sample(2 * batch()) - raw, nanoseconds{});
-  const sample_conditions seen = gpu ? gpu->end_sample() : sample_conditions{};
+  const sample_conditions seen = gpu ? gpu->control().end_sample() : sample_conditions{};
 
-  const bool empty = seen.gated && overhead_ &&
-                     raw.count() + tick_ns() * static_cast<double>(batch()) <
-                         thresholds::empty_share * plain_overhead().count();
-  const auto verdict = guard_.judge(seen, empty, gate().value_or(seconds{}));
-  if (verdict != sample_guard::verdict::keep) {
+  const bool sees_all = method_.host_timed || backend_->traits().every_stream;
+  if (!sees_all && seen.covered < reach_needed(work_->profile())) {
+    refuse(reason::stray_work, work_->profile(), false);
+  }
+  const auto action = guard_.judge(seen, is_suspect(seen, raw), plan().gate.value_or(seconds{}));
+  if (action != sample_guard::action::keep) {
     if (!work_->profile().rehearsed) throw needs_rehearsal{};
     ++discarded_;
-    act_on(verdict);
+    act_on(action, seen);
     return std::nullopt;
   }
   if (!std::isfinite(raw.count()) || raw.count() < 0) {
@@ -164,35 +188,43 @@ std::optional<reading> sample_source::sample() {
   return reading{net.count() / static_cast<double>(batch()), seen.sm_clock_mhz};
 }
 
-void sample_source::act_on(sample_guard::verdict verdict) {
-  using action = sample_guard::verdict;
-  if (verdict == action::look_for_stray_work) return look_for_stray_work();
-  const std::size_t before = batch();
-  if (verdict == action::shrink_batch) batch_.shrink();
-  const bool never_fitted = before > largest_kept_batch_ && batch() >= thresholds::shortest_queue;
-  if (batch() != before && never_fitted) guard_.blame_batch_size();
-  if (verdict == action::give_up_gate) method_.gated = method_.differenced = false;
-  if (verdict == action::give_up_gate || batch() != before) recalibrate();
+bool sample_source::is_suspect(const sample_conditions& seen, nanoseconds raw) const {
+  // Work that is late on purpose cannot be told from another thread's, except by the tracer.
+  const bool shared = seen.covered == reach::joins_all && seen.work_left &&
+                      context_->gpu->observer().heard_other_threads();
+  if (!method_.check_drained) return shared;
+  if (seen.work_left || !seen.gated || !overhead_) return seen.work_left;
+  const nanoseconds plain = overhead_->time - hand_over_.value_or(timer_overhead{}).time;
+  return raw + context_->gpu->control().timer_tick() < thresholds::empty_share * plain;
 }
 
-/// The device has seemed busy after several samples. Only watching the body can tell whether that
-/// is its work, or the host's jitter.
-void sample_source::look_for_stray_work() {
-  const seconds deadline =
-      context_->host.now() + thresholds::budget_share * context_->config.timeout;
-  const std::size_t calls = std::min(batch(), thresholds::largest_gpu_batch);
-  bool idle = true;
-  for (std::size_t watched = 0; watched < guard_.samples_to_watch(); ++watched) {
-    if (watched >= thresholds::repeatedly && context_->host.now() > deadline) break;
-    const observed_call call = context_->gpu->observe(*work_, gate(), calls);
-    if (call.stray && guard_.strays_habitually()) throw stray_work_failure(*call.stray);
-    if (call.stray) return guard_.settle_stray_work(true);
-    idle = idle && call.queued_nothing();
+void sample_source::act_on(sample_guard::action action, const sample_conditions& seen) {
+  if (action == sample_guard::action::watch_again) return find_cause(seen);
+  const bool give_up = action == sample_guard::action::give_up_gate;
+  const std::size_t before = batch();
+  if (action == sample_guard::action::shrink_batch) batch_.shrink();
+  const bool never_fitted = before > largest_kept_batch_ && batch() >= thresholds::shortest_queue;
+  if (batch() != before && never_fitted) guard_.blame_batch_size();
+  if (give_up) method_.gated = method_.differenced = false;
+  if (give_up || batch() != before) recalibrate();
+}
+
+/// Samples have left work running. Only watching can tell whose it is, or whether there is any.
+void sample_source::find_cause(const sample_conditions& seen) {
+  const suspect_samples samples{
+      {plan(), std::min(batch(), thresholds::largest_gpu_batch)},
+      guard_.attempts() / guard_.suspects() + 1,
+      (context_->host.now() - opened_at_) / static_cast<double>(guard_.suspects())};
+  if (!watch_again(*context_, *work_, samples)) {
+    // The host's guess has proved worthless here. What events saw may come again.
+    method_.check_drained &= seen.covered == reach::joins_all && seen.work_left;
+    return;
   }
-  if (idle) {
-    throw failure{failure_cause::no_work, "the body queues no GPU work after its first calls"};
-  }
-  guard_.settle_stray_work(false);
+  const bool gated = method_.gated;
+  method_ = choose();
+  method_.gated &= gated;
+  method_.differenced &= gated;
+  recalibrate();
 }
 
 void sample_source::describe(result& r) {
@@ -200,7 +232,8 @@ void sample_source::describe(result& r) {
   r.batch = batch();
   r.gated = last_was_gated_;
   r.isolated = body.isolated;
-  r.operation_count = body.operations;
+  const traced_call& trace = body.trace;
+  if (trace.operations != 0 && trace.graph_launches == 0) r.operation_count = trace.operations;
   r.memory = body.memory;
   r.discarded_samples = discarded_;
 
@@ -209,6 +242,7 @@ void sample_source::describe(result& r) {
   if (!batch_.covers_rotation()) found.push_back(warnings::rotation_short());
   r.warnings.insert(r.warnings.begin(), found.begin(), found.end());
   guard_.add_warnings(r.warnings);
+  if (body.other_threads) r.warnings.push_back(warnings::other_thread());
   if (batch() == thresholds::largest_host_batch) r.warnings.push_back(warnings::optimised_away());
   if (overhead_) {
     const double per_call = overhead_->time.count() / static_cast<double>(batch());

@@ -3,6 +3,7 @@
 #include "observe/case_workload.hpp"
 #include "sample/batch_tuner.hpp"
 #include "sample/sample_guard.hpp"
+#include "sample/side_samples.hpp"
 
 #include <memory>
 #include <optional>
@@ -52,7 +53,6 @@ class sample_source {
   }
   [[nodiscard]] nanoseconds call_time() const { return batch_.call_time(); }
   [[nodiscard]] bool gated() const { return method_.gated; }
-  [[nodiscard]] bool flushed() const { return flushed_; }
   /// A GPU backend that has to do without the gate.
   [[nodiscard]] bool ungated() const { return !method_.host_timed && !method_.gated; }
   /// Half-widths below this are not worth sampling for.
@@ -67,15 +67,20 @@ class sample_source {
 
   /// Adds the method and its warnings to a result that has its times.
   void describe(result& r);
-  /// Adds the backend's own findings, which may take further calls.
+  /// These add what the backend and the tracer know besides, which may take further calls.
   void annotate(result& r) { sampler_->annotate(r); }
+  void add_busy_time(result& r) { r.busy_ns = measure_busy_time(body(), *r.time_ns); }
 
  private:
-  [[nodiscard]] gate_timeout gate() const;
-  [[nodiscard]] nanoseconds plain_overhead() const;
+  [[nodiscard]] sample_plan plan() const;
+  [[nodiscard]] timed_body body() const { return {*context_, *work_, *sampler_, plan(), flushed_}; }
+  [[nodiscard]] method choose() const;
+  void look_for_overlap(nanoseconds alone);
+  [[nodiscard]] bool minds_tracer() const;
   std::optional<reading> sample();
-  void act_on(sample_guard::verdict verdict);
-  void look_for_stray_work();
+  [[nodiscard]] bool is_suspect(const sample_conditions& seen, nanoseconds raw) const;
+  void act_on(sample_guard::action action, const sample_conditions& seen);
+  void find_cause(const sample_conditions& seen);
   void recalibrate();
 
   const context* context_;
@@ -88,12 +93,14 @@ class sample_source {
   sample_guard guard_;
   std::unique_ptr<sampler> sampler_;
 
+  seconds opened_at_;
   std::optional<timer_overhead> overhead_;
   std::optional<timer_overhead> hand_over_;
   std::optional<reading> kept_pilot_;
   std::size_t discarded_ = 0;
   std::size_t largest_kept_batch_ = 0;
   std::size_t rewarmings_ = 0;
+  bool overlaps_ = false;  ///< as its own times show
   bool changed_ = false;
   bool last_was_gated_ = false;
 };

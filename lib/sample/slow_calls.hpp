@@ -22,4 +22,10 @@ class slow_calls {
   std::size_t samples_;
 };
 
+/// Whether this body's time is its mean, and not the trimmed one. The host's stalls are no slow
+/// calls, so only a gated body's can be.
+inline bool has_slow_calls(const candidate& c) {
+  return c.source.gated() && slow_calls{c.kept}.recur();
+}
+
 }  // namespace bench::detail

@@ -198,6 +198,13 @@ timing summarize(const series& samples, double systematic, const sample_layout& 
   return t;
 }
 
+void use_mean(timing& time, const series& samples, double systematic) {
+  const double half_width = std::hypot(mean_of(samples).half_width.value(), systematic);
+  time.estimate = time.mean;
+  time.ci_low = lower_end(time.mean, half_width);
+  time.ci_high = time.mean + half_width;
+}
+
 series thin(const series& values, std::size_t limit) {
   series kept(std::min(limit, values.size()));
   for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = values[i * values.size() / kept.size()];

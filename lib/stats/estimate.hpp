@@ -38,6 +38,9 @@ double lower_end(double time, double half_width);
 timing summarize(const std::vector<double>& samples, double systematic = 0,
                  const sample_layout& layout = {});
 
+/// Makes the mean the estimate, for samples among which slow ones recur.
+void use_mean(timing& time, const std::vector<double>& samples, double systematic);
+
 /// At most `limit` of the values, evenly spaced and in order.
 std::vector<double> thin(const std::vector<double>& values, std::size_t limit);
 

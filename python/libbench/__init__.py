@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from . import _core, testing
 from ._core import Progress
-from ._errors import MeasurementError, MeasurementWarning
-from ._measure import compare, measure, race
-from ._program import benchmark, main
-from ._results import Race, Result, Results, save
-from ._state import State
+from ._results.results import Race, Result, Results, save
+from ._timing.errors import MeasurementError, MeasurementWarning
+from ._timing.measure import compare, measure, race
+from ._timing.program import benchmark, main
+from ._timing.state import State
 
 if TYPE_CHECKING:
     from . import triton as triton

@@ -2,7 +2,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 _Call: TypeAlias = Callable[[], object]
-_Batch: TypeAlias = Callable[[int, bool], None]
+_Batch: TypeAlias = Callable[[int, int], None]
 _Describe: TypeAlias = Callable[[BaseException], str]
 _JsonResults: TypeAlias = tuple[list[str], str]
 

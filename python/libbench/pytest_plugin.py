@@ -7,9 +7,9 @@ from typing import Any, ParamSpec, TypeVar
 
 import pytest
 
-from . import _measure, _results
-from ._keywords import Call
-from ._results import Result
+from ._results.results import Result, from_json, renamed, save, table
+from ._timing.keywords import Call
+from ._timing.measure import measure
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -66,7 +66,7 @@ class Fixture:
         if config.getoption("libbench_backend") and options.get("backend") != "cpu":
             options["backend"] = config.getoption("libbench_backend")
         if not config.getoption("libbench_disable"):
-            self.result = self._item.stash[_MEASURED] = _measure.measure(fn, **options)
+            self.result = self._item.stash[_MEASURED] = measure(fn, **options)
         return options.get("reset")
 
 
@@ -112,7 +112,7 @@ def _named_apart(measured: list[tuple[str, Result]]) -> list[Result]:
         whose = f"[{test}]" if len(tests_with_id[result.id]) > 1 else ""
         which = f"#{runs[test]}" if runs[test] > 1 else ""
         suffix = whose + which
-        results.append(_results.renamed(result, result.benchmark + suffix) if suffix else result)
+        results.append(renamed(result, result.benchmark + suffix) if suffix else result)
     return results
 
 
@@ -128,7 +128,7 @@ class _Reporter:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if measured := getattr(report, "libbench", None):
-            (result,) = _results.from_json([measured[0]], measured[1])
+            (result,) = from_json([measured[0]], measured[1])
             self._measured.append((report.nodeid, result))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -136,7 +136,7 @@ class _Reporter:
         if not (self._path and self._results):
             return
         try:
-            _results.save(self._path, self._results)
+            save(self._path, self._results)
         except (OSError, ValueError) as error:
             self._error = error
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
@@ -144,7 +144,7 @@ class _Reporter:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._results:
             terminalreporter.section("libbench")
-            terminalreporter.write_line(_results.table(self._results))
+            terminalreporter.write_line(table(self._results))
         elif self._path:
             message = f"--libbench-json: no passing test was timed, so {self._path} is not written"
             terminalreporter.write_line(message, yellow=True)

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ._keywords import Call
-from ._measure import measure
-from ._results import Result
+from ._timing.keywords import Call
+from ._timing.measure import measure
 
 __all__ = ["do_bench", "do_bench_cudagraph"]
 
@@ -65,14 +64,8 @@ def _time(
     if return_mode == "all":
         return [sample / 1e6 for sample in result.samples_ns]
     time = result.time_ns
-    figures = {"min": time.min, "max": time.max, "median": time.median, "mean": _mean(result)}
+    figures = {"min": time.min, "max": time.max, "median": time.median, "mean": time.estimate}
     return figures[return_mode] / 1e6
-
-
-def _mean(result: Result) -> float:
-    """The estimate leaves out interruptions, but slow calls that recur belong in a mean."""
-    recur = any(warning.code == "slow-calls" for warning in result.warnings)
-    return result.time_ns.mean if recur else result.time_ns.estimate
 
 
 def _quantile(ordered: list[float], share: float) -> float:

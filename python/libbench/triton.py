@@ -9,9 +9,9 @@ from triton.compiler.errors import CompileTimeAssertionFailure
 from triton.runtime import autotuner
 from triton.runtime.errors import OutOfResources, PTXASError
 
-from ._keywords import Call, Settings
-from ._measure import race
-from ._results import Race
+from ._results.results import Race
+from ._timing.keywords import Call, Settings
+from ._timing.measure import race
 
 __all__ = ["Autotuner", "autotune"]
 

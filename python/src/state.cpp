@@ -43,7 +43,8 @@ class python_body {
   /// Starting and stopping this timer may wait for the GPU.
   void run_for_gpu(cudaStream_t stream, timer& t, std::size_t calls) {
     t.start();
-    const bool captured = driver_.is_capturing(stream);
+    const auto captured =
+        driver_.is_capturing(stream) ? reinterpret_cast<std::uintptr_t>(stream) : 0;
     function_.with_gil([&](const nb::callable& function) { run(function, calls, captured); });
     t.stop();
   }
@@ -54,14 +55,15 @@ class python_body {
     driver_.synchronize();
     function_.with_gil([&](const nb::callable& function) {
       t.start();
-      run(function, calls, false);
+      run(function, calls, 0);
     });
     driver_.synchronize();
     t.stop();
   }
 
-  void run(const nb::callable& function, std::size_t calls, bool captured) const {
-    if (!captured && batches_ > 1) return call(function, calls);
+  /// `captured` is the handle of the stream that is being captured, or zero.
+  void run(const nb::callable& function, std::size_t calls, std::uintptr_t captured) const {
+    if (captured == 0 && batches_ > 1) return call(function, calls);
     run_guarded_.with_gil([&](const nb::callable& guarded) { guarded(calls, captured); });
   }
 

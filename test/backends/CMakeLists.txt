@@ -14,11 +14,11 @@ add_library(test_kernels STATIC kernels.cu)
 target_link_libraries(test_kernels PUBLIC CUDA::cudart_static PRIVATE bench_warnings)
 
 bench_add_test(gpu GPU SOURCES contract.cpp features.cpp gate.cpp guest.cpp harness.cpp
-  limits.cpp)
+  limits.cpp streams.cpp)
 target_include_directories(test_gpu SYSTEM PRIVATE ${BENCH_CUPTI_INCLUDE_DIR})
 target_link_libraries(test_gpu PRIVATE test_kernels ${BENCH_CUPTI_LIBRARY})
 # These run by themselves, so that a GPU which lacks what one needs reports it as skipped.
-foreach(tag IN ITEMS counters full-memory persisting-l2 reset)
+foreach(tag IN ITEMS counters full-memory one-stream persisting-l2 reset)
   add_test(NAME gpu.${tag} COMMAND test_gpu [${tag}])
   set_tests_properties(gpu.${tag} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 endforeach()
@@ -30,6 +30,7 @@ target_compile_options(misbuilt PRIVATE -G)
 target_link_libraries(misbuilt PRIVATE bench::bench)
 add_executable(awkward awkward.cpp record_backend.cpp)
 target_include_directories(awkward PRIVATE ${PROJECT_SOURCE_DIR}/backends ${PROJECT_SOURCE_DIR}/test)
+target_include_directories(awkward SYSTEM PRIVATE ${BENCH_CUPTI_INCLUDE_DIR})
 target_link_libraries(awkward PRIVATE
   bench_internal bench::main misbuilt test_kernels ${CMAKE_DL_LIBS})
 

@@ -1,6 +1,7 @@
 // Bodies that GPU harnesses get wrong. test_awkward.py says what must become of each. Unless its
 // name says otherwise, each takes 100 µs.
 
+#include "cuda/timing/stopwatch.hpp"
 #include "handles.hpp"
 #include "kernels.hpp"
 
@@ -28,6 +29,7 @@ using kernels::spin;
 /// What the bodies below work with.
 struct props {
   side_stream side;
+  side_stream third;
   std::shared_ptr<int> device = device_memory<int>(16 << 20);
   std::vector<char> pageable = std::vector<char>(8 << 20);
   int calls = 0;
@@ -105,6 +107,15 @@ void add_streams() {
   add("stray_unforked", [](cudaStream_t s, props& p) {
     spin(10, s), kernels::side(100, p.side.get()), p.side.join(s);
   });
+  add("stray_two", [](cudaStream_t, props& p) {
+    kernels::side(100, p.side.get()), kernels::side(60, p.third.get());
+  });
+  add("stray_fleeting", [](cudaStream_t, props&) { kernels::side(100, side_stream{}.get()); });
+  add("like_jax", [](cudaStream_t, props& p) {
+    spin(100, p.side.get()), p.third.fork(p.side.get());
+    cudaLaunchHostFunc(
+        p.third.get(), [](void*) {}, nullptr);
+  });
   add("stray_alternate",
       [](cudaStream_t s, props& p) { kernels::side(100, p.calls % 2 == 1 ? p.side.get() : s); });
   add("stray_later", [](cudaStream_t s, props& p) {
@@ -175,6 +186,10 @@ void add_failing() {
 
 [[maybe_unused]] const bool registered =
     (add_waiting(), add_streams(), add_launches(), add_failing(), true);
+
+BENCH_DEVICE_SETUP([](int /*device*/) {
+  if (std::getenv("PRETEND_OLD_DRIVER")) bench::detail::stopwatch::pretend_old_driver();
+});
 
 void own_graph(bench::state& s) {
   const auto scratch = device_memory(256);

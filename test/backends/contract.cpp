@@ -106,7 +106,7 @@ TEST_CASE("a rotation reaches all its copies") {
     const auto [fewest, most] = std::minmax_element(counts.begin(), counts.end());
     CAPTURE(backend, with_reset);
     CHECK(*fewest >= 1);
-    CHECK(*most - *fewest <= 2);
+    CHECK(*most - *fewest <= 3);  // A pilot's graph of one call is launched up to three times.
   };
   measured(backend, function, how);
 }

@@ -56,20 +56,29 @@ TEST_CASE("persisting lines are flushed too, unless they are to be kept", "[.][p
   if (cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 2 * bytes) != cudaSuccess) {
     skip_test("this GPU has no persisting L2");
   }
-  const auto persisting_read = [&](bench::state& s) {
-    const auto data = device_memory(bytes);
-    cudaStreamAttrValue window{};
-    window.accessPolicyWindow = {data.get(), bytes, 1, cudaAccessPropertyPersisting,
-                                 cudaAccessPropertyStreaming};
-    cudaStreamSetAttribute(s.stream(), cudaStreamAttributeAccessPolicyWindow, &window);
-    s.measure([&](cudaStream_t stream) { kernels::read(data.get(), bytes, stream); });
+  const auto data = device_memory(bytes);
+  const auto read_by = [&](const std::string& how) {
+    return [&, how](bench::state& s) {
+      cudaStreamAttrValue window{};
+      window.accessPolicyWindow = {data.get(), bytes, 1, cudaAccessPropertyPersisting,
+                                   cudaAccessPropertyStreaming};
+      if (how == "window") {
+        cudaStreamSetAttribute(s.stream(), cudaStreamAttributeAccessPolicyWindow, &window);
+      }
+      const auto read = how == "hint" ? kernels::read_persisting : kernels::read;
+      s.measure([&](cudaStream_t stream) { read(data.get(), bytes, stream); });
+    };
   };
   bench::settings keep;
   keep.keep_persisting_l2 = true;
-  const double kept = us(measured("cold", persisting_read, keep));
-  const double reset = us(measured("cold", persisting_read));
+  const double cold = us(measured("cold", read_by("plain")));
+  for (const char* how : {"window", "hint"}) {
+    CAPTURE(how);
+    // An H200's DRAM is so quick that it costs only 8% here.
+    CHECK(us(measured("cold", read_by(how), keep)) < 0.96 * cold);
+    CHECK(us(measured("cold", read_by(how))) == Approx(cold).epsilon(0.025));
+  }
   cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 0);
-  CHECK(reset > 1.04 * kept);  // An H200's DRAM is so quick that it costs only 8% here.
 }
 
 TEST_CASE("a stream keeps its attributes through a measurement in the set-up, and no longer") {
@@ -108,7 +117,9 @@ TEST_CASE("rotating inputs are cold under hot and graph") {
 
 TEST_CASE("time is charged to kernels and to the ranges that launched them") {
   const auto backend = GENERATE(as<std::string>{}, "cupti", "graph");
-  const auto r = measured(backend, [](bench::state& s) {
+  bench::settings traced;
+  traced.timeline = backend == "graph";
+  const auto with_ranges = [](bench::state& s) {
     s.measure([](cudaStream_t stream) {
       nvtxRangePushA("first");
       kernels::spin(10, stream);
@@ -118,7 +129,8 @@ TEST_CASE("time is charged to kernels and to the ranges that launched them") {
       kernels::late(30, stream);
       nvtxRangeEnd(second);
     });
-  });
+  };
+  const auto r = measured(backend, with_ranges, traced);
   CAPTURE(backend);
   REQUIRE(r.breakdown);
   const auto& operations = r.breakdown->operations;

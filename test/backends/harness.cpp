@@ -30,5 +30,6 @@ bench::result measured(const std::string& backend,
   REQUIRE(results.size() == 1);
   INFO(backend << ": " << results[0].message.value_or(""));
   REQUIRE(results[0].status == bench::status::ok);
+  for (const auto& w : results[0].warnings) UNSCOPED_INFO(w.code);
   return results[0];
 }

@@ -2,6 +2,7 @@
 
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
+#include <cuda/annotated_ptr>
 
 namespace kernels {
 namespace {
@@ -55,6 +56,12 @@ __global__ void read_kernel(const uint4* data) {
   if ((v.x ^ v.y ^ v.z ^ v.w) == 0xdeadbeef) wait_us(1);
 }
 
+__global__ void read_persisting_kernel(const uint4* data) {
+  const cuda::annotated_ptr<const uint4, cuda::access_property::persisting> kept{data};
+  const uint4 v = kept[std::size_t{blockIdx.x} * blockDim.x + threadIdx.x];
+  if ((v.x ^ v.y ^ v.z ^ v.w) == 0xdeadbeef) wait_us(1);
+}
+
 }  // namespace
 
 void spin(int us, cudaStream_t stream) { spin_kernel<<<1, 1, 0, stream>>>(us); }
@@ -87,6 +94,10 @@ void fill(float* data, std::size_t count, cudaStream_t stream) {
 
 void read(const void* data, std::size_t bytes, cudaStream_t stream) {
   read_kernel<<<bytes / sizeof(uint4) / 256, 256, 0, stream>>>(static_cast<const uint4*>(data));
+}
+void read_persisting(const void* data, std::size_t bytes, cudaStream_t stream) {
+  read_persisting_kernel<<<bytes / sizeof(uint4) / 256, 256, 0, stream>>>(
+      static_cast<const uint4*>(data));
 }
 void increment(int* counter, cudaStream_t stream) {
   increment_kernel<<<1, 1, 0, stream>>>(counter);

@@ -34,6 +34,8 @@ void parent(int child_us, cudaStream_t stream);
 void childless(int us, cudaStream_t stream);
 
 void read(const void* data, std::size_t bytes, cudaStream_t stream);
+/// The same, and asks L2 to keep the lines, as Triton's "evict_last" does.
+void read_persisting(const void* data, std::size_t bytes, cudaStream_t stream);
 void increment(int* counter, cudaStream_t stream);
 void write_to_null(cudaStream_t stream);
 void too_many_threads(cudaStream_t stream);

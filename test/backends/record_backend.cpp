@@ -1,8 +1,8 @@
-// A backend that times nothing, and prints what the platform records of one gated call.
-// record_traces.sh runs it on the awkward benchmarks to make test/platform/h100-traces.txt.
+// A backend that times nothing, and prints the log of one gated call.
+// record_traces.sh runs it on the awkward benchmarks to make test/platform/traces.txt.
 
-#include "cuda/observe.hpp"
-#include "platform/machine.hpp"
+#include "cuda/cuda_observer.hpp"
+#include "observe/case_workload.hpp"
 #include "platform/thresholds.hpp"
 #include "platform/trace_file.hpp"
 
@@ -16,9 +16,9 @@ namespace {
 using namespace bench::detail;
 
 /// Keeps a record small. It drops the calls after the gate's time-out, the middle of a polling
-/// loop, and all but the first operations.
-void shorten(trace& traced) {
-  auto& calls = traced.calls;
+/// loop, and all but the first steps.
+void shorten(logged_call& log) {
+  auto& calls = log.calls;
   const auto expiry = std::find_if(calls.begin(), calls.end(),
                                    [](const api_call& c) { return c.gate_expired_after; });
   if (expiry != calls.end()) calls.erase(expiry + 1, calls.end());
@@ -27,23 +27,28 @@ void shorten(trace& traced) {
   if (calls.end() - loop > 2 && std::all_of(loop, calls.end(), polls)) {
     calls.erase(loop + 1, calls.end() - 1);
   }
-  traced.body.resize(std::min<std::size_t>(traced.body.size(), 8));
+  log.steps.resize(std::min<std::size_t>(log.steps.size(), 8));
 }
 
 class recorder final : public bench::sampler {
  public:
   explicit recorder(bench::workload& work) {
-    device& gpu = this_machine().open(this_machine().current_device());
-    record_ = watch(gpu, work, thresholds::shortest_gate, 1).record;
-    if (record_.traced) shorten(*record_.traced);
+    cuda_observer watcher{device_timing::current()};
+    probe asked{{thresholds::shortest_gate, reach::joins_all}};
+    asked.traced = true;
+    // The timer goes where the rehearsal began, and not where that has moved it.
+    dynamic_cast<case_workload&>(work).profile().other_stream.reset();
+    time_ = watcher.observe(work, asked).gpu_time;
+    shorten(log_ = watcher.latest_log());
   }
-  bench::nanoseconds sample(std::size_t /*calls*/) override { return record_.event_time; }
+  bench::nanoseconds sample(std::size_t /*calls*/) override { return time_; }
   void annotate(bench::result& finished) override {
-    trace_file::write(std::cout, finished.benchmark + (record_.traced ? "" : "/untraced"), record_);
+    trace_file::write(std::cout, finished.benchmark, log_);
   }
 
  private:
-  call_record record_;
+  bench::nanoseconds time_;
+  logged_call log_;
 };
 
 struct record final : bench::backend {

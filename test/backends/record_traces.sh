@@ -1,9 +1,8 @@
 #!/usr/bin/env bash
 # Prints the records that test/platform/classify.cpp reads. It needs a GPU.
-# Usage: record_traces.sh BUILD/test/backends/awkward >test/platform/h100-traces.txt
+# Usage: record_traces.sh BUILD/test/backends/awkward >test/platform/traces.txt
 set -euo pipefail
 
-record() { "$1" --backend record --samples 1 -q --filter "^($2)\$"; }
-
-record "$1" 'sync_(stream|device|poll|free|download|upload|thrust|future)|flood|slow_host|plain|fork_join|stray_(unjoined|unforked)|only_(copy|memset)|host_function|own_graph'
-BENCH_CUPTI_LIBRARY=none record "$1" 'plain|stray_unjoined|sync_stream'
+cases='sync_.*|flood|slow_host|plain|driver_api|fork_join|stray_(all|unjoined|unforked)'
+cases+='|on_(legacy|per_thread)|only_(copy|memset)|host_function|like_jax|own_graph'
+"$1" --backend record --samples 1 -q --filter "^($cases)\$"

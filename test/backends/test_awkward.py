@@ -118,13 +118,34 @@ class Streams(Checks):
     def test_fork_and_join(self):
         self.takes(each("fork_join"), high=110)
 
-    def test_stray_work_is_never_the_short_time(self):
-        for kind in ("unjoined", "unforked", "alternate", "later", "after_reset"):
+    def test_host_functions_on_another_stream_are_not_in_the_time(self):
+        self.takes(each("like_jax", ["cold", "cupti"]))
+        self.assertEqual([warnings(r) for r in each("like_jax", EAGER)], [{}] * 3)
+
+    def test_stray_work_is_timed_whole(self):
+        for kind in ("unjoined", "unforked", "two", "fleeting", "later", "after_reset"):
             case = f"stray_{kind}"
-            self.has_no_time(each(case, ["cold", "hot"]), "failed", "side_kernel")
-            # This time is ungated, so it includes the host's gaps, which a sanitizer widens.
-            self.takes(each(case, ["cupti"]), high=150 if ASAN else 120)
+            # A batch of calls that each have a new stream runs side by side.
+            timed = each(case, ["cold", "cupti"] if kind == "fleeting" else EAGER)
+            self.takes(timed, high=110)
+            for r in timed:
+                unjoined = kind != "unforked" and r["backend"] != "cupti"
+                self.assertEqual(list(warnings(r)), ["stray-work"] * unjoined, r["id"])
+                self.assertTrue(r["gated"])
             self.has_no_time(each(case, ["graph"]), "unsupported", "captured")
+        self.takes(each("stray_alternate", ["cold", "cupti"]), high=110)
+
+    def test_on_an_old_driver_stray_work_is_never_the_short_time(self):
+        old = functools.partial(each, PRETEND_OLD_DRIVER="1")
+        for kind in ("unjoined", "unforked", "two", "alternate", "later", "after_reset"):
+            case = f"stray_{kind}"
+            self.has_no_time(old(case, ["cold", "hot"]), "failed", "side_kernel")
+            # This time is ungated, so it includes the host's gaps, which a sanitizer widens.
+            self.takes(old(case, ["cupti"]), high=150 if ASAN else 120)
+            self.has_no_time(old(case, ["graph"]), "unsupported", "captured")
+        self.takes(old("stray_all") + old("fork_join"), high=110)
+        blind = old("plain", ["cold"], BENCH_CUPTI_LIBRARY="/no/cupti.so")
+        self.assertIn("CUPTI", warnings(blind[0])["checks-lost"])
 
 
 class Launches(Checks):
@@ -236,12 +257,13 @@ class Surroundings(Checks):
         others = ("cold", "hot", "graph")
         self.has_no_time(without("plain", ["cupti"]), "failed", "/no/cupti.so")
         self.takes(without("plain", others))
-        self.assertIn("CUPTI", warnings(without("plain")[0])["checks-lost"])
+        self.assertEqual([warnings(r) for r in without("plain", others)], [{}] * 3)
         self.takes(without("on_per_thread", ["cold", "hot"]), high=110)
         self.is_ungated(without("flood", ["cold"]), "host-sync")
         self.has_no_time(without("no_work", ["cold", "hot"]), "failed", "no GPU work")
         for case in ("stray_all", "stray_unjoined"):
-            self.has_no_time(without(case, ["cold", "hot"]), "failed", "not joined")
+            self.takes(without(case, ["cold", "hot"]), high=110)
+            self.assertIn("stray-work", warnings(without(case, ["cold"])[0]))
 
     def test_without_nvml(self):
         results = each("plain", BENCH_NVML_LIBRARY="/no/nvml.so")

@@ -31,12 +31,11 @@ class Deceptive(unittest.TestCase):
             for backend in ("cold", "cupti"):
                 self.near(found(f"overlap/reset=0/us={whole}", backend), whole + 1, 0.03)
 
-    def test_recurring_slow_calls_are_in_the_time_or_in_a_warning(self):
+    def test_recurring_slow_calls_are_in_the_time(self):
         for r in run("periodic").results:
             with self.subTest(r["id"]):
                 period = r["axes"]["period"]
-                told = r["time_ns"]["mean"] / 1e3 if "slow-calls" in warnings(r) else us(r)
-                self.assertAlmostEqual(told, 21 + 980 / period, delta=0.1 * told)
+                self.assertAlmostEqual(us(r), 21 + 980 / period, delta=0.1 * us(r))
                 self.assertNotIn("first-call-only", warnings(r))
 
     def test_warm_up_outlasts_a_slow_start(self):
@@ -63,7 +62,7 @@ class Deceptive(unittest.TestCase):
                 self.assertTrue(r["status"] != "ok" or warnings(r) or us(r) > 200, r["time_ns"])
         for r in run("waited_for").results:
             self.near(r, 101.5, 0.02)
-            self.assertEqual(warnings(r), {})
+            self.assertEqual(warnings(r), {}, r["id"])
 
     def test_launches_from_the_device_are_timed_or_named(self):
         found = run("child")

@@ -2,7 +2,7 @@
 bench_add_test(platform SOURCES attribution.cpp block_cache.cpp breakdown.cpp calibration.cpp
                classify.cpp counter_plan.cpp gpu_models.cpp)
 target_include_directories(test_platform PRIVATE ${PROJECT_SOURCE_DIR}/backends)
-target_compile_definitions(test_platform PRIVATE TRACES="${CMAKE_CURRENT_SOURCE_DIR}/h100-traces.txt")
+target_compile_definitions(test_platform PRIVATE TRACES="${CMAKE_CURRENT_SOURCE_DIR}/traces.txt")
 
 # These backends are plug-ins like a user's: they compile against the public headers alone.
 add_library(plug_in_backends OBJECT ${PROJECT_SOURCE_DIR}/backends/cold/cold.cpp

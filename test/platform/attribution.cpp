@@ -42,39 +42,36 @@ TEST_CASE("a pushed range is its thread's, and a started one is everyone's") {
 
 TEST_CASE("operations are sorted out by the call that queued them, in whatever order they come") {
   attribution known;
-  known.note_own_call(1);
+  known.note_other_call(1);
   known.note_body_call(2, {"a"});
   known.note_body_call(2, {"a", "b"});  // The driver's call inside the runtime's has the same id.
-  known.note_own_call(4);
-  const trace sorted = known.sort_out({ran(40, 4), ran(30, 3), ran(10, 1), ran(20, 2)});
-  REQUIRE(sorted.own.size() == 2);
-  CHECK(sorted.own[0].start == 10);
-  REQUIRE(sorted.body.size() == 2);
-  CHECK(sorted.body[0].ranges == range_path{"a"});
-  CHECK(sorted.body[1].ranges.empty());
+  known.note_other_call(4);
+  const auto body = known.of_body({ran(40, 4), ran(30, 3), ran(10, 1), ran(20, 2)});
+  REQUIRE(body.size() == 2);
+  CHECK(body[0].ranges == range_path{"a"});
+  CHECK(body[1].ranges.empty());
 }
 
 TEST_CASE("a replayed node has the ranges of its capture, whatever its correlation id says") {
   attribution known;
-  known.note_own_call(1);
+  known.note_other_call(1);
   known.note_body_call(2, {"launch"});
   known.note_node(100, {"captured"});
   known.note_clone(200, 100);
   known.note_clone(300, 200);
   known.note_clone(400, 999);
-  const trace sorted = known.sort_out({ran(1, 1, 300), ran(2, 2, 200), ran(3, 2, 400)});
-  REQUIRE(sorted.body.size() == 3);
-  CHECK(sorted.body[0].ranges == range_path{"captured"});
-  CHECK(sorted.body[1].ranges == range_path{"captured"});
-  CHECK(sorted.body[2].ranges == range_path{"launch"});
+  const auto body = known.of_body({ran(1, 1, 300), ran(2, 2, 200), ran(3, 2, 400)});
+  REQUIRE(body.size() == 3);
+  CHECK(body[0].ranges == range_path{"captured"});
+  CHECK(body[1].ranges == range_path{"captured"});
+  CHECK(body[2].ranges == range_path{"launch"});
 }
 
 TEST_CASE("another thread's work between calls is dropped, and a launch's own name stands") {
   attribution known;
-  known.note_foreign_call(1);
+  known.note_other_call(1);
   known.note_name(2, "loaded now");
-  const trace sorted = known.sort_out({ran(1, 1), ran(2, 2)});
-  CHECK(sorted.own.empty());
-  REQUIRE(sorted.body.size() == 1);
-  CHECK(sorted.body[0].name == "loaded now");
+  const auto body = known.of_body({ran(1, 1), ran(2, 2)});
+  REQUIRE(body.size() == 1);
+  CHECK(body[0].name == "loaded now");
 }

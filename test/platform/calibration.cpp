@@ -8,24 +8,24 @@ using namespace bench::detail;
 
 namespace {
 
-constexpr double probe_ns = 1300;
+constexpr double spin_ns = 1300;
 constexpr double gap_ns = 900;
 constexpr double events_ns = 2300;
 constexpr double graph_launch_ns = 1500;
 constexpr double after_flush_ns = 200;
 
 /// What events read around some kernels of one duration, on an ideal GPU.
-double event_time(const probe_chain& chain, double kernel_ns) {
+double event_time(const spin_chain& chain, double kernel_ns) {
   const auto kernels = static_cast<double>(chain.length);
   return events_ns + kernels * kernel_ns + (chain.flush == flush_mode::none ? 0 : after_flush_ns) +
-         (chain.path == launch_path::graph ? graph_launch_ns : (kernels - 1) * gap_ns);
+         (chain.path != launch_path::stream ? graph_launch_ns : (kernels - 1) * gap_ns);
 }
 
 /// The time of one 10 µs call, as a backend with these traits would report it.
 double reported(const backend_traits& traits, bool isolated, std::size_t calls) {
   calibration_plan plan = plan_calibration(traits, isolated, flush_mode::clean, calls);
   const auto overhead =
-      calibrate(plan, {}, 0, [](const probe_chain& c) { return event_time(c, probe_ns); });
+      calibrate(plan, {}, 0, [](const spin_chain& c) { return event_time(c, spin_ns); });
   plan.timed.length = calls;
   return (event_time(plan.timed, 10'000) - overhead.time.count()) / static_cast<double>(calls);
 }
@@ -49,26 +49,24 @@ TEST_CASE("calibration leaves a call's duration, and in a queued batch its gap t
   }
 }
 
-TEST_CASE("a slow graph does not reach the overhead of a call that is timed by itself") {
-  const auto slow_nodes = [](const probe_chain& c) {
-    return event_time(c, probe_ns + (c.path == launch_path::graph ? 170 : 0));
-  };
-  const auto overhead = [&](const backend_traits& traits, std::optional<double> traced_ns) {
-    const auto plan = plan_calibration(traits, false, flush_mode::none, 1);
-    return calibrate(plan, {}, 0, slow_nodes, [&] { return traced_ns; }).time.count();
+TEST_CASE("a graph that is replayed only once is calibrated as one") {
+  const auto slow_upload = [](const spin_chain& c) {
+    return event_time(c, spin_ns + (c.path == launch_path::uploaded_graph ? 220 : 0));
   };
   backend_traits graph;
   graph.captured = true;
-  CHECK(overhead({}, probe_ns) == Approx(events_ns));
-  CHECK(overhead({}, std::nullopt) == Approx(events_ns - 170));
-  CHECK(overhead(graph, probe_ns) == Approx(events_ns + graph_launch_ns));
+  const auto overhead = [&](bool isolated) {
+    return calibrate(plan_calibration(graph, isolated, flush_mode::none, 1), {}, 0, slow_upload);
+  };
+  CHECK(overhead(false).time.count() == Approx(events_ns + graph_launch_ns));
+  CHECK(overhead(true).time.count() == Approx(events_ns + graph_launch_ns + 220));
 }
 
 TEST_CASE("the calibration's interval holds the overhead, despite noise and interruptions") {
   std::mt19937 random{3};
   std::normal_distribution noise{0.0, 60.0};
-  const auto disturbed = [&](const probe_chain& chain) {
-    return event_time(chain, probe_ns) + noise(random) + (random() % 50 == 0 ? 20'000 : 0);
+  const auto disturbed = [&](const spin_chain& chain) {
+    return event_time(chain, spin_ns) + noise(random) + (random() % 50 == 0 ? 20'000 : 0);
   };
   int held = 0;
   int close = 0;

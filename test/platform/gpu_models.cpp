@@ -61,7 +61,7 @@ class modelled : public rig {
     }
     std::optional<timer_overhead> overhead(std::size_t calls) override {
       const auto plan = plan_calibration({}, false, flush_mode::none, calls);
-      return calibrate(plan, gpu.on().tick, gpu.random_(), [&](const probe_chain& chain) {
+      return calibrate(plan, gpu.on().tick, gpu.random_(), [&](const spin_chain& chain) {
         gpu.on().launches += chain.padding + 1;
         return gpu.read_events(1300 * static_cast<double>(chain.length));
       });

@@ -1,9 +1,9 @@
 #pragma once
 
-// Call records as text, with a line for each record, operation and CUDA call. Times are in
-// nanoseconds. test/backends/record_backend.cpp writes such a file on a GPU.
+// Logs of calls as text, with a line for each log, CUDA call and step. Times are in nanoseconds.
+// test/backends/record_backend.cpp writes such a file on a GPU.
 
-#include "cuda/tracing/classify.hpp"
+#include "cuda/tracing/logged_call.hpp"
 
 #include <iomanip>
 #include <istream>
@@ -19,58 +19,47 @@ inline long long whole_ns(seconds time) {
   return static_cast<long long>(nanoseconds{time}.count());
 }
 
-inline void write(std::ostream& out, const std::string& name, const call_record& r) {
-  out << "record " << name << ' ' << r.gated << ' ' << r.gate_expired << ' ' << r.work_left << ' '
-      << whole_ns(r.host_time) << ' ' << whole_ns(r.event_time) << ' ' << whole_ns(r.empty_time)
-      << '\n';
-  if (!r.traced) return;
-  const std::uint64_t origin = r.traced->own.front().start - 1'000'000;
-  for (const auto* list : {&r.traced->own, &r.traced->body}) {
-    for (const operation& op : *list) {
-      out << (list == &r.traced->own ? "own " : "body ") << static_cast<int>(op.kind) << ' '
-          << std::quoted(list == &r.traced->own ? "" : op.name) << ' ' << op.start - origin << ' '
-          << op.end - origin << ' ' << op.stream << ' ' << op.graph_node << '\n';
-    }
-  }
-  for (const api_call& c : r.traced->calls) {
+inline std::uintptr_t number(stream_id stream) { return static_cast<std::uintptr_t>(stream); }
+
+inline void write(std::ostream& out, const std::string& name, const logged_call& log) {
+  out << "log " << name << ' ' << number(log.timer) << ' ' << log.destroys_streams << '\n';
+  for (const stream_id stream : log.blocking) out << "blocking " << number(stream) << '\n';
+  for (const api_call& c : log.calls) {
     out << "call " << c.name << ' ' << whole_ns(c.start) << ' ' << whole_ns(c.end) << ' '
         << c.gate_expired_before << ' ' << c.gate_expired_after << '\n';
   }
+  for (const stream_step& step : log.steps) {
+    out << "step " << static_cast<int>(step.is) << ' ' << number(step.stream) << ' ' << step.event
+        << ' ' << std::quoted(step.runs_on_gpu() ? step.what : "") << '\n';
+  }
 }
 
-inline std::map<std::string, call_record> read(std::istream& in) {
-  const auto time = [&] {
-    double ns = 0;
-    in >> ns;
-    return nanoseconds{ns};
+inline std::map<std::string, logged_call> read(std::istream& in) {
+  const auto next = [&] {
+    std::uintptr_t value = 0;
+    in >> value;
+    return value;
   };
-  std::map<std::string, call_record> records;
-  call_record* r = nullptr;
+  const auto time = [&] { return nanoseconds{static_cast<double>(next())}; };
+  std::map<std::string, logged_call> logs;
+  std::string name;
   for (std::string word; in >> word;) {
-    if (word == "record") {
+    if (word == "log") in >> name;
+    logged_call& log = logs[name];
+    if (word == "log") {
+      log.timer = stream_id{next()};
+      in >> log.destroys_streams;
+    } else if (word == "blocking") {
+      log.blocking.push_back(stream_id{next()});
+    } else if (word == "call") {
       in >> word;
-      r = &records[word];
-      in >> r->gated >> r->gate_expired >> r->work_left;
-      r->host_time = time();
-      r->event_time = time();
-      r->empty_time = time();
-      continue;
-    }
-    trace& traced = r->traced ? *r->traced : r->traced.emplace();
-    if (word == "call") {
-      api_call& c = traced.calls.emplace_back();
-      in >> c.name;
-      c.start = time();
-      c.end = time();
-      in >> c.gate_expired_before >> c.gate_expired_after;
+      log.calls.push_back({word, time(), time(), next() != 0, next() != 0});
     } else {
-      operation& op = (word == "own" ? traced.own : traced.body).emplace_back();
-      int kind = 0;
-      in >> kind >> std::quoted(op.name) >> op.start >> op.end >> op.stream >> op.graph_node;
-      op.kind = static_cast<operation_kind>(kind);
+      log.steps.push_back({static_cast<stream_step::kind>(next()), stream_id{next()}, next()});
+      in >> std::quoted(log.steps.back().what);
     }
   }
-  return records;
+  return logs;
 }
 
 }  // namespace trace_file

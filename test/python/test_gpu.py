@@ -69,8 +69,10 @@ CONFIGS = [triton.Config({"BLOCK": block}) for block in (2, 16, 1024)]
 def test_a_call_that_allocates(x, backend):
     result = libbench.measure(lambda: (x * 2 + 1).sum(), backend)
     assert 5 < us(result) < 500
-    assert result.operation_count >= 3
-    assert (result.breakdown is not None) == (backend in ("cupti", "graph"))
+    assert (result.operation_count is not None) == (backend in ("cupti", "graph"))
+    traced = libbench.measure(lambda: (x * 2 + 1).sum(), backend, timeline=True)
+    assert traced.operation_count >= 3
+    assert (traced.breakdown is not None) == (backend in ("cupti", "graph"))
     assert torch.cuda.current_stream() == torch.cuda.default_stream()
 
 
@@ -135,12 +137,12 @@ def test_a_short_jax_call_is_batched_within_what_jax_will_queue(jax):
     assert us(result) < 10
 
 
-def test_jax_takes_a_number_only_as_an_array(jax):
+def test_jax_takes_a_number_as_an_argument(jax):
+    warnings.filterwarnings("ignore", "copy-hand-over|imprecise")
     a, scale = jax.numpy.ones(1 << 22), jax.jit(lambda v, factor: factor * v)
-    with pytest.raises(libbench.MeasurementError, match="only JAX arrays"):
-        libbench.measure(lambda: scale(a, 0.1))
     factor = jax.numpy.asarray(0.1)
-    assert_agrees_with_the_gpus_timestamps(lambda: scale(a, factor))
+    alone = us(libbench.measure(lambda: scale(a, factor)))
+    assert alone < us(libbench.measure(lambda: scale(a, 0.1))) < alone + 15
 
 
 def test_jax_is_seen_to_wait_and_is_then_not_captured(jax_call):
@@ -173,18 +175,20 @@ def test_our_tuner_restores_its_input(x, graph):
     assert bool((x == 2).all())
 
 
+@pytest.mark.parametrize("traced", [False, True])
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_a_first_call_may_tune_itself_with_our_tuner(x, backend):
+def test_a_first_call_may_tune_itself_with_our_tuner(x, backend, traced):
     kernel = libbench.triton.autotune(CONFIGS, ["n"])(add_one)
-    untuned = libbench.measure(lambda: launch(kernel, x), backend)
+    untuned = libbench.measure(lambda: launch(kernel, x), backend, timeline=traced)
     tuned = libbench.measure(lambda: launch(kernel, x), backend)
-    assert untuned.operation_count == 1
+    assert untuned.operation_count == (1 if traced or backend in ("cupti", "graph") else None)
     assert us(untuned) == pytest.approx(us(tuned), abs=1, rel=0.05)
 
 
 def test_a_reset_may_tune_itself_with_our_tuner(x):
     kernel = libbench.triton.autotune(CONFIGS, ["n"])(add_one)
-    assert libbench.measure(x.neg, reset=lambda: launch(kernel, x)).operation_count == 1
+    result = libbench.measure(x.neg, reset=lambda: launch(kernel, x), timeline=True)
+    assert result.operation_count == 1
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -227,7 +231,7 @@ def test_ctrl_c_around_a_capture_leaves_pytorch_as_it_was(x, interruptions):
     def measure():
         return libbench.measure(x.neg, "graph", samples=2)
 
-    for place in interruptions(measure, "_frameworks.py"):
+    for place in interruptions(measure, "_frameworks/streams.py", "_frameworks/pytorch.py"):
         assert torch.cuda.current_stream() == torch.cuda.default_stream(), place
         assert measure().gated, place
 
@@ -259,6 +263,46 @@ def test_device_memory_stays_flat(x, backend):
     assert free_after(3) - free_after(20) < 4 << 20
 
 
+def test_the_graph_pool_goes_back_at_once():
+    torch.cuda.empty_cache()
+    before = torch.cuda.memory_reserved()
+    libbench.measure(lambda: torch.zeros(1 << 30, dtype=torch.uint8, device="cuda"), "graph")
+    assert torch.cuda.memory_reserved() <= before
+
+
+def test_a_matrix_product_is_captured_on_a_stream_that_it_has_never_run_on():
+    a = torch.ones(1024, 1024, device="cuda")
+    hot, graph = (libbench.measure(lambda: a @ a, backend) for backend in ("hot", "graph"))
+    assert us(graph) == pytest.approx(us(hot), rel=0.1)
+
+
+@pytest.mark.parametrize("backend", ["cold", "hot", "graph"])
+def test_a_body_that_replays_its_own_graph(x, backend):
+    warnings.filterwarnings("ignore", "own-graph")
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        x.neg_()
+    alone = us(libbench.measure(x.neg_, "cold" if backend == "cold" else "hot"))
+    assert us(libbench.measure(graph.replay, backend)) == pytest.approx(alone, abs=4)
+    graph.replay()
+    torch.cuda.synchronize()
+
+
+@pytest.mark.parametrize("backend", ["cold", "hot"])
+def test_work_on_side_streams_is_timed(backend):
+    streams = [torch.cuda.Stream(), torch.cuda.Stream()]
+
+    def spin(cycles=200_000, stream=None):
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(cycles)
+
+    alone = us(libbench.measure(spin, backend))
+    elsewhere = libbench.measure(lambda: spin(stream=streams[0]), backend)
+    assert us(elsewhere) == pytest.approx(alone, abs=1)
+    with pytest.warns(libbench.MeasurementWarning, match="stray-work"):
+        both = libbench.measure(lambda: (spin(stream=streams[0]), spin(1000, streams[1])), backend)
+    assert us(both) == pytest.approx(alone, abs=4)
+
+
 def test_the_process_ends_well_after_a_capture_of_the_users_has_failed(python):
     done = python("""
         import contextlib, libbench, torch
@@ -267,6 +311,7 @@ def test_the_process_ends_well_after_a_capture_of_the_users_has_failed(python):
         libbench.measure(x.neg, "graph")
         with contextlib.suppress(RuntimeError), torch.cuda.graph(torch.cuda.CUDAGraph()):
             torch.cuda.synchronize()
+        libbench.measure(x.neg, "graph")
     """)
     assert done.returncode == 0, done.stderr
 
@@ -299,13 +344,26 @@ def test_the_pytest_fixture_times_a_call_under_the_chosen_backend(python, tmp_pa
 
 
 # This is last, because the profiler may keep CUPTI for the rest of the process.
-def test_pytorchs_profiler_works_after_us_and_we_after_it(x):
-    before = libbench.measure(x.neg, "cupti")
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        x.neg()
-        torch.cuda.synchronize()
-    assert any("neg_kernel" in event.name for event in profile.events())
+def test_pytorchs_profiler_works_after_us_and_around_us(x, jax_call):
+    def profiled(action):
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+            x.abs()
+            action()
+            x.sqrt()
+            torch.cuda.synchronize()
+        names = " ".join(event.name for event in profile.events()).lower()
+        assert all(kernel in names for kernel in ("abs", "neg_kernel", "sqrt"))
 
-    warnings.filterwarnings("ignore", "checks-lost")
-    after = libbench.measure(x.neg)
+    before, jax_before = libbench.measure(x.neg, "cupti"), libbench.measure(jax_call)
+    profiled(x.neg)
+    profiled(lambda: libbench.measure(x.neg))
+    for backend in ("graph", "hot", "cold"):
+        after = libbench.measure(x.neg, backend)
     assert us(after) == pytest.approx(us(before), abs=1, rel=0.05)
+    profiled(x.neg)
+
+    # Finding JAX's stream takes a trace, and without one it gets no time.
+    try:
+        assert us(libbench.measure(jax_call)) == pytest.approx(us(jax_before), abs=1)
+    except libbench.MeasurementError as error:
+        assert "host functions" in str(error)

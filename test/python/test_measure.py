@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 import libbench
-from libbench import _keywords, _records
+from libbench._results import records as _records
+from libbench._timing import keywords as _keywords
 
 pytestmark = pytest.mark.filterwarnings("ignore:(imprecise|unsteady):libbench.MeasurementWarning")
 

@@ -11,7 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 import libbench
-from libbench import _frameworks, testing
+from libbench import testing
+from libbench._frameworks import streams
 
 OWN = 0x1000
 
@@ -67,7 +68,7 @@ def test_every_backend_gives_a_result_on_a_device(backend, tmp_path):
     assert json.loads((tmp_path / "file.json").read_text())["devices"][0]["name"] == "Stand-in"
 
 
-@pytest.mark.parametrize("given", [OWN, _frameworks.Stream(OWN)])
+@pytest.mark.parametrize("given", [OWN, streams.Stream(OWN)])
 def test_a_given_stream_is_current_for_the_body_alone(torch, given):
     seen = set()
     libbench.measure(lambda: seen.add(torch.current), stream=given)
@@ -83,18 +84,18 @@ def test_ctrl_c_at_any_line_leaves_the_stream_and_collector_alone(torch, interru
         libbench.measure(int, stream=OWN, reset=int, check=object, samples=2)
 
     action = (lambda: libbench.measure(int, "cpu", check=measure, samples=1)) if nested else measure
-    files = ("_measure.py", "_state.py", "_frameworks.py", "contextlib.py")
+    files = ("/measure.py", "/state.py", "/streams.py", "/pytorch.py", "contextlib.py")
     for place in interruptions(action, *files):
         assert (torch.current, gc.isenabled()) == (0, True), place
 
 
 def test_the_current_stream_is_that_of_whichever_framework_has_one(torch, monkeypatch):
     cuda = SimpleNamespace(get_current_stream=lambda: SimpleNamespace(ptr=OWN))
-    assert _frameworks.current_stream() == 0
+    assert streams.current_stream() == 0
     monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(cuda=cuda))
-    assert _frameworks.current_stream() == OWN
+    assert streams.current_stream() == OWN
     torch.current = 2 * OWN
-    assert _frameworks.current_stream() == 2 * OWN
+    assert streams.current_stream() == 2 * OWN
 
 
 def test_the_stream_that_is_captured_is_current_in_every_framework(torch, monkeypatch):

@@ -68,7 +68,7 @@ struct no_resources final : case_resources {
   std::optional<memory_use> take_memory_use() override { return std::nullopt; }
 };
 
-class idle_gpu final : public device {
+class idle_gpu final : public device, observer, sample_control {
  public:
   explicit idle_gpu(int id) {
     const char* const model = std::getenv("STAND_IN_MODEL");
@@ -79,7 +79,8 @@ class idle_gpu final : public device {
   [[nodiscard]] const device_info& info() const override { return info_; }
   [[nodiscard]] std::optional<std::string> serialised_by() const override { return {}; }
   [[nodiscard]] std::vector<warning> lost_checks() const override { return {}; }
-  [[nodiscard]] std::vector<cudaStream_t> default_streams() const override { return {}; }
+  sample_control& control() override { return *this; }
+  detail::observer& observer() override { return *this; }
 
   std::unique_ptr<case_resources> begin_case(const case_needs& /*needs*/) override {
     return std::make_unique<no_resources>();
@@ -92,11 +93,15 @@ class idle_gpu final : public device {
   }
 
   void flush(cudaStream_t /*stream*/, const settings& /*how*/) override {}
-  observed_call observe(workload& work, gate_timeout /*gate*/, std::size_t /*calls*/) override {
+  [[nodiscard]] bool sees_every_stream() const override { return true; }
+  [[nodiscard]] bool traces_freely() const override { return false; }
+  observation observe(workload& work, const probe& asked) override {
     call_once(work);
-    return {};
+    return {asked};
   }
-  void begin_sample(gate_timeout /*gate*/) override {}
+  void shift_launch_phase(cudaStream_t /*stream*/, std::size_t /*launches*/) override {}
+  [[nodiscard]] nanoseconds timer_tick() const override { return {}; }
+  void begin_sample(const sample_plan& /*plan*/) override {}
   sample_conditions end_sample() override { return {}; }
   void drain(cudaStream_t /*stream*/) override { synchronize(); }
   void profile(workload& work) override { call_once(work); }

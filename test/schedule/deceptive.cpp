@@ -52,13 +52,30 @@ TEST_CASE_METHOD(rig, "a body's own period does not keep step with the launch ph
   CHECK(r.time_ns->mean == Approx(10'030 + 500.0 / period).margin(130));
 }
 
-TEST_CASE_METHOD(rig, "slow calls that recur are warned of with their mean") {
+TEST_CASE_METHOD(rig, "slow calls that recur are in the time, which is their mean") {
   const int period = GENERATE(3, 7, 8, 10);
   const int phase = GENERATE(0, 2);
   const result r = time([&](int n) { return n > 2 && n % period == phase ? 1000us : 20us; });
   REQUIRE(warns(r, "slow-calls"));
-  CHECK(r.time_ns->mean == Approx(20'000 + 980'000.0 / period).epsilon(0.02));
-  if (period == 8) CHECK_THAT(r.warnings.back().message, ContainsSubstring("142.5 µs"));
+  CHECK(ns(r) == Approx(20'000 + 980'000.0 / period).epsilon(0.02));
+  CHECK((r.slow_calls && r.time_ns->ci_low < ns(r) && ns(r) < r.time_ns->ci_high));
+}
+
+TEST_CASE_METHOD(rig, "slow calls that recur count in a race and in a speed-up") {
+  const bool race = GENERATE(false, true);
+  const nanoseconds steady = GENERATE(nanoseconds{200us}, nanoseconds{400us});
+  const auto results = run_all([&](state& s) {
+    s.variant("steady", [&] { on().queue(steady); });
+    s.variant("uneven",
+              [&, n = 0]() mutable { on().queue(++n > 10 && n % 8 == 0 ? 1700us : 100us); });
+    race ? s.race() : s.measure();
+  });
+  CHECK(ns(results.at(1)) == Approx(300'000).epsilon(0.15));
+  if (race) {
+    CHECK(results.at(steady == 200us ? 0 : 1).race->outcome == race_outcome::best);
+  } else {
+    CHECK(results.at(1).speedup->estimate == Approx(steady.count() / ns(results.at(1))));
+  }
 }
 
 TEST_CASE_METHOD(rig, "a batch that sometimes lacks the slow call is warned of too") {
@@ -66,7 +83,7 @@ TEST_CASE_METHOD(rig, "a batch that sometimes lacks the slow call is warned of t
   const int period = GENERATE(9, 10, 11);
   const result r = time([&](int n) { return n % period == 0 ? 1000us : 20us; });
   REQUIRE(warns(r, "slow-calls"));
-  CHECK(r.time_ns->mean == Approx(20'000 + 980'000.0 / period).epsilon(0.02));
+  CHECK(ns(r) == Approx(20'000 + 980'000.0 / period).epsilon(0.02));
 }
 
 TEST_CASE_METHOD(rig, "an interruption or two are not slow calls") {
@@ -88,17 +105,19 @@ TEST_CASE_METHOD(rig, "a variant that cycles through five inputs is timed on all
 }
 
 TEST_CASE_METHOD(rig, "work that happens only in the first call is warned of") {
+  on().guest = GENERATE(false, true);
   CHECK(warns(time([](int n) { return n == 1 ? 200us : 2us; }), "first-call-only"));
   CHECK(time([](int n) { return n == 1 ? 20us : 2us; }).warnings.empty());
   CHECK(time([](int n) { return n == 1 ? 500us : 100us; }).warnings.empty());
 
   CHECK_FALSE(warns(time([](int n) { return n % 8 == 1 ? 1000us : 20us; }), "first-call-only"));
+}
 
-  // A first call that tries other configurations runs the chosen one too.
-  on().on_observe = [&, first = true](observed_call& call, workload&) mutable {
-    if (std::exchange(first, false)) call.durations = {{"k", 900us}, {"init", 900us}, {"k", 2us}};
+TEST_CASE_METHOD(rig, "a first call that also sets things up is not warned of") {
+  on().on_observe = [&](observation& call, workload&) {
+    if (on().calls == 1) call.trace->operations = 3;
   };
-  CHECK(time(2us).warnings.empty());
+  CHECK(time([](int n) { return n == 1 ? 900us : 2us; }).warnings.empty());
 }
 
 TEST_CASE_METHOD(rig, "the check runs once, unless it is asked for again") {
@@ -121,13 +140,32 @@ TEST_CASE_METHOD(rig, "the check runs once, unless it is asked for again") {
 TEST_CASE_METHOD(rig, "a call that overlaps the one before costs what one more does") {
   kind.batched = true;
   const nanoseconds cost = GENERATE(nanoseconds{10us}, nanoseconds{200us}, nanoseconds{1ms});
-  on().on_observe = [](observed_call& call, workload&) { call.overlaps_previous = true; };
+  on().guest = GENERATE(false, true);
+  on().on_observe = [](observation& call, workload&) { call.trace->overlaps_previous = true; };
   const auto body = [&] { on().queue(on().queued == 0s ? 3 * cost : cost); };
   CHECK(ns(run([&](state& s) { s.measure(body); })) == Approx(cost.count()));
 
   const result alone = run([&](state& s) { s.reset([] {}).measure(body); });
   CHECK(ns(alone) == Approx(3 * cost.count()));
-  CHECK(warns(alone, "no-overlap"));
+  CHECK(warns(alone, "no-overlap") == !on().guest);
+  CHECK(on().attached == !on().guest);
+}
+
+TEST_CASE_METHOD(rig, "no cycle of slow calls passes for an overlap") {
+  kind.batched = on().guest = true;
+  const int period = GENERATE(range(2, 9));
+  const int slow = GENERATE_COPY(range(1, period));
+  const int phase = GENERATE_COPY(range(0, period));
+  const result r = time([&](int n) { return (n + phase) % period < slow ? 900us : 600us; });
+  CHECK(r.calibration);  // which a difference of two batches has no use for
+}
+
+TEST_CASE_METHOD(rig, "what a body's own events add to a call by itself is subtracted") {
+  on().on_observe = [](observation& call, workload&) { call.trace->slow_hand_over = true; };
+  on().by_timestamps = [](nanoseconds time) { return time - 1200ns; };
+  CHECK(ns(time(11'200ns)) == Approx(10'000));
+  kind.batched = true;
+  CHECK(ns(time(11'200ns)) == Approx(11'200));
 }
 
 TEST_CASE_METHOD(rig, "warm-up by the clock outlasts a slow start") {
@@ -137,25 +175,15 @@ TEST_CASE_METHOD(rig, "warm-up by the clock outlasts a slow start") {
 }
 
 TEST_CASE_METHOD(rig, "a first call that takes seconds and waits says nothing of the later ones") {
-  on().on_observe = [&](observed_call& call, workload&) {
-    if (on().calls == 1) call.blocking_call = "cudaStreamSynchronize", call.durations.clear();
+  on().on_observe = [&](observation& call, workload&) {
+    if (on().calls == 1) {
+      call.trace->blocking_call = "cudaStreamSynchronize";
+      call.host_time = call.gpu_time;
+    }
   };
   const result r = time([](int n) -> nanoseconds { return n == 1 ? 5s : 10'000ns; });
   CHECK(r.gated);
   CHECK(r.warnings.empty());
-}
-
-TEST_CASE_METHOD(rig, "the timer follows a body to its own stream, if it keeps to one") {
-  kind.captured = GENERATE(false, true);
-  const bool keeps = GENERATE(false, true);
-  on().on_observe = [&](observed_call& call, workload& work) {
-    auto* const used = reinterpret_cast<cudaStream_t>(keeps ? 64 : 64L + on().calls % 2);
-    if (work.stream() == used) return;
-    call.on_stream = 0;
-    call.only_stream = used;
-    call.stray = kernel_k(true);
-  };
-  CHECK((time(10us).status == status::ok) == keeps);
 }
 
 TEST_CASE_METHOD(rig,

@@ -7,7 +7,7 @@
 using namespace script;
 
 TEST_CASE_METHOD(rig, "a body that synchronises is ungated, with nothing subtracted") {
-  on().on_observe = [](observed_call& call, workload&) { call.blocking_call = "cudaFree"; };
+  on().on_observe = [](observation& call, workload&) { call.trace->blocking_call = "cudaFree"; };
   const result r = time([](int n) { return n % 3 == 0 ? 10us : n % 3 == 1 ? 500us : 900us; });
   CHECK_FALSE(r.gated);
   CHECK_FALSE(r.calibration);
@@ -20,17 +20,18 @@ TEST_CASE_METHOD(rig, "a body that synchronises is ungated, with nothing subtrac
 }
 
 TEST_CASE_METHOD(rig, "a wait in the first calls alone is no habit") {
-  on().on_observe = [&](observed_call& call, workload&) {
-    if (on().calls <= 2) call.blocking_call = "cudaDeviceSynchronize";
+  on().on_observe = [&](observation& call, workload&) {
+    if (on().calls <= 2) call.trace->blocking_call = "cudaDeviceSynchronize";
   };
   CHECK(time(10us).gated);
 }
 
 TEST_CASE_METHOD(rig, "a full queue or a slow host does not trouble a replay") {
   const bool full = GENERATE(false, true);
-  on().on_observe = [&](observed_call& call, workload&) {
-    call.gate_expired = true;
-    call.queue_full = full;
+  on().on_observe = [&](observation& call, workload&) {
+    call.gate_expired = on().gate.has_value();
+    if (full && on().gate) call.trace->blocking_call = "cudaLaunchKernel";
+    call.trace->queue_full = full;
   };
   CHECK(warns(time(10us), full ? "queue-full" : "slow-host"));
   kind.captured = true;
@@ -39,17 +40,16 @@ TEST_CASE_METHOD(rig, "a full queue or a slow host does not trouble a replay") {
 
 TEST_CASE_METHOD(rig,
                  "a wait that makes no CUDA call is told from a slow host, and never captured") {
-  // On a stream of the body's own, the wait shows only once the gate has moved there.
-  const bool elsewhere = GENERATE(false, true);
+  // An old driver holds no stream of the body's own, so the wait shows only once the gate is there.
+  on().old_driver = GENERATE(false, true);
+  on().guest = GENERATE(false, true);
   const seconds length{GENERATE(10e-6, 0.1, 0.6, 1.4)};
   auto* const own = reinterpret_cast<cudaStream_t>(64);
-  on().on_observe = [&](observed_call& call, workload& work) {
-    if (elsewhere && work.stream() != own) {
-      call.on_stream = 0;
-      call.only_stream = own;
+  on().on_observe = [&](observation& call, workload& work) {
+    run_on(own, call);
+    if (on().old_driver && work.stream() != own) {
       call.host_time = length;
       call.gate_expired = on().gate && length > *on().gate;
-      if (!call.gate_expired) call.stray = kernel_k(true);
       return;
     }
     call.gate_expired = on().gate.has_value();
@@ -64,7 +64,7 @@ TEST_CASE_METHOD(rig, "a host that is slow in the second call alone does not lim
   kind.batched = true;
   const std::size_t usual = time(10us).batch;
   on().calls = 0;
-  on().on_observe = [&](observed_call& call, workload&) {
+  on().on_observe = [&](observation& call, workload&) {
     if (on().calls == 2) call.host_time = 15ms;
   };
   CHECK(usual > 1);
@@ -72,26 +72,16 @@ TEST_CASE_METHOD(rig, "a host that is slow in the second call alone does not lim
 }
 
 TEST_CASE_METHOD(rig, "a slow first call does not lengthen the wait for a body that blocks") {
-  on().on_observe = [&](observed_call& call, workload&) {
+  on().on_observe = [&](observation& call, workload&) {
     call.host_time = 2s;
-    if (on().gate) call.blocking_call = "cudaFree", call.gate_expired = true, on().block();
+    if (on().gate) call.trace->blocking_call = "cudaFree", call.gate_expired = true, on().block();
   };
   CHECK(warns(time(10us), "host-sync"));
   CHECK(clock < 0.5s);
 }
 
-TEST_CASE_METHOD(rig, "a body that strays on alternate calls is found") {
-  const int straying = GENERATE(0, 1);
-  on().on_observe = [&](observed_call& call, workload& work) {
-    if (on().calls % 2 != straying && work.stream() == nullptr) return;
-    call.on_stream = 0;
-    call.stray = kernel_k(true);
-  };
-  check_no_time(time(10us), status::failed, "the kernel k");
-}
-
 TEST_CASE_METHOD(rig, "work that tracing cannot see is timed by events, and admitted by tracing") {
-  on().on_observe = [](observed_call& call, workload&) { call.hidden_work = true; };
+  on().on_observe = [](observation& call, workload&) { call.trace->hidden_work = true; };
   CHECK(time(10us).warnings.empty());
   kind.every_stream = true;
   CHECK(warns(time(10us), "hidden-work"));
@@ -171,38 +161,6 @@ TEST_CASE_METHOD(rig, "stalls that shrink a batch which had fitted are warned of
   CHECK(warns(r, "gate-expired"));
 }
 
-TEST_CASE_METHOD(rig, "stray work gives the whole time or none") {
-  const bool early = GENERATE(false, true);
-  on().on_observe = [&](observed_call& call, workload&) { call.stray = kernel_k(early); };
-  check_no_time(time(10us), status::failed, "the kernel k");
-  kind.captured = true;
-  check_no_time(time(10us), status::unsupported, "the kernel k");
-  kind = {};
-  kind.every_stream = true;
-  CHECK(time(10us).gated == !early);
-}
-
-TEST_CASE_METHOD(rig, "work that strays only later is caught by the device not draining") {
-  const bool confirmed = GENERATE(false, true);
-  on().on_observe = [&](observed_call& call, workload&) {
-    if (confirmed && on().calls > 5) call.stray = kernel_k();
-  };
-  const result r = time([&](int n) {
-    on().seen.work_left = n > 5;
-    return 10us;
-  });
-  CHECK(r.status == (confirmed ? status::failed : status::ok));
-}
-
-TEST_CASE_METHOD(rig, "the timer follows a body to a default stream") {
-  on().on_observe = [](observed_call& call, workload& work) {
-    if (work.stream() != gpu::default_stream()) call.stray = kernel_k(true);
-  };
-  CHECK(time(10us).gated);
-  kind.captured = true;
-  check_no_time(time(10us), status::unsupported, "stream");
-}
-
 TEST_CASE_METHOD(rig, "under a serialising tool nothing is gated") {
   on().tool = "a profiler";
   const result r = time(10us);
@@ -232,7 +190,7 @@ TEST_CASE_METHOD(rig, "old architectures and -G are warned of") {
   CHECK_THAT(r.warnings.at(1).message, ContainsSubstring("-arch=sm_90"));
 
   build = {};
-  on().on_observe = [](observed_call& call, workload&) { call.oldest_architecture = 80; };
+  on().on_observe = [](observation& call, workload&) { call.trace->oldest_architecture = 80; };
   CHECK(warns(time(10us), "old-architecture"));
 }
 
@@ -247,37 +205,19 @@ TEST_CASE_METHOD(rig, "only a cold result is too fast for the memory") {
   CHECK(warns(r, "above-peak") == (kind.flushed && written == 9'000'000));
 }
 
-TEST_CASE_METHOD(rig, "work that strays now and then is found inside a batch") {
-  kind.batched = true;
-  const int period = GENERATE(16, 50, 64);
-  const auto strays = [&] { return on().calls % period == 0; };
-  on().on_observe = [&](observed_call& call, workload&) {
-    if (on().seen.work_left) call.stray = kernel_k();
-  };
-  const result r = run([&](state& s) {
-    s.measure([&] {
-      on().queue(2us);
-      on().seen.work_left |= strays();
-    });
-  });
-  check_no_time(r, status::failed, "the kernel k");
-}
-
 TEST_CASE_METHOD(rig, "a body that stops queueing work has no time") {
   const result r =
       run([&](state& s) { s.measure([&] { on().queue(on().calls < 2 ? 10us : -1us); }); });
   check_no_time(r, status::failed, "no GPU work");
 }
 
-TEST_CASE_METHOD(rig, "a slow call that waits, or uses the legacy stream, is rehearsed twice") {
+TEST_CASE_METHOD(rig, "a slow call that waits is rehearsed twice") {
   how.timeout = 3s;
-  const bool waits = GENERATE(false, true);
-  on().on_observe = [&](observed_call& call, workload& work) {
-    if (waits) call.blocking_call = "cudaDeviceSynchronize";
-    if (!waits && work.stream() == nullptr) call.on_stream = 0;
+  on().on_observe = [&](observation& call, workload&) {
+    call.trace->blocking_call = "cudaDeviceSynchronize";
   };
   CHECK(ns(time(2s)) == Approx(2e9));
-  CHECK(clock < how.timeout + 2 * 2s);
+  CHECK(on().calls == 4);  // and once each for its time and for its busy time
 }
 
 TEST_CASE_METHOD(rig, "a serialising tool spoils a GPU body's host time too") {

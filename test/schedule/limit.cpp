@@ -25,8 +25,8 @@ struct limit_rig : rig {
     }
     void prepare_traffic() override { owner.on_prepare(); }
     void flush(flush_mode /*mode*/) override {}
-    void queue_empty() override { owner.queue_reference(1000); }
-    void queue(const traffic_launch& launch) override {
+    void queue_empty(cudaStream_t /*on*/) override { owner.queue_reference(1000); }
+    void queue(const traffic_launch& launch, cudaStream_t /*on*/) override {
       CHECK(launch.offset + launch.lap.total() <= buffer_bytes());
       CHECK((launch.offset | launch.lap.read | launch.lap.written) % traffic::line == 0);
       const auto in_all = [&](std::uint64_t bytes) {

@@ -48,13 +48,13 @@ TEST_CASE("an obstacle costs the gate, but a replay is troubled only by a wait")
   CHECK(choose_method(body, host).caveats.empty());
   CHECK(choose_method(body, captured).refusal.has_value() == (why == reason::host_sync));
   CHECK(choose_method(body, captured).gated);
-  body.launches_graph = true;
+  body.trace.operations = body.trace.graph_launches = 1;
   CHECK_FALSE(choose_method(body, captured).gated);
 }
 
 TEST_CASE("a copy's hand-over is warned of only where events time one call") {
   body_profile body;
-  body.host_copy_at_end = true;
+  body.trace.host_copy_at_end = true;
   CHECK(choose_method(body, events).caveats == reasons{reason::copy_hand_over});
   CHECK(choose_method(body, events).gated);
   CHECK(choose_method(body, traced).caveats.empty());
@@ -64,12 +64,17 @@ TEST_CASE("a copy's hand-over is warned of only where events time one call") {
 TEST_CASE("stray work is refused to every backend that would miss it") {
   const bool early = GENERATE(false, true);
   body_profile body;
+  body.streams = GENERATE(reach::own_stream, reach::holds_all, reach::joins_all);
   body.stray = kernel_k(early);
-  CHECK(choose_method(body, events).refusal == reason::stray_work);
+  const bool covered = body.streams >= (early ? reach::holds_all : reach::joins_all);
+  const method m = choose_method(body, events);
+  CHECK(m.refusal.has_value() == !covered);
+  if (covered) CHECK(m.caveats == (early ? reasons{} : reasons{reason::unjoined_work}));
+  if (covered) CHECK(m.gated);
   CHECK(choose_method(body, captured).refusal == reason::stray_work);
   CHECK_FALSE(choose_method(body, host).refusal);
   CHECK_FALSE(choose_method(body, traced).refusal);
-  CHECK(choose_method(body, traced).gated == !early);
+  CHECK(choose_method(body, traced).gated == (!early || covered));
 }
 
 TEST_CASE_METHOD(rig, "a failure has a cause, and nothing else has one") {
@@ -101,28 +106,4 @@ TEST_CASE_METHOD(rig, "a cancelled measurement stops at the next sample") {
   });
   CHECK(on().calls <= cancelling_call + 1);  // Re-warming makes up to two calls at once.
   for (const result& r : results) CHECK(r.cause == failure_cause::cancelled);
-}
-
-TEST_CASE_METHOD(rig, "a device that only seems busy draws no warning") {
-  const int period = GENERATE(1, 10);
-  how.samples = 100;
-  const result r = time([&](int n) {
-    on().seen.work_left = n % period == 0;
-    return 10us;
-  });
-  CHECK(r.sample_count == 100);
-  CHECK(r.warnings.empty());
-}
-
-TEST_CASE_METHOD(rig, "work that strays rarely costs its samples, and is warned of") {
-  on().on_observe = [&](observed_call& call, workload&) {
-    if (on().seen.work_left) call.stray = kernel_k();
-  };
-  how.samples = 100;
-  const result r = time([&](int n) {
-    on().seen.work_left = n % 10 == 0;
-    return on().seen.work_left ? 1us : 10us;
-  });
-  CHECK(r.time_ns->min == Approx(10'000));
-  CHECK(warns(r, "stray-work"));
 }

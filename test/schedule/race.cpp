@@ -27,7 +27,7 @@ TEST_CASE_METHOD(rig, "a race finds the best and its ties, and spends little on 
   std::vector<int> calls(240);
   int checks = 0;
   int watched = 0;
-  on().on_observe = [&](observed_call&, workload&) { ++watched; };
+  on().on_observe = [&](observation& call, workload&) { watched += call.asked.gate ? 1 : 0; };
   const auto results = run_all([&](state& s) {
     for (std::size_t i = 0; i < calls.size(); ++i) {
       const double ns = i == 100 ? 20'000
@@ -49,7 +49,7 @@ TEST_CASE_METHOD(rig, "a race finds the best and its ties, and spends little on 
   CHECK_FALSE(results[200].speedup);
   if (!kind.batched) CHECK(calls[200] <= 4);
   CHECK(checks <= 5);
-  CHECK(watched <= 8);
+  CHECK(watched <= 4);
   CHECK(warns(results[100], "weak-check"));
 }
 
@@ -136,7 +136,9 @@ TEST_CASE_METHOD(rig, "a slow first call does not bar a variant whose later call
 
 TEST_CASE_METHOD(rig, "a variant that is barred as its method changes still gets a time") {
   bool last_forgets = false;
-  on().on_observe = [&](observed_call& call, workload&) { call.slow_hand_over = last_forgets; };
+  on().on_observe = [&](observation& call, workload&) {
+    call.trace->slow_hand_over = last_forgets;
+  };
   const auto results = run_all([&](state& s) {
     s.variant("honest", [&] { last_forgets = false, on().queue(200us); });
     s.variant("forgets",
@@ -161,8 +163,8 @@ TEST_CASE_METHOD(rig, "a slow check does not use up the race's time") {
 TEST_CASE_METHOD(rig, "the first variant's stream is not taken for the others'") {
   kind.captured = true;
   bool on_default = false;
-  on().on_observe = [&](observed_call& call, workload& work) {
-    if (on_default && work.stream() != gpu::default_stream()) call.stray = kernel_k(true);
+  on().on_observe = [&](observation& call, workload&) {
+    if (on_default) run_on(reinterpret_cast<cudaStream_t>(2), call);
   };
   const auto results = run_all([&](state& s) {
     s.variant("baseline", [&] { on_default = true, on().queue(10us); });
@@ -173,10 +175,11 @@ TEST_CASE_METHOD(rig, "the first variant's stream is not taken for the others'")
 }
 
 TEST_CASE_METHOD(rig, "a contender that waits or strays is found out by its rehearsal") {
+  on().old_driver = true;
   std::string last;
-  on().on_observe = [&](observed_call& call, workload&) {
-    if (last == "waits") call.blocking_call = "cudaFree";
-    if (last == "strays") call.stray = kernel_k();
+  on().on_observe = [&](observation& call, workload&) {
+    if (last == "waits") call.trace->blocking_call = "cudaFree";
+    if (last == "strays") stray(call);
   };
   const auto results = run_all([&](state& s) {
     s.variant("plain", [&] { last = "plain", on().queue(50us); });
@@ -194,8 +197,8 @@ TEST_CASE_METHOD(rig, "without the gate, one interrupted sample does not lose a 
   const nanoseconds interruption = GENERATE(as<nanoseconds>{}, 300us, 4ms, 15ms);
   const bool all_wait = GENERATE(false, true);
   std::string last;
-  on().on_observe = [&](observed_call& call, workload&) {
-    if (all_wait || last == "quick") call.blocking_call = "cudaStreamSynchronize";
+  on().on_observe = [&](observation& call, workload&) {
+    if (all_wait || last == "quick") call.trace->blocking_call = "cudaStreamSynchronize";
   };
   const auto results = run_all([&](state& s) {
     s.variant("quick", [&, n = 0]() mutable {

@@ -78,7 +78,7 @@ TEST_CASE_METHOD(rig, "batches are sized to the call") {
   CHECK(time(1ms).batch == 1);
   CHECK(ns(time(1us)) == Approx(1000));
 
-  on().on_observe = [](observed_call& call, workload&) { call.host_time = 2ms; };
+  on().on_observe = [](observation& call, workload&) { call.host_time = 2ms; };
   CHECK(time(1us).batch == 4);
 }
 

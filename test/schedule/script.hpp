@@ -18,7 +18,7 @@ using namespace bench;
 using namespace bench::detail;
 using namespace std::chrono_literals;
 
-struct gpu final : device {
+struct gpu final : device, observer, sample_control {
   explicit gpu(seconds& clock, int id) : now{clock} {
     about.id = id;
     about.compute_capability = "9.0";
@@ -56,10 +56,8 @@ struct gpu final : device {
   [[nodiscard]] const device_info& info() const override { return about; }
   [[nodiscard]] std::optional<std::string> serialised_by() const override { return tool; }
   [[nodiscard]] std::vector<warning> lost_checks() const override { return {}; }
-  [[nodiscard]] std::vector<cudaStream_t> default_streams() const override {
-    return {default_stream()};
-  }
-  static cudaStream_t default_stream() { return reinterpret_cast<cudaStream_t>(2); }
+  sample_control& control() override { return *this; }
+  detail::observer& observer() override { return *this; }
 
   std::unique_ptr<case_resources> begin_case(const case_needs& /*needs*/) override {
     return std::make_unique<resources>();
@@ -73,28 +71,40 @@ struct gpu final : device {
                                                    : device_health::good;
   }
   void flush(cudaStream_t, const settings&) override {}
-  observed_call observe(workload& work, gate_timeout timeout, std::size_t count) override {
-    gate = timeout;
-    seen = {};
-    observed_call call;
-    call.traced = true;
-    call.gpu_time = time(work, count);
-    call.on_stream = call.operations = call.gpu_time > 0s ? 1 : 0;
-    call.durations = {{"k", call.gpu_time}};
+  [[nodiscard]] bool sees_every_stream() const override { return !old_driver; }
+  [[nodiscard]] bool traces_freely() const override { return !guest && has_tracer; }
+  observation observe(workload& work, const probe& asked) override {
+    probes.push_back(asked);
+    begin_sample(asked);
+    attached |= asked.traced && has_tracer;
+    observation call{asked};
+    traced_call& trace = call.trace.emplace();
+    if (asked.calls != 0) call.gpu_time = time(work, asked.calls);
+    trace.operations = call.gpu_time > 0s ? 1 : 0;
+    call.empty = asked.gate && (trace.operations == 0 || asked.captured);
+    call.other_work = busy_in_background && asked.linger > 0s;
     synchronize();
-    if (on_observe) on_observe(call, work);
+    if (asked.captured && on_capture) on_capture(call);
+    if (!asked.captured && asked.calls != 0 && on_observe) on_observe(call, work);
+    if (!asked.traced || !has_tracer) call.trace.reset();
     return call;
   }
-  observed_call glance(workload& work) override {
-    gate.reset();
-    observed_call call;
-    call.gpu_time = time(work, 1);
-    synchronize();
-    return call;
+  struct traced_sampler final : sampler {
+    traced_sampler(gpu& g, workload& w) : on{g}, work{w} {}
+    nanoseconds sample(std::size_t calls) override {
+      return on.by_timestamps(on.time(work, calls));
+    }
+    gpu& on;
+    workload& work;
+  };
+  std::unique_ptr<sampler> open_traced(workload& work, bool, traced_time) override {
+    attached |= has_tracer;
+    return has_tracer ? std::make_unique<traced_sampler>(*this, work) : nullptr;
   }
-  void begin_sample(gate_timeout timeout) override {
-    gate = timeout;
-    seen = {timeout.has_value(), false, false, sm_clock_mhz()};
+  void detach_tracer() noexcept override { attached = false; }
+  void begin_sample(const sample_plan& plan) override {
+    gate = plan.gate;
+    seen = {gate.has_value(), false, false, sm_clock_mhz(), plan.streams};
   }
   sample_conditions end_sample() override {
     synchronize();
@@ -105,8 +115,8 @@ struct gpu final : device {
   [[nodiscard]] bool heard_other_threads() const override { return other_thread_launched; }
   void drain(cudaStream_t) override {}
   void profile(workload& work) override { time(work, 1); }
-  call_evidence inspect(workload& work, gate_timeout timeout, bool flushed) override {
-    return on_inspect ? on_inspect() : device::inspect(work, timeout, flushed);
+  call_evidence inspect(workload& work, const sample_plan& plan, bool flushed) override {
+    return on_inspect ? on_inspect() : observer::inspect(work, plan, flushed);
   }
   std::unique_ptr<reference_kernels> open_reference_kernels() override {
     return make_reference_kernels ? make_reference_kernels() : nullptr;
@@ -141,6 +151,12 @@ struct gpu final : device {
   std::size_t launches = 0;  ///< the calls and the empty kernels
   nanoseconds tick{};
   bool other_thread_launched = false;
+  bool busy_in_background = false;
+  bool guest = false;
+  bool old_driver = false;
+  bool has_tracer = true;
+  bool attached = false;
+  std::vector<probe> probes;
   bool has_nvml = true;
   gate_timeout gate;
   sample_conditions seen;
@@ -150,7 +166,10 @@ struct gpu final : device {
   seconds overshoots_until{};
   std::function<double()> read_clock;  ///< overrides those two
   std::optional<std::string> tool;
-  std::function<void(observed_call&, workload&)> on_observe;
+  /// It may always fill in the trace, which is then dropped unless the probe was traced.
+  std::function<void(observation&, workload&)> on_observe;
+  std::function<void(observation&)> on_capture;
+  std::function<nanoseconds(nanoseconds)> by_timestamps = [](nanoseconds time) { return time; };
   std::function<call_evidence()> on_inspect;
   std::function<std::unique_ptr<reference_kernels>()> make_reference_kernels;
 };
@@ -164,8 +183,21 @@ struct collector final : result_collector {
   std::vector<std::string> faulted;
 };
 
-inline stray_work kernel_k(bool early = false) {
-  return {early ? stray_work::kind::starts_early : stray_work::kind::ends_late, "the kernel k"};
+inline stray_work kernel_k(bool early = false) { return {"the kernel k", early, !early}; }
+
+/// Makes a watched call one that has a kernel on another stream.
+inline void stray(observation& call, bool early = false) {
+  call.trace->stray = kernel_k(early);
+  call.trace->several_streams = true;
+  call.work_left = !early;
+}
+
+/// Makes it one whose work is all on `used`, unless the timer is there.
+inline void run_on(cudaStream_t used, observation& call) {
+  if (call.asked.stream == used) return;
+  stray(call);
+  call.trace->other_stream = used;
+  call.trace->other_is_default = used == reinterpret_cast<cudaStream_t>(2);
 }
 
 inline constexpr nanoseconds timer_cost = 2us;

@@ -11,10 +11,11 @@ namespace {
 /// Its body keeps the GPU busy for 20 µs, and takes about 10 µs more on the host.
 struct waiting_rig : rig {
   waiting_rig() {
-    on().on_observe = [this](observed_call& call, workload&) {
+    on().by_timestamps = [](nanoseconds) { return 20us; };
+    on().on_observe = [this](observation& call, workload&) {
       call.gpu_time = 20us;
       if (!on().gate && !visible_without_gate) return;
-      call.blocking_call = "cudaStreamSynchronize";
+      call.trace->blocking_call = "cudaStreamSynchronize";
       call.gate_expired = on().gate.has_value();
       on().block();
     };
@@ -46,6 +47,18 @@ TEST_CASE_METHOD(waiting_rig, "a body that waits has a precise result within 50 
   CHECK(r.warnings.size() == (declared ? 0 : 1));
 }
 
+TEST_CASE_METHOD(waiting_rig, "a guest's body that waits is sampled with the tracer detached") {
+  on().guest = true;
+  how.samples = 30;
+  int detached_calls = 0;
+  const result r = run([&](state& s) {
+    s.measure([&] { on().queue(30us), detached_calls += on().attached ? 0 : 1; });
+  });
+  CHECK(detached_calls >= 30);
+  CHECK_THAT(r.warnings.at(0).message, ContainsSubstring("cudaStreamSynchronize"));
+  CHECK(clock < 50ms);
+}
+
 TEST_CASE_METHOD(waiting_rig, "a declared wait that only the gate shows costs one time-out") {
   visible_without_gate = false;
   CHECK_FALSE(measure(true).gated);
@@ -61,11 +74,7 @@ TEST_CASE_METHOD(waiting_rig, "a precision that the user chose holds for a body 
 TEST_CASE_METHOD(waiting_rig, "the time that the GPU was busy stands beside the whole time") {
   CHECK(measure(true).busy_ns.value().estimate == Approx(20'000));
 
-  const auto traced = on().on_observe;
-  on().on_observe = [&](observed_call& call, workload& work) {
-    traced(call, work);
-    call.traced = false;
-  };
+  on().has_tracer = false;
   const result untraced = measure(true);
   CHECK(untraced.status == status::ok);
   CHECK_FALSE(untraced.busy_ns);
@@ -84,18 +93,14 @@ TEST_CASE_METHOD(waiting_rig, "a declared wait still cannot be captured") {
 }
 
 TEST_CASE_METHOD(waiting_rig, "a noisy busy time is traced for longer, but not for long") {
-  const auto traced = on().on_observe;
-  on().on_observe = [&](observed_call& call, workload& work) {
-    traced(call, work);
-    call.gpu_time *= jitter(random);
-  };
+  on().by_timestamps = [&](nanoseconds) { return 20us * jitter(random); };
   const interval busy = measure(true).busy_ns.value();
   CHECK(busy.ci_high.value() < 1.05 * busy.estimate);
   CHECK(clock < 50ms);
 }
 
 TEST_CASE_METHOD(rig, "a slow call's busy time is as sure as its whole time") {
-  on().on_observe = [](observed_call& call, workload&) { call.blocking_call = "cudaFree"; };
+  on().on_observe = [](observation& call, workload&) { call.trace->blocking_call = "cudaFree"; };
   const result r = time([](int n) { return 60ms + n % 3 * 100us; });
   const interval busy = r.busy_ns.value();
   CHECK(busy.ci_low.value() == Approx(60e6).epsilon(0.01));

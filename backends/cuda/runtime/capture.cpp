@@ -18,44 +18,44 @@ void throw_if_refused(cudaError_t status) {
 }  // namespace
 
 stream_capture::stream_capture(cudaStream_t stream) : stream_{stream} {
-  throw_if_refused(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  // A framework's pool may have to grow for a stream that it has not seen, which only this mode
+  // allows.
+  throw_if_refused(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
 }
 
 stream_capture::~stream_capture() {
   if (active_) end();
 }
 
-stream_capture::ending stream_capture::end() noexcept {
+cudaError_t stream_capture::end() noexcept {
   active_ = false;
   // The body's own error says why; the end of the capture only says that there was one.
   const cudaError_t in_body = cudaGetLastError();
   cudaGraph_t captured = nullptr;
   const cudaError_t at_end = cudaStreamEndCapture(stream_, &captured);
   cudaGetLastError();
-  return {graph{captured}, in_body != cudaSuccess ? in_body : at_end};
+  captured_.reset(captured);
+  return in_body != cudaSuccess ? in_body : at_end;
 }
 
-void stream_capture::throw_if_broken() {
-  if (active_) throw_if_refused(end().status);
+void stream_capture::stop() {
+  if (active_) throw_if_refused(end());
 }
 
 graph_exec stream_capture::finish() {
-  const auto [captured, status] = end();
-  throw_if_refused(status);
-
-  check(cudaGraphGetNodes(captured.get(), nullptr, &nodes_), "reading the captured graph");
+  stop();
+  check(cudaGraphGetNodes(captured_.get(), nullptr, &nodes_), "reading the captured graph");
   if (nodes_ == 0) throw unsupported{"cannot be captured: the body queues nothing on its stream"};
 
-  if (launches_from_device(captured.get())) {
+  if (launches_from_device(captured_.get())) {
     throw unsupported{
         "cannot be replayed: a kernel launches kernels from the device, and the end of a graph "
-        "does "
-        "not wait for those"};
+        "does not wait for those"};
   }
 
   // Without the flag, memory that the body allocates and keeps would forbid a second launch.
   cudaGraphExec_t instance = nullptr;
-  throw_if_refused(cudaGraphInstantiateWithFlags(&instance, captured.get(),
+  throw_if_refused(cudaGraphInstantiateWithFlags(&instance, captured_.get(),
                                                  cudaGraphInstantiateFlagAutoFreeOnLaunch));
   return graph_exec{instance};
 }

@@ -15,28 +15,25 @@ class stream_capture {
   stream_capture& operator=(const stream_capture&) = delete;
   ~stream_capture();
 
-  /// The captured graph, instantiated.
+  /// Ends the capture, and throws if it had been refused something.
+  void stop();
+  /// Stops it too, and returns the captured graph, instantiated.
   graph_exec finish();
   /// Ask after `finish`.
   [[nodiscard]] std::size_t nodes() const { return nodes_; }
-  /// Ends the capture early, and throws if it had been refused something.
-  void throw_if_broken();
 
  private:
-  using graph = owned<cudaGraph_t, cudaGraphDestroy>;
-  struct ending {
-    graph captured;
-    cudaError_t status;
-  };
-  ending end() noexcept;
+  cudaError_t end() noexcept;
 
   cudaStream_t stream_;
+  owned<cudaGraph_t, cudaGraphDestroy> captured_;
   bool active_ = true;
   std::size_t nodes_ = 0;
 };
 
-/// Takes a first launch's extra work out of it. Never while tracing: with CUPTI 13.0, a graph with
-/// memsets that was uploaded then can fault the device.
+/// Takes a first launch's extra work out of it. On Hopper, every node of an uploaded graph then
+/// runs up to 0.2 µs slower, so this is only for a graph that cannot be launched twice. Never
+/// upload while tracing: with CUPTI 13.0, a graph with memsets can then fault the device.
 void upload(const graph_exec& graph, cudaStream_t stream);
 void launch(const graph_exec& graph, cudaStream_t stream);
 

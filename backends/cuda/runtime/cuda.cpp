@@ -48,15 +48,15 @@ void context_identity::throw_if_reset() const {
                 "events too; remove that call"};
 }
 
-owned_stream make_stream() {
+owned_stream make_stream(unsigned flags) {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreate(&stream), "creating a stream");
+  check(cudaStreamCreateWithFlags(&stream, flags), "creating a stream");
   return owned_stream{stream};
 }
 
-owned_event make_event() {
+owned_event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "creating an event");
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return owned_event{event};
 }
 

@@ -27,6 +27,7 @@ int device_attribute(cudaDeviceAttr which, int ordinal);
 class context_identity {
  public:
   context_identity();
+  [[nodiscard]] CUcontext handle() const { return context_; }
   [[nodiscard]] bool alive() const noexcept;
   void throw_if_reset() const;
 
@@ -50,9 +51,12 @@ using owned_stream = owned<cudaStream_t, cudaStreamDestroy>;
 using owned_event = owned<cudaEvent_t, cudaEventDestroy>;
 using device_buffer = owned<void*, cudaFree>;
 
-/// A blocking stream, so that work on the legacy default stream is ordered with it.
-owned_stream make_stream();
-owned_event make_event();
+owned_stream make_stream(unsigned flags = cudaStreamDefault);
+owned_event make_event(unsigned flags = cudaEventDefault);
+
+inline bool is_default(cudaStream_t stream) {
+  return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
 
 /// Asks the runtime for a function of the driver, which programs need not link.
 void* driver_function(const char* name);

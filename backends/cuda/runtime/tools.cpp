@@ -1,6 +1,9 @@
 #include "cuda/runtime/tools.hpp"
 
+#include <link.h>
+
 #include <cstdlib>
+#include <cstring>
 
 namespace bench::detail {
 
@@ -10,6 +13,13 @@ std::optional<attached_tool> find_attached_tool() {
   if (std::getenv("NSYS_PROFILING_SESSION_ID")) return {{"Nsight Systems", false}};
   if (std::getenv("CUDA_INJECTION64_PATH")) return {{"the tool in CUDA_INJECTION64_PATH", false}};
   return std::nullopt;
+}
+
+bool xla_is_loaded() {
+  const auto is_xla = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
+    return std::strstr(library->dlpi_name, "xla_cuda") ? 1 : 0;
+  };
+  return dl_iterate_phdr(is_xla, nullptr) != 0;
 }
 
 }  // namespace bench::detail

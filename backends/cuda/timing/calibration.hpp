@@ -6,22 +6,25 @@
 #include <tuple>
 
 // A pair of events adds a fixed cost to the work between them. That overhead is found by timing
-// some probe kernels and subtracting what they truly take.
+// some spin kernels and subtracting what they truly take.
 //
-// The true time of a probe is the slope between a short and a long chain of them, which no fixed
+// The true time of a spin is the slope between a short and a long chain of them, which no fixed
 // cost affects. In a graph that slope is the kernel's duration, and in a stream it also has the gap
-// between launches. The probe is not empty, because empty nodes are paced by their dispatch.
+// between launches. The spin is not empty, because empty nodes are paced by their dispatch.
 //
-// On Hopper a graph's nodes run at one of three speeds, 0.17 µs apart, which depends on what else
-// the process has run. That cancels where graphs are what is timed. For a call that is timed by
-// itself in a stream, the probe's duration comes from the GPU's timestamps if they can be had.
+// On Hopper that slope is within 0.08 µs of the duration that CUPTI gives, as long as the graph was
+// not uploaded. So calibrating needs no tracer, and is the same with one.
 
 namespace bench::detail {
 
-enum class launch_path { stream, graph };
+enum class launch_path {
+  stream,
+  graph,           ///< one that has been launched before
+  uploaded_graph,  ///< one that is launched for the first time
+};
 
-/// A chain of probe kernels between two events.
-struct probe_chain {
+/// A chain of spin kernels between two events.
+struct spin_chain {
   launch_path path = launch_path::stream;
   flush_mode flush = flush_mode::none;
   std::size_t length = 1;
@@ -30,7 +33,7 @@ struct probe_chain {
 };
 
 struct calibration_plan {
-  probe_chain timed;       ///< launched as the samples are
+  spin_chain timed;        ///< launched as the samples are
   launch_path slope_path;  ///< decides whether the gaps between launches stay in the result
 
   [[nodiscard]] auto key() const {
@@ -42,12 +45,8 @@ struct calibration_plan {
 calibration_plan plan_calibration(const backend_traits& traits, bool isolated, flush_mode flush,
                                   std::size_t calls);
 
-/// Returns a probe's duration by the GPU's timestamps, or nothing if it cannot be traced.
-using probe_tracer = std::function<std::optional<double>()>;
-
 /// `time_ns` runs one chain and returns what the events read. `tick` is their step.
 timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::size_t seed,
-                         const std::function<double(const probe_chain&)>& time_ns,
-                         const probe_tracer& traced_ns = {});
+                         const std::function<double(const spin_chain&)>& time_ns);
 
 }  // namespace bench::detail

@@ -19,8 +19,8 @@ class cuda_reference_kernels final : public reference_kernels {
   void prepare_traffic() override;
 
   void flush(flush_mode mode) override { timing_.l2().sweep(stream(), mode); }
-  void queue_empty() override { timing_.queue_empty_kernels(stream(), 1); }
-  void queue(const traffic_launch& launch) override;
+  void queue_empty(cudaStream_t on) override { timing_.shift_launch_phase(on, 1); }
+  void queue(const traffic_launch& launch, cudaStream_t on) override;
 
  private:
   device_timing& timing_;

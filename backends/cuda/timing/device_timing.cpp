@@ -1,12 +1,26 @@
 #include "cuda/timing/device_timing.hpp"
 
 #include "cuda/runtime/tools.hpp"
+#include "cuda/timing/timed_region.hpp"
+#include "model/format.hpp"
 #include "platform/thresholds.hpp"
+#include "stats/estimate.hpp"
 
+#include <map>
 #include <mutex>
-#include <random>
+#include <utility>
 
 namespace bench::detail {
+namespace {
+
+using clock = std::chrono::steady_clock;
+
+/// Synchronising an idle device takes under a microsecond. After a long wait the host's caches are
+/// cold and it takes longer, so the allowance grows with the sample.
+constexpr std::chrono::microseconds drained_within{15};
+constexpr double drained_within_share = 0.002;
+
+}  // namespace
 
 device_timing& device_timing::current() {
   // These are never destroyed, because the CUDA runtime may have shut down by then, or a reset
@@ -20,15 +34,22 @@ device_timing& device_timing::current() {
   return *known;
 }
 
-device_timing::device_timing(int ordinal) : l2_{ordinal} {
+device_timing::device_timing(int ordinal) : ordinal_{ordinal}, l2_{ordinal} {
   check(kernels::load(), "loading the library's kernels");
+}
+
+void device_timing::try_out() {
+  if (tried_) return;
   serialised_by_ = find_serialiser();
   if (serialised_by_) {
     gate_.disable();
   } else {
-    tick_ = gate_.find_tick(stream());
+    tick_ = gate_.find_tick(stream_);
+    std::vector<double> gaps_ns(16);
+    for (double& ns : gaps_ns) ns = timed_region{*this, stream_}.time([] {}).count();
+    event_gap_ = nanoseconds{trimmed_mean(gaps_ns)};
   }
-  check(cudaStreamSynchronize(stream()), "trying the gate");
+  tried_ = true;
 }
 
 std::optional<std::string> device_timing::find_serialiser() {
@@ -37,7 +58,7 @@ std::optional<std::string> device_timing::find_serialiser() {
   // Where launches block, the gate's own launch returns only once it has timed out.
   for (std::size_t attempt = 0; attempt < thresholds::repeatedly; ++attempt) {
     gate_.arm(thresholds::shortest_gate);
-    gate_.shut(stream());
+    gate_.shut(stream_);
     const bool blocked = gate_.expired();
     gate_.open();
     gate_.arm(thresholds::longest_gate);
@@ -51,71 +72,59 @@ cudaStream_t device_timing::spare_stream(std::size_t index) {
   return spare_streams_[index].get();
 }
 
-void device_timing::queue_empty_kernels(cudaStream_t on, std::size_t count) {
-  for (; count != 0; --count) check(kernels::empty(on), "shifting the launch phase");
-}
-
-void device_timing::record_start(cudaStream_t on) {
-  check(cudaEventRecord(start_.get(), on), "recording the start");
-}
-
-void device_timing::record_stop(cudaStream_t on) {
+void device_timing::synchronize() const {
   context().throw_if_reset();
-  check(cudaEventRecord(stop_.get(), on), "recording the end");
-}
-
-nanoseconds device_timing::elapsed(cudaStream_t on) {
-  check(cudaStreamSynchronize(on), "running the body");
-  float ms = 0;
-  check(cudaEventElapsedTime(&ms, start_.get(), stop_.get()), "reading the events");
-  return std::chrono::duration<double, std::milli>{ms};
-}
-
-timer_overhead device_timing::overhead(const calibration_plan& plan,
-                                       const probe_tracer& traced_ns) {
-  const auto known = calibrations_.find(plan.key());
-  if (known != calibrations_.end() && (known->second.had_tracer || !traced_ns)) {
-    return known->second.overhead;
+  const cudaError_t pending = cudaGetLastError();
+  if (const cudaError_t fault = cudaDeviceSynchronize(); fault != cudaSuccess) {
+    fail(fault, "the device faulted: " + describe(fault));
   }
-  // The graphs are not kept, since an old one can run 170 ns a node slower than a new one.
-  std::map<std::size_t, graph_exec> graphs;
-  const auto time_ns = [&](const probe_chain& chain) { return time_probes(chain, graphs); };
-  const timer_overhead found = calibrate(plan, tick_, std::random_device{}(), time_ns, traced_ns);
-  calibrations_[plan.key()] = {found, traced_ns != nullptr};
-  return found;
+  if (pending != cudaSuccess) fail(pending, "a launch or CUDA call failed: " + describe(pending));
+
+  if (const int current = current_ordinal(); current != ordinal_) {
+    throw error{format(
+        "the benchmark left device {} current, and is timed on device {}; choose with --devices",
+        current, ordinal_)};
+  }
 }
 
-double device_timing::time_probes(const probe_chain& chain,
-                                  std::map<std::size_t, graph_exec>& graphs) {
-  const auto queue_probes = [&] {
-    for (std::size_t i = 0; i < chain.length; ++i) {
-      check(kernels::probe(stream()), "calibrating the timer");
-    }
+void device_timing::shift_launch_phase(cudaStream_t stream, std::size_t launches) {
+  for (; launches != 0; --launches) check(kernels::empty(stream), "shifting the launch phase");
+}
+
+void device_timing::begin_sample(const sample_plan& plan) {
+  gate_.arm(plan.gate);
+  plan_ = plan;
+  seen_ = {};
+  began_ = clock::now();
+}
+
+void device_timing::drain(cudaStream_t stream) {
+  cudaStreamSynchronize(stream);  // An error stays pending, and `synchronize` reports it.
+  wait_for_device();
+}
+
+/// Unless events have joined every stream, a slow wait is all that shows work on the others.
+void device_timing::wait_for_device() {
+  const auto time_to_synchronize = [&] {
+    const auto start = clock::now();
+    synchronize();
+    return seconds{clock::now() - start};
   };
-  const bool replayed = chain.path == launch_path::graph;
-  graph_exec& graph = graphs[chain.length];
-  if (replayed && !graph) {
-    stream_capture capture{stream()};
-    queue_probes();
-    graph = capture.finish();
-    upload(graph, stream());
-  }
+  const seconds allowance =
+      std::max<seconds>(drained_within, drained_within_share * (clock::now() - began_));
+  const seconds wait = time_to_synchronize();
+  if (seen_.covered == reach::joins_all) return;
+  // The second wait, on a device that is surely idle, shows how slow the host itself is just now.
+  seen_.work_left |= wait > allowance && wait > allowance + 2 * time_to_synchronize();
+}
 
-  for (std::size_t attempt = 0; attempt < thresholds::repeatedly; ++attempt) {
-    queue_empty_kernels(stream(), chain.padding);
-    // This must be the samples' flush: resetting persisting lines adds 0.15 µs to what events read.
-    l2_.sweep(stream(), chain.flush, chain.keep_persisting_l2);
-    gate_.arm(thresholds::longest_gate);
-    {
-      const stream_gate shut{stream()};
-      record_start(stream());
-      replayed ? launch(graph, stream()) : queue_probes();
-      record_stop(stream());
-    }
-    const nanoseconds time = elapsed(stream());
-    if (!gate_.expired()) return time.count();
-  }
-  fail(cudaErrorTimeout, "the gate keeps timing out on the library's own kernels");
+sample_conditions device_timing::end_sample() {
+  wait_for_device();
+  sample_conditions seen = gate_.conditions();
+  seen.work_left = seen_.work_left && !serialised_by_;
+  seen.covered = seen_.covered;
+  begin_sample({thresholds::longest_gate});
+  return seen;
 }
 
 }  // namespace bench::detail

@@ -2,7 +2,7 @@
 
 #include "cuda/runtime/cuda.hpp"
 #include "cuda/timing/kernels.hpp"
-#include "platform/device.hpp"
+#include "platform/sample_control.hpp"
 #include "platform/thresholds.hpp"
 
 #include <chrono>
@@ -32,6 +32,7 @@ class gate {
 
   /// Armed without a time-out, this reads the clock and drains the stream instead.
   ticket shut(cudaStream_t stream);
+  [[nodiscard]] ticket latest() const { return latest_; }
   void open(ticket t) noexcept;
   void open() noexcept { open(latest_); }
   [[nodiscard]] bool expired(ticket t) const noexcept;

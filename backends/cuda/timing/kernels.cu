@@ -56,6 +56,30 @@ __global__ void read_sweep_kernel(uint4* zeros, std::size_t count) {
   if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
 }
 
+/// Reads each 128-byte line as a persisting one, or makes it an ordinary one again.
+__global__ void persist_kernel([[maybe_unused]] uint4* zeros, [[maybe_unused]] std::size_t count,
+                               [[maybe_unused]] bool persist) {
+#if __CUDA_ARCH__ >= 800
+  std::uint64_t policy;
+  asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
+  unsigned seen = 0;
+  for (std::size_t line = blockIdx.x * blockDim.x + threadIdx.x; line < count / 8;
+       line += gridDim.x * blockDim.x) {
+    const auto address = __cvta_generic_to_global(zeros + 8 * line);
+    unsigned word = 0;
+    if (persist) {
+      asm volatile("ld.global.cg.L2::cache_hint.u32 %0, [%1], %2;"
+                   : "=r"(word)
+                   : "l"(address), "l"(policy));
+    } else {
+      asm volatile("applypriority.global.L2::evict_normal [%0], 128;" : : "l"(address));
+    }
+    seen |= word;
+  }
+  if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
+#endif
+}
+
 constexpr unsigned traffic_threads = 256;
 constexpr unsigned vectors_per_line = 128 / sizeof(uint4);
 
@@ -126,8 +150,9 @@ __global__ void tick_kernel(gate_signals* signals) {
 
 __global__ void empty_kernel() {}
 
-__global__ void probe_kernel() {
-  const auto end = clock64() + 1024;
+/// It takes an argument because nearly every kernel does, and that adds a little to a launch.
+__global__ void spin_kernel(int cycles) {
+  const auto end = clock64() + cycles;
   while (clock64() < end) {
   }
 }
@@ -172,7 +197,8 @@ cudaError_t launch_plain_traffic(uint4* zeros, unsigned read, unsigned written, 
 
 cudaError_t load() {
   load_one(read_sweep_kernel);
-  load_one(probe_kernel);
+  load_one(persist_kernel);
+  load_one(spin_kernel);
   load_one(empty_kernel);
   return load_one(gate_kernel);
 }
@@ -185,6 +211,11 @@ cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t time
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream) {
   return launch(read_sweep_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
                 bytes / sizeof(uint4));
+}
+
+cudaError_t persist(void* zeros, std::size_t bytes, bool on, int sm_count, cudaStream_t stream) {
+  return launch(persist_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
+                bytes / sizeof(uint4), on);
 }
 
 cudaError_t load_traffic() {
@@ -210,6 +241,6 @@ cudaError_t find_tick(gate_signals* signals, cudaStream_t stream) {
 
 cudaError_t empty(cudaStream_t stream) { return launch(empty_kernel, 1, 1, stream); }
 
-cudaError_t probe(cudaStream_t stream) { return launch(probe_kernel, 1, 1, stream); }
+cudaError_t spin(cudaStream_t stream) { return launch(spin_kernel, 1, 1, stream, 1024); }
 
 }  // namespace bench::detail::kernels

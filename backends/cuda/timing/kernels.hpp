@@ -27,6 +27,9 @@ cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t time
 /// Reads zeroed memory through L2, and writes nothing.
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream);
 
+/// Makes the lines of zeroed memory persist in L2, or makes them ordinary lines again.
+cudaError_t persist(void* zeros, std::size_t bytes, bool on, int sm_count, cudaStream_t stream);
+
 /// Loads `traffic`'s kernels, which `load` leaves out because most runs have no use for them.
 cudaError_t load_traffic();
 
@@ -47,6 +50,6 @@ cudaError_t find_tick(gate_signals* signals, cudaStream_t stream);
 cudaError_t empty(cudaStream_t stream);
 
 /// One thread stays busy for about half a microsecond.
-cudaError_t probe(cudaStream_t stream);
+cudaError_t spin(cudaStream_t stream);
 
 }  // namespace bench::detail::kernels

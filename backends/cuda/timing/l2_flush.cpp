@@ -2,6 +2,9 @@
 
 #include "cuda/timing/kernels.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace bench::detail {
 
 // The buffer is twice L2's size, because some modified lines survive a sweep of just its size.
@@ -10,7 +13,7 @@ l2_flush::l2_flush(int ordinal)
       sm_count_{device_attribute(cudaDevAttrMultiProcessorCount, ordinal)},
       can_persist_{device_attribute(cudaDevAttrMaxPersistingL2CacheSize, ordinal) > 0} {}
 
-cudaError_t l2_flush::reserve(cudaStream_t stream) {
+cudaError_t l2_flush::reserve() {
   if (buffer_) return cudaSuccess;
   void* address = nullptr;
   if (const cudaError_t status = cudaMalloc(&address, bytes_); status != cudaSuccess) {
@@ -18,17 +21,36 @@ cudaError_t l2_flush::reserve(cudaStream_t stream) {
     return status;
   }
   buffer_.reset(address);
-  cudaMemsetAsync(address, 0, bytes_, stream);
-  return cudaStreamSynchronize(stream);
+  zeroed_ = false;
+  return cudaSuccess;
+}
+
+void l2_flush::prepare(cudaStream_t stream) {
+  check(reserve(), "allocating the L2 flush buffer");
+  if (std::exchange(zeroed_, true)) return;
+  check(cudaMemsetAsync(buffer_.get(), 0, bytes_, stream), "zeroing the L2 flush buffer");
+  check(cudaStreamSynchronize(stream), "zeroing the L2 flush buffer");
 }
 
 void l2_flush::sweep(cudaStream_t stream, flush_mode mode, bool keep_persisting) {
   if (mode == flush_mode::none) return;
-  if (!keep_persisting) reset_persisting_lines();
-  check(reserve(stream), "allocating the L2 flush buffer");
+  prepare(stream);
+  if (can_persist_ && !keep_persisting) displace_persisting_lines(stream);
   check(mode == flush_mode::clean ? kernels::read_sweep(buffer_.get(), bytes_, sm_count_, stream)
                                   : cudaMemsetAsync(buffer_.get(), 0, bytes_, stream),
         "flushing L2");
+}
+
+/// Persisting lines outlive a sweep, and give way only to other persisting lines. So lines of the
+/// buffer take their places, and then become ordinary.
+void l2_flush::displace_persisting_lines(cudaStream_t stream) {
+  std::size_t set_aside = 0;
+  check(cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize), "flushing L2");
+  if (set_aside == 0) return;
+  for (const bool on : {true, false}) {
+    check(kernels::persist(buffer_.get(), std::min(2 * set_aside, bytes_), on, sm_count_, stream),
+          "flushing L2");
+  }
 }
 
 void l2_flush::reset_persisting_lines() const {

@@ -12,7 +12,9 @@ class l2_flush {
   explicit l2_flush(int ordinal);
 
   /// Allocates the buffer, if there is room, before a benchmark can take the memory.
-  cudaError_t reserve(cudaStream_t stream);
+  cudaError_t reserve();
+  /// Does that too, and zeroes it unless it has been.
+  void prepare(cudaStream_t stream);
   void release() noexcept { buffer_.reset(); }
   /// Null until it is reserved. It holds zeros, and whoever borrows it must leave it so.
   [[nodiscard]] void* buffer() const { return buffer_.get(); }
@@ -20,14 +22,17 @@ class l2_flush {
 
   /// Never call this behind a shut gate, since it may have to allocate.
   void sweep(cudaStream_t stream, flush_mode mode, bool keep_persisting = false);
-  /// Persisting lines would outlive a sweep, which therefore does this first.
+  /// Has the driver do what `sweep` does for itself, which leaves the context slower for good.
   void reset_persisting_lines() const;
 
  private:
+  void displace_persisting_lines(cudaStream_t stream);
+
   std::size_t bytes_;
   int sm_count_;
   bool can_persist_;
   device_buffer buffer_;
+  bool zeroed_ = false;
 };
 
 }  // namespace bench::detail

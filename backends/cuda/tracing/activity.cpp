@@ -1,5 +1,6 @@
 #include "cuda/tracing/activity.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
@@ -66,10 +67,7 @@ std::optional<operation> parse(const CUpti_Activity& record) {
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
       const auto& copy = as<CUpti_ActivityMemcpy5>(record);
-      operation op = make_operation(copy, operation_kind::copy, copy_name(copy.copyKind));
-      op.host_copy = copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD ||
-                     copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
-      return op;
+      return make_operation(copy, operation_kind::copy, copy_name(copy.copyKind));
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY2: {
       const auto& copy = as<CUpti_ActivityMemcpyPtoP4>(record);
@@ -79,6 +77,16 @@ std::optional<operation> parse(const CUpti_Activity& record) {
       return make_operation(as<CUpti_ActivityMemset4>(record), operation_kind::memset, "memset");
     default:
       return std::nullopt;
+  }
+}
+
+void convert_to_ns(std::vector<operation>& operations, double clock_rate) {
+  std::uint64_t origin = UINT64_MAX;
+  for (const operation& op : operations) origin = std::min(origin, op.start);
+  for (operation& op : operations) {
+    for (std::uint64_t* time : {&op.start, &op.end}) {
+      *time = static_cast<std::uint64_t>(static_cast<double>(*time - origin) / clock_rate);
+    }
   }
 }
 
@@ -105,11 +113,10 @@ void activity_recorder::set_device_buffer_bytes(std::size_t bytes) noexcept {
                   &bytes);
 }
 
-void activity_recorder::claim_buffers() noexcept {
-  BENCH_TRY_CUPTI(cupti_, cuptiActivityRegisterCallbacks, on_request, on_complete);
-}
-
-void activity_recorder::enable() {
+void activity_recorder::enable(double clock_rate) {
+  clock_rate_ = clock_rate;
+  // CUPTI sends its records to whoever asked for them last.
+  BENCH_CUPTI(cupti_, cuptiActivityRegisterCallbacks, on_request, on_complete);
   for (const auto kind : kinds) BENCH_CUPTI(cupti_, cuptiActivityEnable, kind);
 }
 
@@ -123,6 +130,7 @@ std::vector<operation> activity_recorder::take() {
   auto taken = std::exchange(operations_, {});
   if (std::exchange(lost_records_, false))
     throw cupti_error{"CUPTI lost some of the call's records"};
+  if (clock_rate_ != 1) convert_to_ns(taken, clock_rate_);
   return taken;
 }
 

@@ -16,9 +16,8 @@ class activity_recorder {
   activity_recorder& operator=(const activity_recorder&) = delete;
   ~activity_recorder();
 
-  /// CUPTI sends its records to whoever asked for them last.
-  void claim_buffers() noexcept;
-  void enable();
+  /// CUPTI's timestamps take `clock_rate` steps in a nanosecond.
+  void enable(double clock_rate);
   void disable() noexcept;
 
   /// Everything since the last call, in no order. The device must be idle. Throws if records were
@@ -35,6 +34,7 @@ class activity_recorder {
 
   const cupti_library& cupti_;
   std::size_t usual_device_buffer_bytes_ = 0;
+  double clock_rate_ = 1;
   std::vector<operation> operations_;
   bool lost_records_ = false;
 };

@@ -50,13 +50,15 @@ void attribution::note_clone(std::uint64_t clone, std::uint64_t original) {
   }
 }
 
-trace attribution::sort_out(std::vector<operation> operations) const {
+std::vector<operation> attribution::of_body(std::vector<operation> operations) const {
   std::sort(operations.begin(), operations.end(),
             [](const operation& a, const operation& b) { return a.start < b.start; });
-  trace sorted;
+  std::vector<operation> body;
   for (operation& op : operations) {
+    // A graph's correlation id can be wrong after tracing has been restarted. The library traces no
+    // graph of its own, so a node is always the body's.
     if (op.graph_node == 0) {
-      if (foreign_calls_.count(op.correlation) != 0) continue;
+      if (other_calls_.count(op.correlation) != 0) continue;
       const auto name = names_.find(op.correlation);
       if (name != names_.end() && op.kind == operation_kind::kernel) op.name = name->second;
     }
@@ -66,12 +68,9 @@ trace attribution::sort_out(std::vector<operation> operations) const {
                call != ranges_of_call_.end()) {
       op.ranges = call->second;
     }
-    // A graph's correlation id can be wrong after tracing has been restarted. The library traces no
-    // graph of its own, so a node is always the body's.
-    const bool own = op.graph_node == 0 && own_calls_.count(op.correlation) != 0;
-    (own ? sorted.own : sorted.body).push_back(std::move(op));
+    body.push_back(std::move(op));
   }
-  return sorted;
+  return body;
 }
 
 }  // namespace bench::detail

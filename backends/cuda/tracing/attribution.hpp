@@ -36,9 +36,8 @@ class open_ranges {
 /// by the id of the CUDA call or the graph node behind an operation, never by its name or its time.
 class attribution {
  public:
-  void note_own_call(std::uint32_t correlation) { own_calls_.insert(correlation); }
-  /// What another thread queues between two calls of the body belongs to neither side.
-  void note_foreign_call(std::uint32_t correlation) { foreign_calls_.insert(correlation); }
+  /// A call of the library's own, or of a thread that does not work for the body.
+  void note_other_call(std::uint32_t correlation) { other_calls_.insert(correlation); }
   /// A record may bear the name of an unloaded kernel that had the same address, so the name that
   /// the driver gives at the launch takes its place.
   void note_name(std::uint32_t correlation, std::string name) {
@@ -50,11 +49,11 @@ class attribution {
   /// Instantiating a graph clones each node under a new id, which is the one that a replay reports.
   void note_clone(std::uint64_t clone, std::uint64_t original);
 
-  [[nodiscard]] trace sort_out(std::vector<operation> operations) const;
+  /// The body's operations, in order of their start.
+  [[nodiscard]] std::vector<operation> of_body(std::vector<operation> operations) const;
 
  private:
-  std::unordered_set<std::uint32_t> own_calls_;
-  std::unordered_set<std::uint32_t> foreign_calls_;
+  std::unordered_set<std::uint32_t> other_calls_;
   std::unordered_map<std::uint32_t, std::string> names_;
   std::unordered_map<std::uint32_t, range_path> ranges_of_call_;
   std::unordered_map<std::uint64_t, range_path> ranges_of_node_;

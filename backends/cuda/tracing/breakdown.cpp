@@ -10,11 +10,6 @@
 namespace bench::detail {
 namespace {
 
-std::string readable_name(const operation& op) {
-  // An extern "C" kernel called `f` would be demangled into `float`.
-  return op.name.rfind("_Z", 0) == 0 ? demangle(op.name.c_str()) : op.name;
-}
-
 /// The time for which at least one of some operations ran. They are added in order of their start.
 class coverage {
  public:
@@ -62,7 +57,7 @@ std::vector<operation_total> total_operations(const std::vector<operation>& call
   for (std::size_t i = 0; i < call.size(); ++i) {
     const operation& op = call[i];
     if (places[i] == totals.size())
-      totals.push_back({readable_name(op), op.kind, 0, 0, 0, op.shape});
+      totals.push_back({readable_name(op.name), op.kind, 0, 0, 0, op.shape});
     const double ns = charged.ns(op);
     ++totals[places[i]].count;
     totals[places[i]].time_ns += ns;
@@ -90,8 +85,9 @@ std::vector<range_total> total_ranges(const std::vector<operation>& call) {
 
 }  // namespace
 
-std::string describe(const operation& op) {
-  return (op.kind == operation_kind::kernel ? "the kernel " : "a ") + readable_name(op);
+std::string readable_name(const std::string& name) {
+  // An extern "C" kernel called `f` would be demangled into `float`.
+  return name.rfind("_Z", 0) == 0 ? demangle(name.c_str()) : name;
 }
 
 nanoseconds span(const std::vector<operation>& call) {
@@ -135,7 +131,7 @@ call_breakdown break_down(const std::vector<operation>& call, bool with_timeline
   if (!with_timeline) return parts;
 
   for (const operation& op : call) {
-    parts.timeline.push_back({readable_name(op), op.kind, op.stream,
+    parts.timeline.push_back({readable_name(op.name), op.kind, op.stream,
                               static_cast<double>(op.start - call.front().start), op.duration_ns(),
                               op.ranges.empty() ? "" : full_range_names(op).back()});
   }

@@ -6,8 +6,8 @@
 
 namespace bench::detail {
 
-/// "the kernel scale(float*)"
-std::string describe(const operation& op);
+/// A kernel's name, demangled.
+std::string readable_name(const std::string& name);
 
 /// First start to last end.
 nanoseconds span(const std::vector<operation>& call);

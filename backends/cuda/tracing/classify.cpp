@@ -1,129 +1,148 @@
 #include "cuda/tracing/classify.hpp"
 
-#include "cuda/tracing/breakdown.hpp"
-#include "platform/thresholds.hpp"
-
 #include <algorithm>
+#include <map>
 
 namespace bench::detail {
 namespace {
 
-/// Copy engines and SMs stamp their records a little differently.
-constexpr std::uint64_t stamp_tolerance_ns = 500;
-/// Passing from the gate to the body and from the body to the marker takes less than this in all,
-/// even across engines and streams.
-constexpr nanoseconds longest_idle{30'000};
+using kind = stream_step::kind;
+
 /// The launch queue holds about a thousand small launches, and no fewer than this of the largest.
 constexpr std::size_t could_fill_queue = 100;
-
-/// Whether the call filled at least half of the time up to its end. A body that is merely slow may
-/// be inside some brief call when the gate times out.
-bool dominates(const api_call& call, seconds whole) { return 2 * (call.end - call.start) > whole; }
-
-/// No list could name every call that waits (frees, pageable copies, a full queue), so a call is
-/// also blamed if the gate timed out inside it.
-void find_wait_behind_gate(const std::vector<api_call>& calls, observed_call& seen) {
-  std::size_t queued = 0;
-  std::size_t copies = 0;
-  for (const api_call& call : calls) {
-    const bool is_copy = mentions(call.name, "Memcpy");
-    const bool waited = !call.gate_expired_before && dominates(call, call.end);
-    if (mentions(call.name, "Synchronize") ||
-        (call.gate_expired_after && (waited || mentions(call.name, "Query")))) {
-      seen.blocking_call = call.name;
-      // A copy that waits is a pageable one, unless the queue is full of copies.
-      seen.queue_full = queues_work(call.name) && (is_copy ? copies : queued) >= could_fill_queue;
-      return;
-    }
-    queued += queues_work(call.name) ? 1 : 0;
-    copies += is_copy ? 1 : 0;
-  }
-}
-
-/// Without the gate, a wait shows only as a slow call that lasts about as long as the work.
-void find_long_wait(const std::vector<api_call>& calls, observed_call& seen) {
-  for (const api_call& call : calls) {
-    if (mentions(call.name, "Launch") || mentions(call.name, "Load")) continue;
-    if (call.end - call.start > thresholds::slow_call && dominates(call, seen.gpu_time)) {
-      seen.blocking_call = call.name;
-    }
-  }
-}
-
-bool queues_event(const api_call& call) {
-  return queues_work(call.name) && mentions(call.name, "Event");
-}
-
-/// Where launches are serialised there is no gate, and this is the marker.
-const operation& gate_kernel(const trace& traced) {
-  return traced.own[traced.own.size() - std::min<std::size_t>(2, traced.own.size())];
-}
-
-std::optional<stray_work> find_stray(const trace& traced, bool gate_held) {
-  const operation& gate = gate_kernel(traced);
-  const operation& marker = traced.own.back();
-  for (const operation& op : traced.body) {
-    if (gate_held && op.start + stamp_tolerance_ns < gate.end)
-      return {{stray_work::kind::starts_early, describe(op)}};
-  }
-  for (const operation& op : traced.body) {
-    if (op.stream != marker.stream && op.end > marker.start + stamp_tolerance_ns) {
-      return {{stray_work::kind::ends_late, describe(op)}};
-    }
-  }
-  return std::nullopt;
-}
-
-void read_trace(const call_record& record, const trace& traced, observed_call& seen) {
-  const auto count = [&](auto is) {
-    return static_cast<std::size_t>(std::count_if(traced.body.begin(), traced.body.end(), is));
-  };
-  const operation& marker = traced.own.back();
-  const std::size_t in_graphs = count([](const operation& op) { return op.graph_node != 0; });
-  seen.traced = true;
-  seen.gpu_time = busy_time(traced.body);
-  seen.operations = traced.body.size();
-  seen.on_stream = count([&](const operation& op) { return op.stream == marker.stream; });
-  seen.only_graphs = in_graphs != 0 && in_graphs == seen.operations;
-  for (const operation& op : traced.body) seen.durations.emplace_back(op.name, op.duration_ns());
-  seen.host_copy_at_end =
-      !traced.body.empty() && (traced.body.front().host_copy || traced.body.back().host_copy);
-  // An event that keeps time holds its stream up for over a microsecond, and JAX records one after
-  // every call. Events that join the work of several streams are a part of that work, and what one
-  // adds cannot be told from the hand-over to a copy engine.
-  seen.slow_hand_over = seen.on_stream == seen.operations && !seen.host_copy_at_end &&
-                        std::any_of(traced.calls.begin(), traced.calls.end(), queues_event);
-
-  find_wait_behind_gate(traced.calls, seen);
-  if (!record.gated && !seen.blocking_call) find_long_wait(traced.calls, seen);
-
-  const bool gate_held = record.gated && !record.gate_expired && !seen.blocking_call;
-  seen.stray = find_stray(traced, gate_held);
-  // A traced graph is slow to start, so the time around it says nothing.
-  const nanoseconds between{static_cast<double>(marker.start - gate_kernel(traced).end)};
-  seen.hidden_work = gate_held && in_graphs == 0 && between - span(traced.body) > longest_idle;
-}
-
-}  // namespace
 
 bool queues_work(std::string_view function) {
   const auto words = {"Launch", "Memcpy", "Memset", "Async", "EventRecord", "WaitEvent"};
   return std::any_of(words.begin(), words.end(), [&](auto w) { return mentions(function, w); });
 }
 
-observed_call classify(const call_record& record) {
-  observed_call seen;
-  seen.host_time = record.host_time;
-  seen.gpu_time = record.event_time;
-  seen.gate_expired = record.gate_expired;
-  if (record.traced) {
-    read_trace(record, *record.traced, seen);
-  } else if (record.work_left) {
-    seen.stray = {stray_work::kind::ends_late, "work"};
-  } else if (record.event_time < record.empty_time) {
-    seen.stray = {stray_work::kind::stream_is_empty, {}};
+/// No list could name every call that waits (frees, pageable copies, a full queue), so a call is
+/// also blamed if the gate timed out inside it.
+void find_wait(const std::vector<api_call>& calls, traced_call& found) {
+  std::size_t queued = 0;
+  std::size_t copies = 0;
+  for (const api_call& call : calls) {
+    const bool synchronises = mentions(call.name, "Synchronize");
+    if (synchronises) found.time_waiting += call.end - call.start;
+    if (found.blocking_call) continue;
+
+    const bool is_copy = mentions(call.name, "Memcpy");
+    // A body that is merely slow may be inside some brief call when the gate times out.
+    const bool waited = !call.gate_expired_before && 2 * (call.end - call.start) > call.end;
+    if (synchronises || (call.gate_expired_after && (waited || mentions(call.name, "Query")))) {
+      found.blocking_call = call.name;
+      // A copy that waits is a pageable one, unless the queue is full of copies.
+      found.queue_full = queues_work(call.name) && (is_copy ? copies : queued) >= could_fill_queue;
+    }
+    queued += queues_work(call.name) ? 1 : 0;
+    copies += is_copy ? 1 : 0;
   }
-  return seen;
+}
+
+/// Follows which steps must come before which, as CUDA orders them.
+class stream_order {
+ public:
+  explicit stream_order(const logged_call& log) : blocking_{log.blocking} {
+    advance(log.timer, 1);  // the timer's start
+    for (const stream_step& step : log.steps) {
+      if (step.is == kind::wait) merge(streams_[step.stream], events_[step.event]);
+      const progress& now = advance(step.stream, places_.size() + 2);
+      if (step.is == kind::record) events_[step.event] = now;
+      places_.push_back({step.stream, now.count(log.timer) != 0});
+    }
+  }
+
+  [[nodiscard]] bool follows_start(std::size_t step) const { return places_[step].follows_start; }
+  /// Whether an event that is recorded on this stream now would wait for the step.
+  bool precedes_end_of(stream_id stream, std::size_t step) {
+    return advance(stream, places_.size() + 2)[places_[step].stream] >= step + 2;
+  }
+
+ private:
+  /// For each stream, the number of its latest step that is sure to have ended.
+  using progress = std::map<stream_id, std::size_t>;
+  struct place {
+    stream_id stream;
+    bool follows_start;
+  };
+
+  static void merge(progress& into, const progress& from) {
+    for (const auto& [stream, step] : from) into[stream] = std::max(into[stream], step);
+  }
+
+  progress& advance(stream_id stream, std::size_t number) {
+    progress& now = streams_[stream];
+    for (const stream_id other : blocking_) {
+      if (stream == stream_id::legacy) merge(now, streams_[other]);
+      if (stream == other) merge(now, streams_[stream_id::legacy]);
+    }
+    now[stream] = number;
+    return now;
+  }
+
+  const std::vector<stream_id>& blocking_;
+  std::map<stream_id, progress> streams_;
+  std::map<std::uintptr_t, progress> events_;
+  std::vector<place> places_;
+};
+
+void follow_streams(const logged_call& log, const std::vector<const stream_step*>& work,
+                    observation& seen) {
+  traced_call& found = *seen.trace;
+  stream_order order{log};
+  const stream_id last = work.empty() ? stream_id::unknown : work.back()->stream;
+  bool could_move = last != stream_id::unknown && !log.destroys_streams;
+  stray_work stray;
+  for (std::size_t i = 0; i < log.steps.size(); ++i) {
+    const stream_step& step = log.steps[i];
+    if (step.is == kind::host_function) {
+      seen.stray_host_function |= !order.precedes_end_of(log.timer, i);
+    }
+    if (!step.runs_on_gpu()) continue;
+    could_move = could_move && step.stream != log.timer && order.precedes_end_of(last, i);
+    if (step.stream == log.timer || step.stream == stream_id::unknown) continue;
+
+    found.several_streams = true;
+    // A body that waits may have joined its streams on the host.
+    const bool late = !found.blocking_call && !order.precedes_end_of(log.timer, i);
+    const bool early = !found.blocking_call && !order.follows_start(i);
+    if (late ? !stray.ends_late : early && stray.what.empty()) stray.what = step.what;
+    stray.ends_late |= late;
+    stray.starts_early |= early;
+  }
+  if (stray.ends_late || stray.starts_early) found.stray = stray;
+  if (!could_move) return;
+  found.other_stream = reinterpret_cast<cudaStream_t>(last);
+  found.other_is_default = last <= stream_id::per_thread;
+}
+
+}  // namespace
+
+void classify(const logged_call& log, observation& seen) {
+  traced_call& found = seen.trace.emplace();
+  find_wait(log.calls, found);
+
+  std::vector<const stream_step*> work;
+  bool has_events = false;
+  for (const stream_step& step : log.steps) {
+    if (step.runs_on_gpu()) work.push_back(&step);
+    found.graph_launches += step.is == kind::graph ? 1 : 0;
+    has_events |= step.is == kind::record || step.is == kind::wait;
+  }
+  found.operations = work.size();
+  follow_streams(log, work, seen);
+
+  const auto is_host_function = [](const stream_step& s) { return s.is == kind::host_function; };
+  const auto is_prefetch = [](const api_call& c) { return mentions(c.name, "Prefetch"); };
+  found.hidden_work = std::any_of(log.calls.begin(), log.calls.end(), is_prefetch) ||
+                      (!seen.stray_host_function &&
+                       std::any_of(log.steps.begin(), log.steps.end(), is_host_function));
+  found.host_copy_at_end =
+      !work.empty() && (work.front()->is == kind::host_copy || work.back()->is == kind::host_copy);
+  // An event that keeps time holds its stream up for over a microsecond, and JAX records one after
+  // every call. Events that join the work of several streams are a part of that work, and what one
+  // adds cannot be told from the hand-over to a copy engine.
+  found.slow_hand_over = has_events && !found.several_streams && !found.host_copy_at_end;
 }
 
 }  // namespace bench::detail

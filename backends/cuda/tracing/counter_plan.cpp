@@ -1,6 +1,6 @@
 #include "cuda/tracing/counter_plan.hpp"
 
-#include "cuda/tracing/classify.hpp"
+#include "cuda/tracing/logged_call.hpp"
 #include "model/counters.hpp"
 #include "observe/warnings.hpp"
 

@@ -1,103 +1,120 @@
 #include "cuda/tracing/tracer.hpp"
 
 #include "cuda/runtime/tools.hpp"
-#include "cuda/tracing/classify.hpp"
 
 #include <cstdlib>
 #include <utility>
 
 namespace bench::detail {
-namespace {
-
-constexpr const char* nvtx_path_variable = "NVTX_INJECTION64_PATH";
-/// The first release of CUPTI 13.0, which can deadlock when kernel tracing is disabled.
-constexpr std::uint32_t deadlocking_version = 130000;
-
-bool runs_on_gpu(std::string_view function) {
-  return mentions(function, "Launch") || mentions(function, "Memcpy") ||
-         mentions(function, "Memset");
-}
-
-}  // namespace
 
 tracer& tracer::instance() {
   static auto* const only = new tracer;  // CUPTI's threads may call it while the process exits.
   return *only;
 }
 
-void tracer::borrow() {
-  if (std::exchange(borrowed_, true)) return;
-  try {
-    // Some tools let a second subscriber in, and then neither works.
-    if (const auto tool = find_attached_tool())
-      throw cupti_error{"CUPTI is taken by " + tool->name};
-    if (!cupti_) cupti_.emplace();
-    BENCH_CUPTI(*cupti_, cuptiSubscribe, &subscriber_, dispatch, this);
-    activity_.emplace(*cupti_);
-    unavailable_.reset();
-    trouble_.reset();
-  } catch (const error& e) {
-    unavailable_ = e.what();
-  }
-}
-
-void tracer::receive_nvtx() {
-  if (unavailable_) return;
+void tracer::trace_freely(bool nvtx_ranges) {
+  free_ = true;
+  nvtx_ranges_ |= nvtx_ranges;
+  if (!attach()) return;
+  // The size of its device buffers counts only if it is set before there is a context.
+  if (!activity_) activity_.emplace(*cupti_);
+  if (!nvtx_ranges_) return;
   if (!std::getenv(nvtx_path_variable)) {
     set_nvtx_path_ = setenv(nvtx_path_variable, cupti_->path().c_str(), 0) == 0;
   }
-  // This stays on while tracing is stopped, because CUB registers a range's name only once, perhaps
-  // in a benchmark's set-up.
-  BENCH_TRY_CUPTI(*cupti_, cuptiEnableDomain, 1, subscriber_, CUPTI_CB_DOMAIN_NVTX);
-}
-
-void tracer::give_back() noexcept {
-  if (!std::exchange(borrowed_, false)) return;
-  stop();
-  listening_ = false;
-  if (activity_) discard();
-  activity_.reset();
-  if (subscriber_) BENCH_TRY_CUPTI(*cupti_, cuptiUnsubscribe, std::exchange(subscriber_, nullptr));
-  if (std::exchange(set_nvtx_path_, false)) unsetenv(nvtx_path_variable);
-  unavailable_ = "CUPTI was left to the profiler";
-}
-
-void tracer::start_afresh() noexcept {
-  if (unavailable_) return;
-  trouble_.reset();
-  CUcontext context = nullptr;
-  BENCH_DRIVER(cuCtxGetCurrent)(&context);
-  {
-    const std::lock_guard lock{mutex_};
-    measuring_thread_ = std::this_thread::get_id();
-    measured_context_ = context;
-  }
-  activity_->claim_buffers();
-  std::uint32_t version = 0;
-  BENCH_TRY_CUPTI(*cupti_, cuptiGetVersion, &version);
-  if (version == deadlocking_version) trouble_ = "CUPTI 13.0 can deadlock before its Update 1";
-}
-
-void tracer::listen_to_other_threads(bool on) noexcept {
-  if (unavailable_ || std::exchange(listening_, on) == on) return;
   update_callbacks();
 }
 
-CUptiResult tracer::update_callbacks() noexcept {
-  for (const auto domain :
-       {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_RESOURCE}) {
-    const bool on = started_ || (listening_ && domain == CUPTI_CB_DOMAIN_DRIVER_API);
-    const auto status = BENCH_TRY_CUPTI(*cupti_, cuptiEnableDomain, on, subscriber_, domain);
-    if (status != CUPTI_SUCCESS) return status;
+bool tracer::attach() try {
+  if (attachment_) return true;
+  // Some tools let a second subscriber in, and then neither works.
+  if (const auto tool = find_attached_tool()) throw cupti_error{"CUPTI is taken by " + tool->name};
+  if (!cupti_) cupti_.emplace();
+  other_thread_called_ = false;
+  measuring_thread_ = std::this_thread::get_id();
+  attachment_.emplace(*cupti_, receive);
+  trouble_.reset();
+  update_callbacks();
+  return true;
+} catch (const error& e) {
+  trouble_ = e.what();
+  return false;
+}
+
+bool tracer::must_stay() const { return other_thread_called_ || !recorded_graphs_.empty(); }
+
+void tracer::detach() noexcept {
+  if (attachment_ && !recording_ && !must_stay() && attachment_->can_detach()) release();
+}
+
+void tracer::release() noexcept {
+  if (activity_) discard();
+  activity_.reset();
+  attachment_.reset();
+}
+
+void tracer::give_back() noexcept {
+  stop();
+  if (attachment_ && must_stay()) attachment_->keep();
+  release();
+  recorded_graphs_.clear();
+  if (std::exchange(set_nvtx_path_, false)) unsetenv(nvtx_path_variable);
+  free_ = nvtx_ranges_ = listening_ = false;
+}
+
+void tracer::begin_case() {
+  if (free_) attach();
+  CUcontext context = nullptr;
+  BENCH_DRIVER(cuCtxGetCurrent)(&context);
+  const std::lock_guard lock{mutex_};
+  measuring_thread_ = std::this_thread::get_id();
+  measured_context_ = context;
+  other_threads_.clear();
+  heard_other_threads_ = program_uses_graphs_ = false;
+}
+
+void tracer::listen_to_other_threads(bool on) noexcept {
+  if (std::exchange(listening_, on) != on) update_callbacks();
+}
+
+call_log* tracer::log_to(call_log* log) noexcept {
+  {
+    const std::lock_guard lock{mutex_};
+    std::swap(log_, log);
   }
-  return CUPTI_SUCCESS;
+  update_callbacks();
+  return log;
+}
+
+void tracer::update_callbacks() noexcept {
+  if (!attachment_) return;
+  auto* const subscriber = attachment_->subscriber();
+  const auto enable = [&](CUpti_CallbackDomain domain, bool on) {
+    BENCH_TRY_CUPTI(*cupti_, cuptiEnableDomain, on, subscriber, domain);
+  };
+  enable(CUPTI_CB_DOMAIN_DRIVER_API, recording_ || log_ || listening_);
+  enable(CUPTI_CB_DOMAIN_RUNTIME_API, recording_ || log_);
+  enable(CUPTI_CB_DOMAIN_RESOURCE, recording_);
+  // These two stay on. CUB registers a range's name only once, perhaps in a benchmark's set-up, and
+  // a recorded graph may be destroyed at any time.
+  enable(CUPTI_CB_DOMAIN_NVTX, nvtx_ranges_);
+  BENCH_TRY_CUPTI(*cupti_, cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                  CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy);
+}
+
+bool tracer::can_record_harmlessly() {
+  return (free_ || !program_uses_graphs_) && attach() && !attachment_->may_deadlock();
 }
 
 void tracer::begin_call() {
-  if (unavailable_) throw cupti_error{*unavailable_};
-  if (!started_.exchange(true)) {
-    activity_->enable();
-    cupti_->check(update_callbacks(), "cuptiEnableDomain");
+  if (!attach()) throw cupti_error{*trouble_};
+  if (!recording_) {
+    if (attachment_->is_recording()) throw cupti_error{"another profiler is recording with CUPTI"};
+    if (!activity_) activity_.emplace(*cupti_);
+    const double clock_rate = attachment_->clock_rate();
+    recording_ = true;
+    update_callbacks();
+    activity_->enable(clock_rate);
   }
   // Records may be left from a call that threw, or from a graph that was launched between two
   // samples. Other work between samples is told apart by its calls.
@@ -114,38 +131,36 @@ void tracer::discard() noexcept {
   attribution_ = {};
 }
 
-void tracer::begin_region(call_log* log) {
+void tracer::begin_region() {
   const std::lock_guard lock{mutex_};
   in_region_ = true;
-  log_ = log;
 }
 
 void tracer::end_region() noexcept {
   const std::lock_guard lock{mutex_};
   in_region_ = false;
-  log_ = nullptr;
 }
 
-trace tracer::collect() {
+std::vector<operation> tracer::collect() {
   auto operations = activity_->take();
   if (operations.empty()) {
     throw cupti_error{"CUPTI gave no records, so another profiler has probably taken its buffers"};
   }
   const std::lock_guard lock{mutex_};
   uncollected_ = false;
-  return std::exchange(attribution_, {}).sort_out(std::move(operations));
+  return std::exchange(attribution_, {}).of_body(std::move(operations));
 }
 
 void tracer::stop() noexcept {
   end_region();
-  if (!started_.exchange(false)) return;
-  update_callbacks();
+  if (!recording_) return;
   activity_->disable();
+  recording_ = false;
+  update_callbacks();
 }
 
-void tracer::dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                      const void* data) {
-  tracer& t = *static_cast<tracer*>(self);
+void tracer::receive(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  tracer& t = instance();
   const std::lock_guard lock{t.mutex_};
   if (domain == CUPTI_CB_DOMAIN_NVTX) {
     t.nvtx_.on_callback(id, *static_cast<const CUpti_NvtxData*>(data), t.ranges_);
@@ -160,25 +175,39 @@ void tracer::dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId 
 
 void tracer::on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                     const CUpti_CallbackData& call) {
-  const bool foreign = std::this_thread::get_id() != measuring_thread_;
-  // What another thread does on another GPU has nothing to do with the body.
-  const bool unrelated = foreign && call.context != nullptr && call.context != measured_context_;
-  if (log_ && !unrelated) log_->on_callback(domain, id, call);
-  if (call.callbackSite != CUPTI_API_ENTER) return;
-  if (foreign && !unrelated && !other_threads_allowed_ && runs_on_gpu(call.functionName)) {
+  const std::thread::id thread = std::this_thread::get_id();
+  const bool ours = thread == measuring_thread_;
+  const bool same_gpu = call.context == nullptr || call.context == measured_context_;
+  const bool entering = call.callbackSite == CUPTI_API_ENTER;
+  if (!ours) other_thread_called_ = true;
+  if (entering && !ours && same_gpu && !in_benchmark_ && is_operation(call.functionName)) {
     heard_other_threads_ = true;
+    other_threads_.insert(thread);
   }
-  if (!started_) return;
+  // A thread that has work of its own is no helper of the body's.
+  const bool unrelated = !ours && (!same_gpu || other_threads_.count(thread) != 0);
+  if (log_ && !unrelated) log_->on_callback(domain, id, call, same_gpu);
+  if (!entering) return;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) on_graph_call(call, in_benchmark_ || !ours);
+  if (!recording_) return;
 
   uncollected_ |= in_region_ || mentions(call.functionName, "GraphLaunch");
-  if (!in_region_ || unrelated) {
-    return foreign ? attribution_.note_foreign_call(call.correlationId)
-                   : attribution_.note_own_call(call.correlationId);
-  }
+  if (!in_region_ || unrelated) return attribution_.note_other_call(call.correlationId);
   attribution_.note_body_call(call.correlationId, ranges_.current());
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API && is_kernel_launch(id) && call.symbolName) {
     attribution_.note_name(call.correlationId, call.symbolName);
   }
+}
+
+void tracer::on_graph_call(const CUpti_CallbackData& call, bool by_program) {
+  // Each of these takes the graph as its first argument.
+  const auto graph = [&] { return *static_cast<const CUgraphExec*>(call.functionParams); };
+  if (mentions(call.functionName, "GraphExecDestroy")) recorded_graphs_.erase(graph());
+  if (!mentions(call.functionName, "GraphLaunch") && !mentions(call.functionName, "GraphUpload")) {
+    return;
+  }
+  program_uses_graphs_ |= by_program;
+  if (recording_) recorded_graphs_.insert(graph());
 }
 
 void tracer::on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& node) {

@@ -1,95 +1,97 @@
 #pragma once
 
 #include "cuda/tracing/activity.hpp"
+#include "cuda/tracing/attachment.hpp"
 #include "cuda/tracing/attribution.hpp"
 #include "cuda/tracing/call_log.hpp"
 #include "cuda/tracing/nvtx_listener.hpp"
 
 #include <atomic>
 #include <mutex>
+#include <set>
 
 namespace bench::detail {
 
-/// The library's use of CUPTI, which has room for one subscriber in a process. Between `borrow` and
-/// `give_back` it can trace, and while it is stopped it costs other timings nothing.
+/// The library's use of CUPTI, in two degrees. A log of the CUDA calls says what a body does, and
+/// leaves nothing behind. A recording adds the GPU's timestamps. A graph that is launched during
+/// one faults once CUPTI is detached, so CUPTI then stays for as long as that graph does.
 ///
-/// A traced call goes: `begin_call`, `begin_region`, the body, `end_region`, synchronise,
-/// `collect`. When CUPTI lets it down, it throws a `failure` with the cause `tracing`.
+/// When CUPTI lets it down, it throws a `failure` with the cause `tracing`.
 class tracer {
  public:
   static tracer& instance();
 
-  void borrow();
-  /// Has NVTX report to CUPTI. This works only before a module's first NVTX call.
-  void receive_nvtx();
+  /// Has every body traced until `give_back`. NVTX can report to CUPTI only if this comes before a
+  /// module's first NVTX call.
+  void trace_freely(bool nvtx_ranges);
+  [[nodiscard]] bool traces_freely() const { return free_; }
+  /// Attaches CUPTI unless it is attached. If that fails, `trouble` says why.
+  bool attach();
+  [[nodiscard]] bool attached() const { return attachment_.has_value(); }
+  [[nodiscard]] const std::optional<std::string>& trouble() const { return trouble_; }
+  /// Does nothing if that would harm a graph, another thread or another client.
+  void detach() noexcept;
   void give_back() noexcept;
 
-  /// Why those who can do without tracing should, if so.
-  [[nodiscard]] const std::optional<std::string>& trouble() const {
-    return unavailable_ ? unavailable_ : trouble_;
-  }
-  void note_trouble(std::string cause) { trouble_ = std::move(cause); }
-  /// Forgets the trouble of earlier calls, and takes the activity buffers back from another user.
-  void start_afresh() noexcept;
-
-  /// Listens, whether tracing or not, for work that other threads queue in the current context.
+  /// Makes the calling thread and its context the ones that are measured.
+  void begin_case();
   void listen_to_other_threads(bool on) noexcept;
-  void allow_other_threads(bool on) noexcept { other_threads_allowed_ = on; }
+  void allow_other_threads(bool on) noexcept { in_benchmark_ = on; }
   [[nodiscard]] bool heard_other_threads() const { return heard_other_threads_; }
-  void forget_other_threads() { heard_other_threads_ = false; }
 
-  /// Starts tracing, if it is stopped.
+  /// Sends the body's calls to `log`, or stops doing so. Returns the log that had them until now.
+  call_log* log_to(call_log* log) noexcept;
+
+  /// Whether a recording that nobody asked for would leave the process as it was.
+  bool can_record_harmlessly();
+  /// A recorded call goes: `begin_call`, `begin_region`, the body, `end_region`, synchronise,
+  /// `collect`. Recording stays on until `stop`, because starting takes longer than a short call.
   void begin_call();
   /// Drops what has run so far, such as a reset. The device must be idle.
   void discard() noexcept;
-  /// `log`, if there is one, hears of the CUDA calls in the region.
-  void begin_region(call_log* log = nullptr);
+  void begin_region();
   void end_region() noexcept;
-  trace collect();
+  std::vector<operation> collect();
   void stop() noexcept;
-  [[nodiscard]] bool started() const { return started_; }
 
   [[nodiscard]] const cupti_library& library() const { return cupti_.value(); }
 
  private:
   tracer() = default;
 
-  static void CUPTIAPI dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                const void* data);
+  static void receive(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void on_graph_call(const CUpti_CallbackData& call, bool by_program);
   void on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& node);
-  CUptiResult update_callbacks() noexcept;
+  void update_callbacks() noexcept;
+  [[nodiscard]] bool must_stay() const;
+  void release() noexcept;
 
   std::optional<cupti_library> cupti_;
-  CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::optional<attachment> attachment_;
   std::optional<activity_recorder> activity_;
-  std::optional<std::string> unavailable_{"CUPTI was left to the profiler"};
   std::optional<std::string> trouble_;
-  bool borrowed_ = false;
+  bool free_ = false;
+  bool nvtx_ranges_ = false;
   bool set_nvtx_path_ = false;
-  std::atomic<bool> started_ = false;
   bool listening_ = false;
-  std::atomic<bool> other_threads_allowed_ = false;
+  std::atomic<bool> recording_ = false;
+  std::atomic<bool> in_benchmark_ = false;
   std::atomic<bool> heard_other_threads_ = false;
+  std::atomic<bool> other_thread_called_ = false;  ///< since CUPTI was attached
 
   std::recursive_mutex mutex_;  ///< callbacks come on whichever thread calls CUDA or NVTX
   std::thread::id measuring_thread_;
   CUcontext measured_context_ = nullptr;
+  std::set<std::thread::id> other_threads_;  ///< that have queued work outside the body's calls
+  bool program_uses_graphs_ = false;
+  std::set<CUgraphExec> recorded_graphs_;  ///< that have not been destroyed since
   bool in_region_ = false;
   bool uncollected_ = false;
   call_log* log_ = nullptr;
   nvtx_listener nvtx_;
   open_ranges ranges_;
   attribution attribution_;
-};
-
-/// Leaves the tracer stopped, however the scope ends.
-class tracing_scope {
- public:
-  tracing_scope() = default;
-  tracing_scope(const tracing_scope&) = delete;
-  tracing_scope& operator=(const tracing_scope&) = delete;
-  ~tracing_scope() { tracer::instance().stop(); }
 };
 
 }  // namespace bench::detail

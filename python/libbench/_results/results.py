@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from . import _core
-from . import _records as records
+from .. import _core
+from . import records
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -65,7 +65,7 @@ class Result:
     def time_ns(self) -> records.Timing:
         """The time of one call. Raises MeasurementError unless the status is "ok"."""
         if self._time_ns is None:
-            from ._errors import MeasurementError
+            from .._timing.errors import MeasurementError
 
             raise MeasurementError(self)
         return self._time_ns

@@ -6,12 +6,13 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack, cast
 
-from . import _core, _frameworks
-from ._errors import MeasurementError, warn
-from ._frameworks import HasCudaStream
-from ._keywords import Call, Work, WorkAndSettings
-from ._results import Key, Race, Result, Results, from_json
-from ._state import Hooks, Raised, State
+from .. import _core
+from .._frameworks import cupti, streams
+from .._frameworks.streams import HasCudaStream
+from .._results.results import Key, Race, Result, Results, from_json
+from .errors import MeasurementError, warn
+from .keywords import Call, Work, WorkAndSettings
+from .state import Hooks, Raised, State
 
 
 def measure(
@@ -110,7 +111,7 @@ class _Run:
         self._settings = given
         self._name = name
         self._backend = backend
-        self._stream = None if stream is None else _frameworks.handle_of(stream)
+        self._stream = None if stream is None else streams.handle_of(stream)
         self._raised = Raised(exits_cancel=True)
 
     def execute(self, measure: Callable[[State], None]) -> list[Result]:
@@ -119,7 +120,7 @@ class _Run:
                 measure(State(core, self._raised))
 
         if self._backend != "cpu":
-            _frameworks.load_cupti()
+            cupti.load_cupti()
         around = Raised(exits_cancel=True)  # These come from the arguments or the stopping rule.
         on_main_thread = threading.current_thread() is threading.main_thread()
         json = _core.measure_case(
@@ -135,13 +136,11 @@ class _Run:
     def _timed_stream(self, core: _core.State) -> contextlib.AbstractContextManager[None]:
         handle = self._stream
         if core.has_gpu:
-            timed = _frameworks.current_stream() if handle is None else handle
+            timed = streams.current_stream() if handle is None else handle
             if self._backend.lower().startswith("graph"):
-                # A default stream cannot be captured, so the library's own takes its place.
-                # PyTorch must be on the captured stream, even if that was chosen in CuPy.
-                handle = timed = core.stream() if timed <= _frameworks.PER_THREAD else timed
+                handle = timed  # PyTorch must be on this stream too, even if it was chosen in CuPy.
             core.set_stream(timed)
-        return contextlib.nullcontext() if handle is None else _frameworks.using_stream(handle)
+        return contextlib.nullcontext() if handle is None else streams.using_stream(handle)
 
     def require(self, result: Result) -> None:
         """Raises unless the result has a time, or was only run for a profiler."""

@@ -6,16 +6,13 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from ._results import Result
+from .._results.results import Result
 
-_PACKAGE = str(Path(__file__).parent)
+_PACKAGE = str(Path(__file__).parents[1])
 _HINTS = {
     "no-device": 'Without a GPU, only backend="cpu" works',
     "no-work": 'In Python, pass backend="cpu"',
-    "stray-work": (
-        "In Python, pass yours as `stream`. With JAX, which copies on other streams, "
-        "pass only JAX arrays, also for numbers, and leave the result on the GPU"
-    ),
+    "stray-work": "In Python, pass yours as `stream`. Finding JAX's takes CUPTI",
 }
 
 

@@ -8,10 +8,11 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn, TypeVar, Unpack, overload
 
-from . import _core, _frameworks
-from ._errors import describe
-from ._keywords import Settings
-from ._state import State
+from .. import _core
+from .._frameworks import cupti, streams
+from .errors import describe
+from .keywords import Settings
+from .state import State
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -79,7 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if not os.path.isfile(getattr(sys.modules["__main__"], "__file__", "")):
         command.insert(1, "--in-process")  # A notebook or a prompt cannot be started again.
     worker = [sys.executable, *sys.orig_argv[1:]]
-    _frameworks.load_cupti()
+    cupti.load_cupti()
     # Ctrl-C reaches the worker too, and must end it as it ends a C++ one.
     handler = signal.getsignal(signal.SIGINT)
     if handler is signal.default_int_handler:
@@ -120,7 +121,7 @@ class _Benchmark:
         values |= {axis: by_text[str(values[axis])] for axis, by_text in self.objects.items()}
         try:
             if core.has_gpu:
-                with _frameworks.using_stream(core.stream()):
+                with streams.using_stream(core.stream()):
                     self.function(State(core), **values)
             else:
                 self.function(State(core), **values)

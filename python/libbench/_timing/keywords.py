@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypeAlias, TypedDict
 
-from ._core import Progress
+from .._core import Progress
 
 Call: TypeAlias = Callable[[], object]
 

@@ -7,10 +7,11 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, TypeAlias, Unpack
 
-from . import _core, _frameworks
-from ._errors import describe
-from ._keywords import Call, Work
-from ._results import Key, Result, from_json
+from .. import _core
+from .._frameworks import pytorch, streams
+from .._results.results import Key, Result, from_json
+from .errors import describe
+from .keywords import Call, Work
 
 # A reset or a check that all variants share, or one for each of some of them.
 Hooks: TypeAlias = Call | Mapping[Key, Call] | None
@@ -45,6 +46,7 @@ class State:
     def __init__(self, core: _core.State, raised: Raised | None = None) -> None:
         self._core = core
         self._raised = raised or Raised()
+        self._pool = pytorch.GraphPool()
 
     def measure(
         self,
@@ -96,14 +98,14 @@ class State:
         return self._core.device()
 
     @property
-    def stream(self) -> _frameworks.Stream:
+    def stream(self) -> streams.Stream:
         """The stream that is timed. It is PyTorch's and CuPy's current one."""
-        return _frameworks.Stream(self._core.stream())
+        return streams.Stream(self._core.stream())
 
     def _measure(self, fn: Call, reset: Call | None, check: Call | None, work: Work) -> None:
         self._prepare(reset, check, work)
-        with _collector_paused():
-            self._core.measure(_callable("fn", fn), _guarded(fn), self._raised.noter())
+        with self._measuring():
+            self._core.measure(_callable("fn", fn), self._guarded(fn), self._raised.noter())
 
     def _measure_variants(
         self,
@@ -127,12 +129,12 @@ class State:
         for key, fn in fns.items():
             name = variant_name(key)
             note = self._raised.noter(name)
-            self._core.variant(name, _callable(f"the variant {key!r}", fn), _guarded(fn), note)
+            self._core.variant(name, _callable(f"the variant {key!r}", fn), self._guarded(fn), note)
             if key in resets:
                 self._core.variant_reset(_callable("reset", resets[key]), note)
             if key in checks:
                 self._core.variant_check(_callable("check", checks[key]), note)
-        with _collector_paused():
+        with self._measuring():
             sample()
 
     def _prepare(self, reset: Call | None, check: Call | None, work: Work) -> None:
@@ -150,6 +152,21 @@ class State:
             self._core.flops(float(work["flops"]), work.get("arithmetic", "fp32"))
         if work.get("waits"):
             self._core.waits()
+
+    def _guarded(self, fn: Call) -> Callable[[int, int], None]:
+        return functools.partial(_call_guarded, fn, self._pool)
+
+    @contextlib.contextmanager
+    def _measuring(self) -> Iterator[None]:
+        """A collection can outlast the gate, and a finaliser can break a capture."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_collecting:
+                gc.enable()
+            self._pool.release()
 
 
 def variant_name(key: Hashable) -> str:
@@ -185,23 +202,7 @@ def _split_hooks(
     return None, hooks
 
 
-def _guarded(fn: Call) -> Callable[[int, bool], None]:
-    return functools.partial(_call_guarded, fn)
-
-
-def _call_guarded(fn: Call, calls: int, captured: bool) -> None:
-    """Makes the calls that are captured, or else the first one."""
-    with _frameworks.capturing() if captured else _frameworks.backward_on_this_thread():
+def _call_guarded(fn: Call, pool: pytorch.GraphPool, calls: int, captured: int) -> None:
+    """Makes the calls that are captured on that stream, or else the first one."""
+    with pool.capturing(captured) if captured else pytorch.backward_on_this_thread():
         _core.call(fn, calls)
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A collection can outlast the gate, and a finaliser that unloads a module breaks a capture."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

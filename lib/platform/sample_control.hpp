@@ -1,0 +1,65 @@
+#pragma once
+
+#include <bench/sampling.hpp>
+#include <bench/timer.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+
+namespace bench::detail {
+
+/// How long the gate may hold the stream. Without a time-out it does not hold it at all.
+using gate_timeout = std::optional<seconds>;
+
+/// What a timer does about the other streams of its context. Each includes the one before.
+enum class reach {
+  own_stream,  ///< It leaves them alone.
+  holds_all,   ///< Their work starts no sooner than the timer.
+  joins_all,   ///< The timer also waits for their work to end.
+};
+
+struct sample_plan {
+  gate_timeout gate;
+  reach streams = reach::own_stream;
+};
+
+/// What happened around one sample.
+struct sample_conditions {
+  bool gated = false;
+  bool gate_expired = false;
+  /// Work outlasted the timer's own stream. Events show that if they joined all streams. Otherwise
+  /// it is only a guess, from how long the host had to wait for the device.
+  bool work_left = false;
+  std::optional<double> sm_clock_mhz;
+  reach covered = reach::own_stream;  ///< A backend with a timer of its own covers no more.
+};
+
+/// What surrounds every sample that is taken on one GPU.
+class sample_control {
+ public:
+  /// Queues this many empty kernels.
+  virtual void shift_launch_phase(cudaStream_t stream, std::size_t launches) = 0;
+  virtual void begin_sample(const sample_plan& plan) = 0;
+  /// Waits for the device.
+  virtual sample_conditions end_sample() = 0;
+  /// Waits for the stream and then the device, so that a body may go on after its timed region.
+  virtual void drain(cudaStream_t stream) = 0;
+  /// The step of the GPU's timer, or zero if it is unknown.
+  [[nodiscard]] virtual nanoseconds timer_tick() const = 0;
+
+  struct plain_sample {
+    nanoseconds time;
+    sample_conditions seen;
+  };
+  /// Takes a sample that belongs to no policy, such as one of a calibration, after `padding` empty
+  /// kernels. It is taken again if the gate expires, and there is none if that keeps happening.
+  std::optional<plain_sample> take(cudaStream_t stream, std::size_t padding,
+                                   const sample_plan& plan,
+                                   const std::function<nanoseconds()>& sample);
+
+ protected:
+  ~sample_control() = default;
+};
+
+}  // namespace bench::detail

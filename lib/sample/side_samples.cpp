@@ -1,0 +1,132 @@
+#include "sample/side_samples.hpp"
+
+#include "platform/launch_phases.hpp"
+#include "platform/thresholds.hpp"
+#include "stats/estimate.hpp"
+#include "stats/stopping.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bench::detail {
+namespace {
+
+using namespace thresholds;
+
+/// From three blocks on, the launch phases cancel in the interval.
+constexpr std::size_t most_blocks = 3;
+
+nanoseconds precision_of(nanoseconds call, const settings& config) {
+  return std::max<nanoseconds>(config.precision_percent / 100 * call, config.precision_floor);
+}
+
+/// One call's time by this sampler. None if the gate keeps expiring, or the tracer fails.
+std::optional<nanoseconds> time_call(const timed_body& body, sampler& by, std::size_t padding) try {
+  body.ctx.throw_if_cancelled();
+  const auto taken = body.ctx.gpu->control().take(body.work.stream(), padding, body.plan,
+                                                  [&] { return by.sample(1); });
+  return taken ? std::optional{taken->time} : std::nullopt;
+} catch (const failure& e) {
+  if (e.cause != failure_cause::tracing) throw;
+  return std::nullopt;
+}
+
+std::unique_ptr<sampler> open_traced(const timed_body& body, observer::traced_time which) {
+  return body.ctx.gpu->observer().open_traced(body.work, body.flushed, which);
+}
+
+}  // namespace
+
+bool calls_overlap(const timed_body& body, nanoseconds alone, std::size_t calls) {
+  sample_control& gpu = body.ctx.gpu->control();
+  bool spoiled = false;
+  const auto time = [&](std::size_t count) {
+    body.ctx.throw_if_cancelled();
+    const nanoseconds overhead = body.events.overhead(count).value().time;
+    gpu.begin_sample(body.plan);
+    const nanoseconds raw = body.events.sample(count);
+    spoiled |= gpu.end_sample().gate_expired;
+    return raw - overhead;
+  };
+  // The quickest single call stands against the slowest batch, and the last round has a long run of
+  // them. So neither a warm-up nor a cycle of slow calls can pass for an overlap.
+  const std::size_t many = std::max<std::size_t>(calls, 2);
+  nanoseconds batch{};
+  for (const std::size_t singles : {std::size_t{0}, repeatedly, launch_phases::block}) {
+    for (std::size_t i = 0; i < singles; ++i) alone = std::min(alone, time(1));
+    batch = std::max(batch, time(many));
+    const nanoseconds one_more = (batch - alone) / static_cast<double>(many - 1);
+    const nanoseconds matters = static_cast<double>(calls) * precision_of(alone, body.ctx.config);
+    if (spoiled || alone - one_more < std::max(matters, phase_swing + gpu.timer_tick()))
+      return false;
+  }
+  return true;
+}
+
+std::optional<timer_overhead> measure_hand_over(const timed_body& body) {
+  const context& ctx = body.ctx;
+  const seconds deadline = ctx.host.now() + budget_share * ctx.config.timeout;
+  launch_phases phases{0};
+  const auto add_block = [&](std::vector<double>& times_ns, sampler* by) {
+    for (std::size_t round = 0; round < launch_phases::block; ++round) {
+      const auto time = by ? time_call(body, *by, phases.padding(round)) : std::nullopt;
+      if (!time || ctx.host.now() > deadline) return false;
+      times_ns.push_back(time->count());
+    }
+    return true;
+  };
+
+  const nanoseconds plain_overhead = body.events.overhead(1).value().time;
+  const sample_layout layout{ctx.gpu->control().timer_tick().count(), launch_phases::block};
+  std::vector<double> by_timestamps;
+  std::vector<double> by_events;
+  timer_overhead found;
+  for (std::size_t blocks = 0; blocks < most_blocks; ++blocks) {
+    if (!add_block(by_timestamps, open_traced(body, observer::traced_time::span).get())) break;
+    if (!add_block(by_events, &body.events)) break;
+    // Tracing widens the gaps within a call, so for several operations this errs on the low side.
+    const estimate longer = locate(by_events, layout);
+    const estimate shorter = locate(by_timestamps, layout);
+    found = {nanoseconds{longer.value - shorter.value} - plain_overhead,
+             nanoseconds{std::hypot(*longer.half_width, *shorter.half_width)}};
+    if (found.uncertainty <= precision_of(nanoseconds{shorter.value}, ctx.config)) break;
+  }
+  found.time = std::min<nanoseconds>(found.time, longest_hand_over);
+  return found.time > found.uncertainty ? std::optional{found} : std::nullopt;
+}
+
+std::optional<interval> measure_busy_time(const timed_body& body, const timing& whole) {
+  const context& ctx = body.ctx;
+  const auto traced = open_traced(body, observer::traced_time::busy);
+  if (!traced) return std::nullopt;
+
+  const seconds start = ctx.host.now();
+  const sample_layout layout{ctx.gpu->control().timer_tick().count()};
+  settings precise;  // The user's own count or rule is for the samples of the whole time.
+  precise.precision_percent = ctx.config.precision_percent;
+  precise.precision_floor = ctx.config.precision_floor;
+  stopping rule{precise, 0};
+  std::vector<double> busy_ns;
+  const auto has_enough = [&] {
+    const seconds spent = ctx.host.now() - start;
+    return spent > (busy_ns.size() < repeatedly ? slow_call : ungated_patience) ||
+           rule.check(busy_ns, spent, layout);
+  };
+  do {
+    const auto time = time_call(body, *traced, 0);
+    if (!time) return std::nullopt;
+    busy_ns.push_back(time->count());
+  } while (!has_enough());
+
+  interval busy = summarize(busy_ns, 0, layout);
+  if (busy.estimate <= 0) return std::nullopt;
+  if (!busy.ci_high && whole.ci_high && whole.stddev) {
+    // A slow call is traced just once, and its GPU time varies no more than its whole time does.
+    const double half_width = std::max(*whole.ci_high - whole.estimate, 2 * *whole.stddev);
+    busy.ci_low = lower_end(busy.estimate, half_width);
+    busy.ci_high = busy.estimate + half_width;
+  }
+  return busy;
+}
+
+}  // namespace bench::detail

@@ -1,0 +1,1 @@
+"""What the package must know of the frameworks. It imports none of them."""

@@ -1,0 +1,1 @@
+"""Measuring, in this process and as a registered benchmark."""
