@@ -28,7 +28,7 @@ class watched_region final : public timer {
     sample_plan plan = asked_;
     if (plan.gate) *plan.gate += asked_.linger;
     timing_.begin_sample(plan);
-    region_.start();
+    region_.start(asked_.lingers_first ? asked_.linger : seconds{});
     if (asked_.captured) capture_.emplace(timing_.capturable(stream_));
     if (traced) tracing_.log_to(&log.emplace(timing_.shared_gate()));
     started_ = clock::now();
@@ -43,7 +43,7 @@ class watched_region final : public timer {
     }
     if (capture_) capture_->stop();
     tracing_.allow_other_threads(false);
-    region_.stop(asked_.linger);
+    region_.stop(asked_.lingers_first ? seconds{} : asked_.linger);
     tracing_.allow_other_threads(asked_.calls != 0);
 
     seen_.gpu_time = region_.elapsed();
@@ -124,6 +124,7 @@ observation cuda_observer::observe(workload& work, const probe& asked) {
     seen.stray_host_function = seen.work_left && asked.traced && xla_is_loaded();
   }
   seen.other_work |= tracing_.heard_other_threads();
+  if (seen.other_work && (asked.calls == 0 || !seen.work_left)) tracing_.note_other_thread();
   return seen;
 }
 

@@ -1,6 +1,5 @@
 #include "cuda/device.hpp"
 
-#include "cuda/layout.hpp"
 #include "cuda/memory/case_memory.hpp"
 #include "cuda/runtime/device_limits.hpp"
 #include "cuda/timing/cuda_reference_kernels.hpp"
@@ -9,10 +8,42 @@
 
 #include <cuda_profiler_api.h>
 
+#include <random>
 #include <utility>
 
 namespace bench::detail {
 namespace {
+
+/// A time depends a little on the stream, on where the data lies and on where a graph was put. A
+/// fresh process repeats all three, so each pass of `--repeat` holds one of these while a case
+/// runs.
+struct shifted_layout {
+  shifted_layout(device_timing& timing, std::uint64_t seed) {
+    constexpr std::size_t choices = 32;
+    std::mt19937_64 random{seed};
+    const auto draw = [&] { return 1 + random() % choices; };
+    stream = timing.spare_stream(draw() - 1);
+
+    // The driver carves small allocations out of 2 MiB pages, and gives large ones pages of their
+    // own.
+    constexpr std::size_t page = 2 << 20;
+    for (const std::size_t bytes : {draw() * page, draw() * page / choices / 2}) {
+      void* address = nullptr;
+      if (cudaMalloc(&address, bytes) != cudaSuccess) cudaGetLastError();
+      spacers.emplace_back(address);
+    }
+
+    stream_capture capture{stream};
+    for (std::size_t nodes = draw(); nodes != 0; --nodes)
+      check(kernels::empty(stream), "capturing");
+    graph_spacer = capture.finish();
+    launch(graph_spacer, stream);
+  }
+
+  cudaStream_t stream;
+  std::vector<device_buffer> spacers;
+  graph_exec graph_spacer;
+};
 
 std::uint64_t graph_memory() {
   std::uint64_t bytes = 0;
@@ -45,7 +76,7 @@ class cuda_case_resources final : public case_resources {
   }
 
   cudaStream_t stream() override {
-    return held_->layout ? held_->layout->stream() : timing_.spare_stream(0);
+    return held_->layout ? held_->layout->stream : timing_.spare_stream(0);
   }
   void work_on(cudaStream_t stream) override {
     timing_.work_on(stream);

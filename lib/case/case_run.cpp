@@ -1,6 +1,5 @@
 #include "case/case_run.hpp"
 
-#include "case/measurement.hpp"
 #include "case/review.hpp"
 #include "explain/explanation.hpp"
 #include "model/identity.hpp"

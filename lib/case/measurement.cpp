@@ -4,7 +4,6 @@
 #include "observe/rehearsal.hpp"
 #include "observe/warnings.hpp"
 #include "policy/policies.hpp"
-#include "policy/race.hpp"
 #include "sample/slow_calls.hpp"
 
 #include <algorithm>

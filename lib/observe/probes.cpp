@@ -17,7 +17,9 @@ std::size_t count(const selection& among, Predicate holds) {
   return static_cast<std::size_t>(std::count_if(among.begin(), among.end(), counts));
 }
 
-bool is_call(const observation& o) { return o.asked.calls != 0 && !o.asked.captured; }
+bool is_call(const observation& o) {
+  return o.asked.calls != 0 && !o.asked.captured && !o.asked.lingers_first;
+}
 bool blocks(const observation& o) { return o.trace && o.trace->blocking_call; }
 bool held_up(const observation& o) { return o.gate_expired || blocks(o); }
 bool strays(const observation& o) { return o.trace && o.trace->stray; }
@@ -58,6 +60,13 @@ class reasoning {
     const auto made = [&](auto kind) { return count(all_, kind) != 0; };
     const bool tracing = made([](auto& o) { return o.asked.traced; });
 
+    if (!tracing && may_hide_among_others() &&
+        !made([](auto& o) { return o.asked.lingers_first; })) {
+      next.streams = reach::joins_all;
+      next.linger = other_thread_patience;
+      next.lingers_first = true;
+      return next;
+    }
     // Before a doubt is put down to the body, the device is watched without it. If other threads
     // are at work and the doubt remains, the tracer must then learn which they are.
     const bool learns_threads = found_.other_threads && !tracing;
@@ -75,9 +84,10 @@ class reasoning {
       if (next.gate && !given_.traces_freely) next.linger = other_thread_patience;
       return next;
     }
-    // What escapes one capture may be another thread's work.
-    const std::size_t captures = count(all_, [](auto& o) { return o.asked.captured; });
-    if (may_be_captured() && captures == count(all_, escapes_capture) && captures < 2) {
+    // What escapes one capture may be another thread's work, and a slow capture shows nothing.
+    const auto settles = [](auto& o) { return o.capture_failed || (o.asked.captured && o.empty); };
+    if (may_be_captured() && !made(settles) && count(all_, escapes_capture) < 2 &&
+        count(all_, [](auto& o) { return o.asked.captured; }) < awaited_occurrences) {
       next.captured = true;
       next.traced = false;
       return next;
@@ -185,11 +195,21 @@ class reasoning {
            (o.trace && o.trace->other_stream);
   }
 
-  /// Other threads explain a call that ends late, and one that was held up while they were held.
+  /// Whether the work that outlasts every call may be the body's too, and not just other threads'.
+  [[nodiscard]] bool may_hide_among_others() const {
+    const auto ends_in_time = [](const observation& o) {
+      return o.asked.calls != 0 && o.asked.streams == reach::joins_all && o.asked.gate &&
+             !o.gate_expired && !o.work_left;
+    };
+    return found_.other_threads && given_.sees_every_stream && can_gate() &&
+           count(all_, ends_in_time) == 0;
+  }
+
+  /// Other threads may explain a call that ends late, or that was held up while they were held.
   [[nodiscard]] bool in_doubt() const {
     const auto doubtful = [&](auto& o) { return held_up(o) || streams_in_doubt(o); };
     return count(found_.other_threads ? current_ : later_, doubtful) != 0 ||
-           count(all_, [](auto& o) { return o.capture_failed; }) != 0;
+           may_hide_among_others() || count(all_, [](auto& o) { return o.capture_failed; }) != 0;
   }
 
   /// A call that waits sits out the gate's whole time-out, so the gate stays open whenever a trace

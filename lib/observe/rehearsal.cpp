@@ -110,20 +110,21 @@ bool watch_again(const context& ctx, case_workload& work, const suspect_samples&
   given.to_be_captured = given.may_move = false;
   given.stream = profile.other_stream;
   given.calls = samples.taken_as.calls;
-  given.patience = std::clamp(2 * samples.apart, other_thread_patience, slow_call);
 
   probe asked = samples.taken_as;
   asked.stream = given.stream;
   asked.traced = asked.streams != reach::joins_all;
-  const seconds deadline = ctx.host.now() + budget_share * ctx.config.timeout;
+  const seconds start = ctx.host.now();
   bool idle = true;
   for (std::size_t watched = 0; watched < awaited_occurrences * samples.one_in; ++watched) {
-    if (watched >= repeatedly && ctx.host.now() > deadline) break;
+    if (watched >= repeatedly && ctx.host.now() > start + budget_share * ctx.config.timeout) break;
     const observation call = observe(ctx, work, asked);
     idle = idle && call.empty;
     const bool left = call.trace ? call.trace->stray.has_value() : call.work_left;
     if (!left && !call.other_work) continue;
 
+    const seconds apart = std::max(samples.apart, ctx.host.now() - start);
+    given.patience = std::clamp(2 * apart, other_thread_patience, slow_call);
     // It stands for the first call, for the samples that raised the doubt, and for itself.
     observations seen(3, call);
     const conclusion found = observe_until_sure(ctx, work, given, seen);
@@ -133,7 +134,10 @@ bool watch_again(const context& ctx, case_workload& work, const suspect_samples&
   if (idle) {
     throw failure{failure_cause::no_work, "the body queues no GPU work after its first calls"};
   }
-  return false;
+  // Probes do not flush L2, and so may never see what cold samples keep showing.
+  if (!samples.habitual || asked.streams != reach::joins_all || profile.stray) return false;
+  profile.stray = {"work", false, true};
+  return true;
 }
 
 void judge_first_call(body_profile& profile, const std::vector<double>& calls_ns,

@@ -18,6 +18,7 @@ struct suspect_samples {
   probe taken_as;
   std::size_t one_in = 1;
   seconds apart{};
+  bool habitual = false;  ///< Events have shown work left in too many of them to be chance.
 };
 
 /// Watches the body again to find whose work that was, and brings its profile up to date. Returns

@@ -3,9 +3,6 @@
 #include "model/failure.hpp"
 #include "observe/method.hpp"
 
-#include <cstddef>
-#include <optional>
-#include <string>
 #include <string_view>
 
 namespace bench::detail {

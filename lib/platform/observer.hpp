@@ -7,7 +7,6 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 
 namespace bench::detail {
 
@@ -15,6 +14,9 @@ namespace bench::detail {
 struct probe : sample_plan {
   std::size_t calls = 1;  ///< Without any, it shows what other threads are queueing.
   seconds linger{};       ///< how long to look for their work once the calls are queued
+  /// It lingers before the calls instead. Held threads soon stall, and their work is then over
+  /// before that of the calls starts.
+  bool lingers_first = false;
   bool traced = false;    ///< The body's CUDA calls are logged, if the tracer can be had.
   bool captured = false;  ///< The call is captured, and the events see only what escapes that.
   std::optional<cudaStream_t>

@@ -1,5 +1,3 @@
-#include "policy/race.hpp"
-
 #include "contest/claim.hpp"
 #include "observe/rehearsal.hpp"
 #include "observe/warnings.hpp"

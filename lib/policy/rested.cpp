@@ -1,6 +1,5 @@
 #include "observe/warnings.hpp"
 #include "policy/policies.hpp"
-#include "policy/race.hpp"
 #include "sample/slow_calls.hpp"
 #include "sample/warm_up.hpp"
 #include "stats/estimate.hpp"

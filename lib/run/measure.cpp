@@ -6,6 +6,8 @@
 
 #include <bench/measure.hpp>
 
+#include <algorithm>
+
 namespace bench::detail {
 namespace {
 
@@ -29,7 +31,13 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
 
   machine_needs needs;
   needs.gpu = takes_stream || !chosen.traits().host_timed;
-  const bool asks_for_trace = chosen.traits().counters || config.explain || config.timeline;
+  // Only a trace shows the work that a backend with a timer of its own would miss.
+  const auto builtin = m.backends();
+  const bool plug_in = std::none_of(builtin.begin(), builtin.end(), [&](const builtin_backend& b) {
+    return b.instance == &chosen;
+  });
+  const bool asks_for_trace =
+      plug_in || chosen.traits().counters || config.explain || config.timeline;
   needs.tracing = needs.nvtx_ranges = needs.gpu && asks_for_trace && !config.profile;
   try {
     m.prepare(needs);

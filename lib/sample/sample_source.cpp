@@ -211,13 +211,15 @@ void sample_source::act_on(sample_guard::action action, const sample_conditions&
 
 /// Samples have left work running. Only watching can tell whose it is, or whether there is any.
 void sample_source::find_cause(const sample_conditions& seen) {
+  const bool by_events = seen.covered == reach::joins_all && seen.work_left;
   const suspect_samples samples{
       {plan(), std::min(batch(), thresholds::largest_gpu_batch)},
       guard_.attempts() / guard_.suspects() + 1,
-      (context_->host.now() - opened_at_) / static_cast<double>(guard_.suspects())};
+      (context_->host.now() - opened_at_) / static_cast<double>(guard_.suspects()),
+      by_events && guard_.suspects() >= thresholds::repeatedly && !method_.replayed};
   if (!watch_again(*context_, *work_, samples)) {
     // The host's guess has proved worthless here. What events saw may come again.
-    method_.check_drained &= seen.covered == reach::joins_all && seen.work_left;
+    method_.check_drained &= by_events && guard_.suspects() < thresholds::longest_period;
     return;
   }
   const bool gated = method_.gated;

@@ -20,11 +20,12 @@ nanoseconds precision_of(nanoseconds call, const settings& config) {
   return std::max<nanoseconds>(config.precision_percent / 100 * call, config.precision_floor);
 }
 
-/// One call's time by this sampler. None if the gate keeps expiring, or the tracer fails.
-std::optional<nanoseconds> time_call(const timed_body& body, sampler& by, std::size_t padding) try {
+/// The time of some calls by this sampler. None if the gate keeps expiring, or the tracer fails.
+std::optional<nanoseconds> time_calls(const timed_body& body, sampler& by, std::size_t calls,
+                                      std::size_t padding = 0) try {
   body.ctx.throw_if_cancelled();
   const auto taken = body.ctx.gpu->control().take(body.work.stream(), padding, body.plan,
-                                                  [&] { return by.sample(1); });
+                                                  [&] { return by.sample(calls); });
   return taken ? std::optional{taken->time} : std::nullopt;
 } catch (const failure& e) {
   if (e.cause != failure_cause::tracing) throw;
@@ -38,16 +39,14 @@ std::unique_ptr<sampler> open_traced(const timed_body& body, observer::traced_ti
 }  // namespace
 
 bool calls_overlap(const timed_body& body, nanoseconds alone, std::size_t calls) {
-  sample_control& gpu = body.ctx.gpu->control();
   bool spoiled = false;
   const auto time = [&](std::size_t count) {
-    body.ctx.throw_if_cancelled();
     const nanoseconds overhead = body.events.overhead(count).value().time;
-    gpu.begin_sample(body.plan);
-    const nanoseconds raw = body.events.sample(count);
-    spoiled |= gpu.end_sample().gate_expired;
-    return raw - overhead;
+    const auto raw = spoiled ? std::nullopt : time_calls(body, body.events, count);
+    spoiled = !raw;
+    return raw.value_or(overhead) - overhead;
   };
+  const nanoseconds noise = phase_swing + body.ctx.gpu->control().timer_tick();
   // The quickest single call stands against the slowest batch, and the last round has a long run of
   // them. So neither a warm-up nor a cycle of slow calls can pass for an overlap.
   const std::size_t many = std::max<std::size_t>(calls, 2);
@@ -57,8 +56,7 @@ bool calls_overlap(const timed_body& body, nanoseconds alone, std::size_t calls)
     batch = std::max(batch, time(many));
     const nanoseconds one_more = (batch - alone) / static_cast<double>(many - 1);
     const nanoseconds matters = static_cast<double>(calls) * precision_of(alone, body.ctx.config);
-    if (spoiled || alone - one_more < std::max(matters, phase_swing + gpu.timer_tick()))
-      return false;
+    if (spoiled || alone - one_more < std::max(matters, noise)) return false;
   }
   return true;
 }
@@ -69,7 +67,7 @@ std::optional<timer_overhead> measure_hand_over(const timed_body& body) {
   launch_phases phases{0};
   const auto add_block = [&](std::vector<double>& times_ns, sampler* by) {
     for (std::size_t round = 0; round < launch_phases::block; ++round) {
-      const auto time = by ? time_call(body, *by, phases.padding(round)) : std::nullopt;
+      const auto time = by ? time_calls(body, *by, 1, phases.padding(round)) : std::nullopt;
       if (!time || ctx.host.now() > deadline) return false;
       times_ns.push_back(time->count());
     }
@@ -97,6 +95,8 @@ std::optional<timer_overhead> measure_hand_over(const timed_body& body) {
 
 std::optional<interval> measure_busy_time(const timed_body& body, const timing& whole) {
   const context& ctx = body.ctx;
+  // A body that has never been logged may launch a graph, which recording would harm.
+  if (body.work.profile().trace.operations == 0) return std::nullopt;
   const auto traced = open_traced(body, observer::traced_time::busy);
   if (!traced) return std::nullopt;
 
@@ -113,7 +113,7 @@ std::optional<interval> measure_busy_time(const timed_body& body, const timing& 
            rule.check(busy_ns, spent, layout);
   };
   do {
-    const auto time = time_call(body, *traced, 0);
+    const auto time = time_calls(body, *traced, 1);
     if (!time) return std::nullopt;
     busy_ns.push_back(time->count());
   } while (!has_enough());

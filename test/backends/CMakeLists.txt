@@ -18,7 +18,7 @@ bench_add_test(gpu GPU SOURCES contract.cpp features.cpp gate.cpp guest.cpp harn
 target_include_directories(test_gpu SYSTEM PRIVATE ${BENCH_CUPTI_INCLUDE_DIR})
 target_link_libraries(test_gpu PRIVATE test_kernels ${BENCH_CUPTI_LIBRARY})
 # These run by themselves, so that a GPU which lacks what one needs reports it as skipped.
-foreach(tag IN ITEMS counters full-memory one-stream persisting-l2 reset)
+foreach(tag IN ITEMS busy counters full-memory one-stream other-client persisting-l2 reset)
   add_test(NAME gpu.${tag} COMMAND test_gpu [${tag}])
   set_tests_properties(gpu.${tag} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 endforeach()

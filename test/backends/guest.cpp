@@ -107,7 +107,8 @@ std::size_t free_bytes() {
 
 }  // namespace
 
-TEST_CASE("CUPTI is given back after each measurement, and done without while it is taken") {
+TEST_CASE("CUPTI is given back after each measurement, and done without while it is taken",
+          "[.][other-client]") {
   CHECK(measured("cupti", spin_10).breakdown);
   CHECK(std::getenv("NVTX_INJECTION64_PATH") == nullptr);
   {
@@ -124,7 +125,8 @@ TEST_CASE("CUPTI is given back after each measurement, and done without while it
   cuptiFinalize();
 }
 
-TEST_CASE("another client's recording stays whole, and its clock scales no time") {
+TEST_CASE("another client's recording stays whole, and its clock scales no time",
+          "[.][other-client]") {
   require_gpu();
   const recorder other;
   kernels::spin(1, nullptr);

@@ -83,10 +83,19 @@ TEST_CASE("a busy background stream is not in the time") {
   CHECK(r.gated);
   CHECK_FALSE(warns(r, "stray-work"));
   if (pause_us == 0) CHECK(warns(r, "other-thread"));
+}
 
+// This leaves CUPTI attached, since another thread is at work.
+TEST_CASE("beside a busy background stream, other streams are followed or refused", "[.][busy]") {
+  require_gpu();
   const side_stream side;
-  const auto elsewhere = timed(backend, [&](cudaStream_t) { kernels::spin(10, side.get()); });
+  kernels::spin(0, nullptr);
+  const background busy{500, {}};
+  const auto elsewhere = timed("cold", [&](cudaStream_t) { kernels::spin(10, side.get()); });
   CHECK(us(elsewhere) == Approx(11.5).margin(1.5));
+  const auto both = bench::measure(
+      [&](cudaStream_t stream) { kernels::spin(5, stream), kernels::spin(50, side.get()); });
+  CHECK(both.cause == bench::failure_cause::stray_work);
 }
 
 TEST_CASE("work that escapes a capture is found") {

@@ -86,6 +86,7 @@ struct gpu final : device, observer, sample_control {
     synchronize();
     if (asked.captured && on_capture) on_capture(call);
     if (!asked.captured && asked.calls != 0 && on_observe) on_observe(call, work);
+    if (busy_in_background && asked.calls != 0 && !asked.lingers_first) call.work_left = true;
     if (!asked.traced || !has_tracer) call.trace.reset();
     return call;
   }

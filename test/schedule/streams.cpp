@@ -72,6 +72,13 @@ TEST_CASE_METHOD(streams_rig, "one late sample costs only itself, and attaches n
   CHECK_FALSE(on().attached);
 }
 
+TEST_CASE_METHOD(rig, "work that is late only in samples, as when L2 is cold, is believed") {
+  on().guest = true;
+  const result r = time([&](int) { return on().seen.work_left = true, 10us; });
+  CHECK(ns(r) == Approx(10'000));
+  CHECK(warns(r, "stray-work"));
+}
+
 TEST_CASE_METHOD(rig, "a backend with a timer of its own is refused work on other streams") {
   on().on_observe = [](observation& call, workload&) { stray(call); };
   const result r = time([&](int) { return on().seen.covered = reach::own_stream, 10us; });
@@ -118,7 +125,6 @@ TEST_CASE_METHOD(rig, "a busy background stream is neither held nor joined") {
   on().guest = GENERATE(false, true);
   on().has_tracer = GENERATE(false, true);
   const int onset = GENERATE(0, 5);
-  on().on_observe = [&](observation& call, workload&) { call.work_left = on().seen.work_left; };
   const result r = time([&](int n) {
     on().seen.work_left = on().busy_in_background = n > onset;
     return on().busy_in_background && on().seen.covered == reach::joins_all ? 500us : 10us;
@@ -133,7 +139,7 @@ TEST_CASE_METHOD(rig, "a busy background stream is neither held nor joined") {
 TEST_CASE_METHOD(
     rig, "beside a busy background stream, a body on other streams is followed or refused") {
   on().guest = on().busy_in_background = true;
-  on().on_observe = [](observation& call, workload&) { stray(call), call.empty = true; };
+  on().on_observe = [](observation& call, workload&) { stray(call); };
   check_no_time(time(10us), status::failed, "another thread");
 
   on().on_observe = [](observation& call, workload&) {
@@ -148,6 +154,12 @@ TEST_CASE_METHOD(rig, "a trial capture finds a body's own graph, and work that e
   on().on_capture = [](observation& call) { call.empty = false; };
   check_no_time(time(10us), status::unsupported, "only partly captured");
   CHECK_FALSE(on().attached);
+
+  on().on_capture = [n = 0](observation& call) mutable {
+    call.empty = false;
+    call.gate_expired = ++n == 1;
+  };
+  check_no_time(time(10us), status::unsupported, "only partly captured");
 
   on().on_capture = [n = 0](observation& call) mutable { call.empty = ++n != 1; };
   CHECK(ns(time(10us)) == Approx(10'000));

@@ -1,7 +1,6 @@
 #include "cuda/sensors/nvml.hpp"
 
 #include <array>
-#include <cstdint>
 #include <thread>
 
 namespace bench::detail {

@@ -8,7 +8,6 @@
 
 #include <map>
 #include <mutex>
-#include <utility>
 
 namespace bench::detail {
 namespace {

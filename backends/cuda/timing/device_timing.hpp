@@ -59,7 +59,7 @@ class device_timing final : public sample_control {
   std::vector<owned_stream> spare_streams_;
   gate gate_;
   stopwatch calls_;
-  stopwatch afterwards_;
+  stopwatch others_;
   l2_flush l2_;
   calibrator calibrator_{*this};
 

@@ -26,21 +26,25 @@ void timed_region::start_untimed() {
   if (timing_.plan_.gate && streams_ != reach::own_stream) timing_.calls_.start(stream_, true);
 }
 
-void timed_region::start() {
+void timed_region::start(seconds linger) {
   shut_gate();
+  linger_for(linger);
   timing_.calls_.start(stream_, timing_.plan_.gate && streams_ != reach::own_stream);
 }
 
 void timed_region::stop(seconds linger) {
   timing_.calls_.stop(streams_ == reach::joins_all);
   timing_.seen_.covered = streams_;
-  lingered_ = linger > seconds{};
-  if (lingered_) {
-    timing_.afterwards_.start(stream_, streams_ != reach::own_stream);
-    std::this_thread::sleep_for(linger);
-    timing_.afterwards_.stop(streams_ == reach::joins_all);
-  }
+  linger_for(linger);
   gate_.reset();
+}
+
+void timed_region::linger_for(seconds time) {
+  if (time == seconds{}) return;
+  lingered_ = true;
+  timing_.others_.start(stream_, streams_ != reach::own_stream);
+  std::this_thread::sleep_for(time);
+  timing_.others_.stop(streams_ == reach::joins_all);
 }
 
 /// With nothing left on other streams, the event that joins them follows like any other. Without
@@ -67,7 +71,7 @@ bool timed_region::is_empty(nanoseconds time) const {
 
 bool timed_region::saw_more_work() {
   if (!lingered_) return false;
-  const stopwatch::reading read = timing_.afterwards_.read();
+  const stopwatch::reading read = timing_.others_.read();
   return !is_empty(read.own + lateness(read) - 3 * timing_.timer_tick());
 }
 

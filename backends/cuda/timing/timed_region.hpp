@@ -16,9 +16,10 @@ class timed_region : public timer {
   timed_region(device_timing& timing, cudaStream_t stream, workload* flushed = nullptr)
       : timing_{timing}, stream_{stream}, flushed_{flushed} {}
 
-  void start() override;
+  void start() override { start(seconds{}); }
   void stop() override { stop(seconds{}); }
-  /// Keeps the gate shut for `linger` more, to see whether anything else is queued meanwhile.
+  /// These two also keep the gate shut for `linger`, to see whether anything else is queued.
+  void start(seconds linger);
   void stop(seconds linger);
 
   /// Waits for the stream. Work on the others is in the time if they were joined.
@@ -45,6 +46,7 @@ class timed_region : public timer {
 
  private:
   void shut_gate();
+  void linger_for(seconds time);
   [[nodiscard]] nanoseconds lateness(const stopwatch::reading& read) const;
 
   device_timing& timing_;

@@ -26,6 +26,8 @@ constexpr std::uint32_t first_version_to_detach = 24;
 /// CUPTI 13.0 loses 0.6 MB of device memory each time that it is detached. This bounds the loss.
 constexpr std::size_t most_detachments = 1000;
 std::size_t detachments = 0;
+/// A later attachment must not rest on its timing alone where a mistake would fault the device.
+bool kept_for_good = false;
 
 /// Set while this thread is making the call at whose end CUPTI is to be detached.
 thread_local const cupti_library* detaching = nullptr;
@@ -55,7 +57,8 @@ attachment::attachment(const cupti_library& cupti, receiver_function receiver) :
   BENCH_CUPTI(cupti_, cuptiSubscribe, &subscriber_, dispatch, reinterpret_cast<void*>(receiver));
   came_first_ = clock::now() - start > least_time_to_attach;
   BENCH_TRY_CUPTI(cupti_, cuptiGetVersion, &version_);
-  kept_ = !came_first_ || version_ < first_version_to_detach || detachments == most_detachments;
+  kept_ = !came_first_ || kept_for_good || version_ < first_version_to_detach ||
+          detachments == most_detachments;
 }
 
 // NVIDIA has CUPTI detached at the end of a CUDA call, in case another thread is making one.
@@ -80,6 +83,8 @@ void attachment::dispatch(void* receiver, CUpti_CallbackDomain domain, CUpti_Cal
     std::exchange(detaching, nullptr)->call<decltype(cuptiFinalize)>("cuptiFinalize");
   }
 }
+
+void attachment::keep() { kept_ = kept_for_good = true; }
 
 bool attachment::is_recording() const {
   if (came_first_) return false;

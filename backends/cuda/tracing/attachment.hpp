@@ -23,7 +23,8 @@ class attachment {
 
   [[nodiscard]] CUpti_SubscriberHandle subscriber() const { return subscriber_; }
   [[nodiscard]] bool can_detach() const { return !kept_; }
-  void keep() { kept_ = true; }
+  /// Leaves CUPTI attached for the life of the process.
+  void keep();
 
   /// Whether a client that was here first is recording kernels, for which it needs no subscription.
   [[nodiscard]] bool is_recording() const;

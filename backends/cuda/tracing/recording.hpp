@@ -10,7 +10,9 @@ namespace bench::detail {
 class recording {
  public:
   /// Throws if the tracer cannot be had.
-  recording() { tracing_.begin_call(); }
+  recording() try { tracing_.begin_call(); } catch (...) {
+    tracer::instance().stop();
+  }
   recording(const recording&) = delete;
   recording& operator=(const recording&) = delete;
   ~recording() { tracing_.stop(); }

@@ -30,7 +30,6 @@ bool tracer::attach() try {
   // Some tools let a second subscriber in, and then neither works.
   if (const auto tool = find_attached_tool()) throw cupti_error{"CUPTI is taken by " + tool->name};
   if (!cupti_) cupti_.emplace();
-  other_thread_called_ = false;
   measuring_thread_ = std::this_thread::get_id();
   attachment_.emplace(*cupti_, receive);
   trouble_.reset();
@@ -41,7 +40,10 @@ bool tracer::attach() try {
   return false;
 }
 
-bool tracer::must_stay() const { return other_thread_called_ || !recorded_graphs_.empty(); }
+bool tracer::must_stay() {
+  const std::lock_guard lock{mutex_};
+  return other_thread_called_ || !recorded_graphs_.empty();
+}
 
 void tracer::detach() noexcept {
   if (attachment_ && !recording_ && !must_stay() && attachment_->can_detach()) release();
@@ -59,7 +61,7 @@ void tracer::give_back() noexcept {
   release();
   recorded_graphs_.clear();
   if (std::exchange(set_nvtx_path_, false)) unsetenv(nvtx_path_variable);
-  free_ = nvtx_ranges_ = listening_ = false;
+  other_thread_called_ = free_ = nvtx_ranges_ = listening_ = false;
 }
 
 void tracer::begin_case() {

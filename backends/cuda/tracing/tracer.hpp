@@ -37,6 +37,8 @@ class tracer {
   void begin_case();
   void listen_to_other_threads(bool on) noexcept;
   void allow_other_threads(bool on) noexcept { in_benchmark_ = on; }
+  /// Events have shown another thread at work, whose calls the tracer may not hear.
+  void note_other_thread() { other_thread_called_ = true; }
   [[nodiscard]] bool heard_other_threads() const { return heard_other_threads_; }
 
   /// Sends the body's calls to `log`, or stops doing so. Returns the log that had them until now.
@@ -64,7 +66,7 @@ class tracer {
   void on_graph_call(const CUpti_CallbackData& call, bool by_program);
   void on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& node);
   void update_callbacks() noexcept;
-  [[nodiscard]] bool must_stay() const;
+  bool must_stay();
   void release() noexcept;
 
   std::optional<cupti_library> cupti_;
@@ -78,7 +80,7 @@ class tracer {
   std::atomic<bool> recording_ = false;
   std::atomic<bool> in_benchmark_ = false;
   std::atomic<bool> heard_other_threads_ = false;
-  std::atomic<bool> other_thread_called_ = false;  ///< since CUPTI was attached
+  std::atomic<bool> other_thread_called_ = false;
 
   std::recursive_mutex mutex_;  ///< callbacks come on whichever thread calls CUDA or NVTX
   std::thread::id measuring_thread_;
