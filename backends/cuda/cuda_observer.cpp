@@ -19,18 +19,21 @@ class watched_region final : public timer {
   watched_region(const watched_region&) = delete;
   watched_region& operator=(const watched_region&) = delete;
   ~watched_region() {
-    if (log) tracing_.log_to(nullptr);
+    if (!traced_) return;
+    tracing_.log_to(nullptr);
+    tracing_.expect_calls(false);
   }
 
   void start() override {
     // These come only now, because the reset may have taken samples of its own.
-    const bool traced = asked_.traced && tracing_.attach();
+    traced_ = asked_.traced && tracing_.attach();
+    if (traced_) tracing_.expect_calls(true);
     sample_plan plan = asked_;
     if (plan.gate) *plan.gate += asked_.linger;
     timing_.begin_sample(plan);
     region_.start(asked_.lingers_first ? asked_.linger : seconds{});
     if (asked_.captured) capture_.emplace(timing_.capturable(stream_));
-    if (traced) tracing_.log_to(&log.emplace(timing_.shared_gate()));
+    if (traced_) tracing_.log_to(&log.emplace(timing_.shared_gate()));
     started_ = clock::now();
   }
 
@@ -69,6 +72,7 @@ class watched_region final : public timer {
   timed_region region_{timing_, stream_};
   std::optional<stream_capture> capture_;
   clock::time_point started_;
+  bool traced_ = false;
 };
 
 class traced_sampler final : public sampler {

@@ -130,9 +130,8 @@ void cuda_device::release() noexcept {
 std::unique_ptr<case_resources> cuda_device::begin_case(const case_needs& needs) {
   sensors_->read_ahead();
   observer_.begin_case();
-  timing_.calibrations().doubt();
   if (needs.flush) timing_.l2().reserve();
-  if (owns_context_) timing_.l2().reset_persisting_lines();
+  owns_context_ ? timing_.l2().reset_persisting_lines() : timing_.calibrations().doubt();
   auto resources =
       std::make_unique<cuda_case_resources>(*this, timing_, needs.layout_seed, open_cases_);
   // Streams are used again, so this one may have an access policy or a priority from another case.

@@ -83,6 +83,8 @@ inline constexpr seconds ungated_patience{0.01};
 
 /// A sample this many times the usual time is a slow call. Noise on a GPU is far smaller.
 inline constexpr double slow_call_factor = 1.5;
+/// In a batch the other calls dilute a slow one, and the noise with it.
+inline constexpr double slow_batch_factor = 1.2;
 /// Slow calls matter once they move the mean by this share, which is ten times the default
 /// precision.
 inline constexpr double slow_call_share = 0.05;

@@ -25,6 +25,7 @@ void series::keep_if(const std::function<bool(std::size_t)>& wanted) {
   series kept;
   kept.tick_ns = tick_ns;
   kept.resolution_ns = resolution_ns;
+  kept.batched = batched;
   const bool has_clocks = sm_clock_mhz.size() == size();
   for (std::size_t i = 0; i < size(); ++i) {
     if (!wanted(i)) continue;

@@ -17,6 +17,7 @@ struct series {
   std::vector<std::size_t> rounds;   ///< the round in which each was taken
   double tick_ns = 0;                ///< the timer's step, per call
   double resolution_ns = 0;  ///< how far the timer and the launch phase alone move a reading
+  bool batched = false;
 
   [[nodiscard]] std::size_t size() const { return ns.size(); }
   void add(const reading& r, std::size_t round);
@@ -62,6 +63,7 @@ struct candidate {
     kept = {};
     kept.tick_ns = source.tick_ns();
     kept.resolution_ns = source.resolution_ns();
+    kept.batched = source.batch() > 1;
   }
 
   sample_source source;

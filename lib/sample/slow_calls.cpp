@@ -14,10 +14,11 @@ slow_calls::slow_calls(const series& kept) : samples_{kept.size()} {
   const double usual = trimmed_mean(kept.ns);
   double shift = 0;
   for (const double ns : kept.ns) shift += ns - usual;
+  const double factor = kept.batched ? slow_batch_factor : slow_call_factor;
   // If most samples hold a slow call, as batches may, it is the quick ones that are left out.
   const auto left_out = [&](double ns) {
     const auto [quicker, slower] = shift > 0 ? std::pair{usual, ns} : std::pair{ns, usual};
-    return slower > slow_call_factor * (quicker + kept.resolution_ns);
+    return slower > factor * (quicker + kept.resolution_ns);
   };
   double their_shift = 0;
   for (std::size_t i = 0; i < samples_; ++i) {

@@ -95,7 +95,7 @@ def test_a_call_that_waits_is_warned_of_and_cannot_be_captured(x):
     with pytest.warns(libbench.MeasurementWarning) as caught:
         libbench.measure(lambda: x.sum().item(), timeout=0.05)
     assert str(caught[0].message).startswith("host-sync")
-    declared = libbench.measure(lambda: x.sum().item(), waits=True)
+    declared = libbench.measure(lambda: x.sum().item(), waits=True, samples=50)
     assert 0 < declared.busy_ns.estimate < declared.time_ns.estimate
     with pytest.raises(libbench.MeasurementError, match="cannot be captured"):
         libbench.measure(lambda: x.sum().item(), "graph")

@@ -86,6 +86,14 @@ TEST_CASE_METHOD(rig, "a batch that sometimes lacks the slow call is warned of t
   CHECK(ns(r) == Approx(20'000 + 980'000.0 / period).epsilon(0.02));
 }
 
+TEST_CASE_METHOD(rig, "a batch that sometimes holds one more slow call is timed by its mean") {
+  kind.batched = true;
+  const int period = GENERATE(3, 5, 7);
+  const nanoseconds usual = GENERATE(nanoseconds{5us}, nanoseconds{10us}, nanoseconds{20us});
+  const result r = time([&](int n) { return n > 8 && n % period == 0 ? 50 * usual : usual; });
+  CHECK(ns(r) == Approx(usual.count() * (1 + 49.0 / period)).epsilon(0.06));
+}
+
 TEST_CASE_METHOD(rig, "an interruption or two are not slow calls") {
   const int second = GENERATE(0, 30);
   on().tick = 32ns;

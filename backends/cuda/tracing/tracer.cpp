@@ -79,13 +79,14 @@ void tracer::listen_to_other_threads(bool on) noexcept {
   if (std::exchange(listening_, on) != on) update_callbacks();
 }
 
-call_log* tracer::log_to(call_log* log) noexcept {
-  {
-    const std::lock_guard lock{mutex_};
-    std::swap(log_, log);
-  }
+void tracer::expect_calls(bool on) noexcept {
+  expects_calls_ = on;
   update_callbacks();
-  return log;
+}
+
+call_log* tracer::log_to(call_log* log) noexcept {
+  const std::lock_guard lock{mutex_};
+  return std::exchange(log_, log);
 }
 
 void tracer::update_callbacks() noexcept {
@@ -94,8 +95,8 @@ void tracer::update_callbacks() noexcept {
   const auto enable = [&](CUpti_CallbackDomain domain, bool on) {
     BENCH_TRY_CUPTI(*cupti_, cuptiEnableDomain, on, subscriber, domain);
   };
-  enable(CUPTI_CB_DOMAIN_DRIVER_API, recording_ || log_ || listening_);
-  enable(CUPTI_CB_DOMAIN_RUNTIME_API, recording_ || log_);
+  enable(CUPTI_CB_DOMAIN_DRIVER_API, recording_ || expects_calls_ || listening_);
+  enable(CUPTI_CB_DOMAIN_RUNTIME_API, recording_ || expects_calls_);
   enable(CUPTI_CB_DOMAIN_RESOURCE, recording_);
   // These two stay on. CUB registers a range's name only once, perhaps in a benchmark's set-up, and
   // a recorded graph may be destroyed at any time.

@@ -41,6 +41,8 @@ class tracer {
   void note_other_thread() { other_thread_called_ = true; }
   [[nodiscard]] bool heard_other_threads() const { return heard_other_threads_; }
 
+  /// Outside a recording, a log hears of calls only while this is on. Switching takes some 70 µs.
+  void expect_calls(bool on) noexcept;
   /// Sends the body's calls to `log`, or stops doing so. Returns the log that had them until now.
   call_log* log_to(call_log* log) noexcept;
 
@@ -89,6 +91,7 @@ class tracer {
   bool program_uses_graphs_ = false;
   std::set<CUgraphExec> recorded_graphs_;  ///< that have not been destroyed since
   bool in_region_ = false;
+  bool expects_calls_ = false;
   bool uncollected_ = false;
   call_log* log_ = nullptr;
   nvtx_listener nvtx_;
