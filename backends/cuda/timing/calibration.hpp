@@ -12,8 +12,8 @@
 // cost affects. In a graph that slope is the kernel's duration, and in a stream it also has the gap
 // between launches. The spin is not empty, because empty nodes are paced by their dispatch.
 //
-// On Hopper that slope is within 0.08 µs of the duration that CUPTI gives, as long as the graph was
-// not uploaded. So calibrating needs no tracer, and is the same with one.
+// On Hopper that slope is within about 0.1 µs of the duration that CUPTI gives. So calibrating
+// needs no tracer, and is the same with one.
 
 namespace bench::detail {
 

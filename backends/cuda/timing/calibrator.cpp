@@ -49,8 +49,10 @@ double calibrator::time_spins(cudaStream_t stream, const spin_chain& chain, grap
   graph_exec& graph = made[{chain.path, chain.length}];
   if (!graph) {
     graph = make_graph(kernels::spin, chain.length);
-    chain.path == launch_path::uploaded_graph ? upload(graph, stream) : launch(graph, stream);
+    if (chain.path == launch_path::uploaded_graph) upload(graph, stream);
   }
+  // A flush evicts the graph's nodes from L2, and each then takes 0.15 µs longer.
+  if (chain.path == launch_path::graph) launch(graph, stream);
   return time(stream, chain, [&] { launch(graph, stream); });
 }
 
