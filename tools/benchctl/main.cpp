@@ -1,10 +1,4 @@
-#include "benchctl/ab/command.hpp"
-#include "benchctl/best/command.hpp"
-#include "benchctl/compare/command.hpp"
-#include "benchctl/export/command.hpp"
-#include "benchctl/history/command.hpp"
-#include "benchctl/merge/merge.hpp"
-#include "benchctl/report/report.hpp"
+#include "benchctl/commands.hpp"
 #include "process/console.hpp"
 
 #include <bench/error.hpp>
@@ -49,6 +43,16 @@ void add_output(CLI::App& parser, std::string& path) {
       ->required();
 }
 
+void add_inputs(CLI::App& parser, std::vector<std::string>& paths) {
+  parser.add_option("files", paths, "Result files, or folders of them")
+      ->type_name("FILE")
+      ->required();
+}
+
+void add_format(CLI::App& parser, const char* option, const std::string& kind, std::string& path) {
+  parser.add_option(option, path, "Write " + kind + "; - is standard output")->type_name("FILE");
+}
+
 void add_threshold(CLI::App& parser, double& percent) {
   parser.add_option("--threshold", percent, "The smallest change that counts")
       ->type_name("PERCENT")
@@ -82,9 +86,8 @@ void add_gate_options(CLI::App& parser, gate_command& command) {
                   "Exit 1 too if an unclear result may be much slower");
   parser.add_flag("--allow-subset", command.options.allow_subset,
                   "Let the second side leave out results of the first");
-  parser.add_option("--md", command.markdown, "Write Markdown; - is standard output")
-      ->type_name("FILE");
-  parser.add_option("--json", command.json, "Write JSON; - is standard output")->type_name("FILE");
+  add_format(parser, "--md", "Markdown", command.markdown);
+  add_format(parser, "--json", "JSON", command.json);
 }
 
 void add_ab(CLI::App& app, int& status) {
@@ -118,16 +121,13 @@ void add_tuning_axes(CLI::App& parser, std::vector<std::string>& axes) {
 void add_best(CLI::App& app, int& status) {
   const auto [parser, command] = add_command<best_command>(
       app, status, "best", "List the quickest configurations, and their ties, for each problem");
-  parser->add_option("files", command->inputs, "Result files, or folders of them")
-      ->type_name("FILE")
-      ->required();
+  add_inputs(*parser, command->inputs);
   add_tuning_axes(*parser, command->axes);
   parser->add_option("--top", command->top, "How many to list for each problem; ties always are")
       ->type_name("COUNT")
       ->capture_default_str();
-  parser->add_option("--csv", command->csv, "Write CSV; - is standard output")->type_name("FILE");
-  parser->add_option("--json", command->json, "Write JSON; - is standard output")
-      ->type_name("FILE");
+  add_format(*parser, "--csv", "CSV", command->csv);
+  add_format(*parser, "--json", "JSON", command->json);
 }
 
 void add_compare(CLI::App& app, int& status) {
@@ -143,25 +143,20 @@ void add_compare(CLI::App& app, int& status) {
 void add_history(CLI::App& app, int& status) {
   const auto [parser, command] = add_command<history_command>(
       app, status, "history", "Find the steps and drifts in each result over many runs");
-  parser->add_option("files", command->inputs, "Result files, or folders of them")
-      ->type_name("FILE")
-      ->required();
+  add_inputs(*parser, command->inputs);
   add_threshold(*parser, command->threshold_percent);
   add_judged_time(*parser, command->time);
   parser
       ->add_option("--fail-on-recent", command->recent_runs,
                    "Exit 1 on a slowdown in this many newest runs that has not been undone")
       ->type_name("RUNS");
-  parser->add_option("--json", command->json, "Write JSON; - is standard output")
-      ->type_name("FILE");
+  add_format(*parser, "--json", "JSON", command->json);
 }
 
 void add_report(CLI::App& app, int& status) {
   const auto [parser, command] = add_command<report_command>(
       app, status, "report", "Write one HTML page of charts; several runs add their history");
-  parser->add_option("files", command->inputs, "Result files, or folders of them")
-      ->type_name("FILE")
-      ->required();
+  add_inputs(*parser, command->inputs);
   add_tuning_axes(*parser, command->axes);
   add_output(*parser, command->output);
 }

@@ -1,6 +1,5 @@
-#include "benchctl/ab/command.hpp"
-
 #include "benchctl/ab/programs.hpp"
+#include "benchctl/commands.hpp"
 #include "benchctl/output.hpp"
 #include "benchctl/verdict/winning_time.hpp"
 #include "io/json.hpp"

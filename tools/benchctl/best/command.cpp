@@ -1,6 +1,5 @@
-#include "benchctl/best/command.hpp"
-
 #include "benchctl/best/pool.hpp"
+#include "benchctl/commands.hpp"
 #include "benchctl/input/input.hpp"
 #include "benchctl/output.hpp"
 #include "io/json_out.hpp"

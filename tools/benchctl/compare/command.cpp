@@ -1,5 +1,4 @@
-#include "benchctl/compare/command.hpp"
-
+#include "benchctl/commands.hpp"
 #include "benchctl/output.hpp"
 #include "benchctl/verdict/winning_time.hpp"
 

@@ -1,5 +1,4 @@
-#include "benchctl/export/command.hpp"
-
+#include "benchctl/commands.hpp"
 #include "benchctl/export/dashboards.hpp"
 #include "benchctl/input/input.hpp"
 #include "benchctl/output.hpp"

@@ -1,5 +1,4 @@
-#include "benchctl/history/command.hpp"
-
+#include "benchctl/commands.hpp"
 #include "benchctl/history/analysis.hpp"
 #include "benchctl/output.hpp"
 #include "io/json_out.hpp"

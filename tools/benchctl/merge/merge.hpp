@@ -17,11 +17,4 @@ struct merged_document {
 /// `usage_error` on a conflict.
 merged_document merge(std::vector<named_document> files);
 
-struct merge_command {
-  std::vector<std::string> inputs;
-  std::string output;
-
-  [[nodiscard]] int run() const;
-};
-
 }  // namespace bench::detail

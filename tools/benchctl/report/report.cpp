@@ -1,6 +1,5 @@
-#include "benchctl/report/report.hpp"
-
 #include "benchctl/best/pool.hpp"
+#include "benchctl/commands.hpp"
 #include "benchctl/output.hpp"
 #include "benchctl/report/neighbours.hpp"
 #include "benchctl/verdict/winning_time.hpp"
