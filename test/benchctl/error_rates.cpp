@@ -1,7 +1,7 @@
 // Counts the mistakes of `compare` and `ab` in seeded simulations. The unit is a whole comparison.
 // `test_benchctl "[rates]"` prints the longer count that docs/comparing.md gives.
 
-#include "benchctl/verdict/judge.hpp"
+#include "benchctl/verdict/comparison.hpp"
 #include "gpu_result.hpp"
 #include "model/format.hpp"
 #include "stand_in.hpp"

@@ -1,5 +1,5 @@
 #include "../results/examples.hpp"
-#include "benchctl/export/dashboards.hpp"
+#include "benchctl/export/export.hpp"
 #include "benchctl/input/input.hpp"
 #include "benchctl/merge/merge.hpp"
 #include "contest/ranking.hpp"

@@ -3,7 +3,7 @@
 // fuzz_benchctl, and seed it with test/results/data and test/benchctl/data.
 
 #include "benchctl/compare/output.hpp"
-#include "benchctl/export/dashboards.hpp"
+#include "benchctl/export/export.hpp"
 #include "benchctl/history/changes.hpp"
 #include "benchctl/merge/merge.hpp"
 #include "io/json.hpp"

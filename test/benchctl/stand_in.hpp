@@ -1,7 +1,6 @@
 #pragma once
 
 #include "benchctl/ab/experiment.hpp"
-#include "benchctl/ab/filter.hpp"
 
 #include <algorithm>
 #include <functional>

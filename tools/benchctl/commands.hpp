@@ -2,7 +2,8 @@
 
 #include "benchctl/compare/output.hpp"
 #include "benchctl/history/changes.hpp"
-#include "benchctl/verdict/judged_time.hpp"
+#include "benchctl/input/input.hpp"
+#include "process/console.hpp"
 
 #include <cstddef>
 #include <optional>
@@ -10,8 +11,15 @@
 #include <vector>
 
 // What each subcommand's arguments are parsed into. `run` returns the exit status, or throws.
+// An output of "-" is standard output.
 
 namespace bench::detail {
+
+/// Throws `usage_error` for an output that cannot be written, or that would replace an input.
+void check_output(const std::string& path, const std::vector<std::string>& inputs);
+/// Whether one output would replace the other. An empty path is no output.
+bool is_same_output(const std::string& a, const std::string& b);
+void write_output(const std::string& path, const std::string& text);
 
 /// What `compare` and `ab` have in common: two things to compare, and how to report on them.
 struct gate_command {

@@ -1,5 +1,4 @@
-#include "benchctl/output.hpp"
-
+#include "benchctl/commands.hpp"
 #include "io/destination.hpp"
 #include "io/files.hpp"
 

@@ -4,6 +4,7 @@
 #include "benchctl/compare/output.hpp"
 #include "contest/ranking.hpp"
 
+#include <bench/result.hpp>
 #include <bench/sampling.hpp>
 
 #include <array>
@@ -13,6 +14,13 @@
 #include <vector>
 
 namespace bench::detail {
+
+/// The name of the case that gave a result, which is its id less its variant, backend and device.
+std::string case_of(const result& r);
+
+/// A `--filter` that keeps exactly these cases. It is empty if they are too many or too long for
+/// one, and the program must then measure them all.
+std::string filter_for_cases(const std::vector<std::string>& cases);
 
 /// Sides are indices: OLD, then NEW.
 inline constexpr std::size_t old_side = 0;

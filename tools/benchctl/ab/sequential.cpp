@@ -2,7 +2,7 @@
 
 #include "benchctl/ab/sequential.hpp"
 
-#include "benchctl/verdict/judge.hpp"
+#include "benchctl/verdict/comparison.hpp"
 #include "stats/distributions.hpp"
 
 #include <algorithm>

@@ -1,7 +1,6 @@
 #include "benchctl/best/pool.hpp"
 #include "benchctl/commands.hpp"
 #include "benchctl/input/input.hpp"
-#include "benchctl/output.hpp"
 #include "io/json_out.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"

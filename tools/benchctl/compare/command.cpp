@@ -1,5 +1,4 @@
 #include "benchctl/commands.hpp"
-#include "benchctl/output.hpp"
 #include "benchctl/verdict/winning_time.hpp"
 
 #include <bench/error.hpp>

@@ -1,7 +1,6 @@
 #include "benchctl/history/changes.hpp"
 
-#include "benchctl/history/outliers.hpp"
-#include "benchctl/history/segments.hpp"
+#include "benchctl/history/fitting.hpp"
 
 #include <cmath>
 

@@ -1,6 +1,5 @@
 #include "benchctl/commands.hpp"
 #include "benchctl/history/analysis.hpp"
-#include "benchctl/output.hpp"
 #include "io/json_out.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"

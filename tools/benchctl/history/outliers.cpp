@@ -1,4 +1,4 @@
-#include "benchctl/history/outliers.hpp"
+#include "benchctl/history/fitting.hpp"
 
 #include <algorithm>
 #include <cmath>

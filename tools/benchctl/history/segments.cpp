@@ -1,4 +1,4 @@
-#include "benchctl/history/segments.hpp"
+#include "benchctl/history/fitting.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "benchctl/history/timeline.hpp"
 
+#include "benchctl/commands.hpp"
 #include "benchctl/history/changes.hpp"
-#include "benchctl/output.hpp"
 #include "benchctl/verdict/comparison.hpp"
 #include "benchctl/verdict/winning_time.hpp"
 #include "model/units.hpp"

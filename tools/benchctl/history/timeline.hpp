@@ -1,7 +1,6 @@
 #pragma once
 
 #include "benchctl/input/input.hpp"
-#include "benchctl/verdict/judged_time.hpp"
 
 #include <cstddef>
 #include <memory>

@@ -1,7 +1,8 @@
 #include "benchctl/input/input.hpp"
 
-#include "benchctl/input/nvbench.hpp"
+#include "contest/claim.hpp"
 #include "io/json_reader.hpp"
+#include "model/failure.hpp"
 
 #include <fnmatch.h>
 #include <zlib.h>
@@ -69,6 +70,23 @@ std::vector<std::string> json_files_in(const std::string& folder) {
   return files;
 }
 
+void use_busy_time(result& r) {
+  const interval busy = r.busy_ns.value();
+  r.time_ns = {busy, busy.estimate, busy.estimate, busy.estimate, busy.estimate, std::nullopt};
+  r.passes_ns = r.busy_passes_ns;
+  // All of these describe the whole time.
+  r.samples_ns.clear();
+  r.samples_sm_clock_mhz.clear();
+  r.speedup.reset();
+  r.limit.reset();
+  const auto about_host = [](const warning& w) {
+    return w.code == "host-sync" || w.code == "imprecise";
+  };
+  r.warnings.erase(std::remove_if(r.warnings.begin(), r.warnings.end(), about_host),
+                   r.warnings.end());
+  r.warnings.push_back({"busy-time", "this is the time that the GPU was busy, without the host's"});
+}
+
 }  // namespace
 
 named_document read_input(const std::string& name, std::istream& text) {
@@ -117,6 +135,21 @@ std::vector<std::string> each_input(const std::vector<std::string>& paths,
     }
   }
   return passed_over;
+}
+
+void choose_time(document& doc, judged_time which) {
+  if (which == judged_time::whole) return;
+  for (result& r : doc.results) {
+    if (precise_time_of(r) == nullptr || r.gated || r.time_kind != time_kind::gpu) continue;
+    if (r.busy_ns) {
+      use_busy_time(r);
+    } else {
+      reject(r, {status::unsupported,
+                 {},
+                 "its time includes the host's, and the time that the GPU was busy is not known"});
+    }
+    r.time_kind = time_kind::busy;
+  }
 }
 
 }  // namespace bench::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/json_node.hpp"
 #include "model/document.hpp"
 
 #include <functional>
@@ -30,5 +31,16 @@ named_document load_input(const std::string& path);
 /// of such files are returned.
 std::vector<std::string> each_input(const std::vector<std::string>& paths,
                                     const std::function<void(named_document)>& take);
+
+/// Nothing if the JSON is not nvbench's. Throws `usage_error` if it is, but cannot be read.
+std::optional<document> read_nvbench(const json_node& root);
+
+/// Which time is judged for a body that was timed without the gate.
+enum class judged_time { whole, busy };
+
+/// For `busy`, puts the time that the GPU was busy in the place of each time that includes the
+/// host's, so that whatever judges times needs no second way. A result that was timed without the
+/// gate and has no such figure is left without a time.
+void choose_time(document& doc, judged_time which);
 
 }  // namespace bench::detail

@@ -1,5 +1,4 @@
-#include "benchctl/input/nvbench.hpp"
-
+#include "benchctl/input/input.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "render/nvbench_summaries.hpp"

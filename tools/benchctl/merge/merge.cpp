@@ -1,7 +1,6 @@
 #include "benchctl/merge/merge.hpp"
 
 #include "benchctl/commands.hpp"
-#include "benchctl/output.hpp"
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "model/grouping.hpp"

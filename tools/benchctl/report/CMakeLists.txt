@@ -29,7 +29,7 @@ add_custom_command(OUTPUT page.inc
   DEPENDS embed.cmake page/page.html page/style.css page/chart.js.license ${scripts} ${chart_js}
   VERBATIM)
 
-add_library(benchctl_report OBJECT neighbours.cpp report.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
+add_library(benchctl_report OBJECT report.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
 bench_use_precompiled_header(benchctl_report)
 target_include_directories(benchctl_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(benchctl_report PRIVATE benchctl_core)

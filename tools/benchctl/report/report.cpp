@@ -1,7 +1,7 @@
 #include "benchctl/best/pool.hpp"
 #include "benchctl/commands.hpp"
-#include "benchctl/output.hpp"
-#include "benchctl/report/neighbours.hpp"
+#include "benchctl/history/analysis.hpp"
+#include "benchctl/verdict/comparison.hpp"
 #include "benchctl/verdict/winning_time.hpp"
 #include "io/json.hpp"
 #include "io/json_out.hpp"
@@ -12,7 +12,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
 
 namespace bench::detail {
 namespace {
@@ -20,6 +25,67 @@ namespace {
 constexpr char page_bytes[] = {
 #include "page.inc"
 };
+
+/// How a result compares with the last run that timed it.
+struct neighbour_step {
+  interval ratio;
+  /// None for a change of harness, which changes times by itself.
+  std::optional<detail::verdict> verdict;
+};
+
+struct neighbour_steps {
+  std::unordered_map<const observation*, neighbour_step> steps;
+  /// For each run, how its circumstances differ from those of the runs it was compared with.
+  std::vector<std::vector<warning>> differences;
+};
+
+using run_pair = std::pair<std::size_t, std::size_t>;
+using observation_pair = std::pair<const observation*, const observation*>;
+
+/// Successive times of the results that are not judged, by the two runs that they come from.
+std::map<run_pair, std::vector<observation_pair>> successive_times(
+    const std::vector<track_analysis>& tracks) {
+  std::map<run_pair, std::vector<observation_pair>> groups;
+  for (const track_analysis& a : tracks) {
+    if (a.judged || a.track->replaced) continue;
+    const observation* before = nullptr;
+    for (const observation& after : a.track->points) {
+      if (!after.time) continue;
+      if (before != nullptr && before->whole && after.whole) {
+        groups[{before->run, after.run}].emplace_back(before, &after);
+      }
+      before = &after;
+    }
+  }
+  return groups;
+}
+
+/// Results with too few times to be judged by their own past, as in a report on two runs, are
+/// compared from run to run by `compare`.
+neighbour_steps compare_neighbours(const timeline& history,
+                                   const std::vector<track_analysis>& tracks) {
+  neighbour_steps found;
+  found.differences.resize(history.runs.size());
+  for (const auto& [runs, pairs] : successive_times(tracks)) {
+    // Only the results in question are compared, so the work is linear however the runs overlap.
+    named_document before = history.runs[runs.first];
+    named_document after = history.runs[runs.second];
+    for (const auto& [earlier, later] : pairs) {
+      before.content.results.push_back(*earlier->whole);
+      after.content.results.push_back(*later->whole);
+    }
+    const comparison compared = compare(before, after);
+    auto& differences = found.differences[runs.second];
+    differences.insert(differences.end(), compared.warnings.begin(), compared.warnings.end());
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      const compared_pair& pair = compared.pairs[i];
+      if (!pair.ratio || pair.before != &before.content.results[i]) continue;
+      neighbour_step& step = found.steps[pairs[i].second] = {*pair.ratio};
+      if (before.source == after.source) step.verdict = pair.verdict;
+    }
+  }
+  return found;
+}
 
 /// Each timed point as [run, time, low end, high end]. A year has many, so no tree is built.
 std::string points_json(const track_analysis& a) {

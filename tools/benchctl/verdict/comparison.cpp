@@ -1,7 +1,5 @@
 #include "benchctl/verdict/comparison.hpp"
 
-#include "benchctl/verdict/differences.hpp"
-#include "benchctl/verdict/judge.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/rates.hpp"

@@ -80,4 +80,15 @@ void summarize(comparison& c, const compare_options& options);
 comparison compare(const named_document& before, const named_document& after,
                    const compare_options& options = {});
 
+/// What, other than the code, may have changed the times from one run to the other.
+std::vector<warning> differences(const named_document& before, const named_document& after,
+                                 const std::vector<compared_pair>& pairs);
+
+/// Judges every pair that has a time on both sides. Returns a warning if the results as a whole are
+/// much noisier than their noise floors.
+std::vector<warning> judge(std::vector<compared_pair>& pairs, double threshold_percent);
+
+/// The logarithm of the ratio from which an unclear change counts as large.
+double large_change(double threshold_percent);
+
 }  // namespace bench::detail

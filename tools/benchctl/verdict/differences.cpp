@@ -1,5 +1,4 @@
-#include "benchctl/verdict/differences.hpp"
-
+#include "benchctl/verdict/comparison.hpp"
 #include "model/format.hpp"
 #include "model/grouping.hpp"
 #include "model/names.hpp"

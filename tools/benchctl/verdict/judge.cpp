@@ -1,9 +1,8 @@
 // Judges two runs that were made one after the other. docs/comparing.md explains the method, and
 // test/benchctl/error_rates.cpp counts its mistakes. Times are logarithms throughout.
 
-#include "benchctl/verdict/judge.hpp"
-
-#include "benchctl/verdict/log_time.hpp"
+#include "benchctl/verdict/comparison.hpp"
+#include "benchctl/verdict/noise.hpp"
 #include "model/format.hpp"
 #include "stats/distributions.hpp"
 
