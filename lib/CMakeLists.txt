@@ -8,5 +8,5 @@ foreach(part IN ITEMS plan process run render compat cli)
   bench_optimise_less(bench_${part})
 endforeach()
 bench_leave_unoptimised(cli/command_line.cpp)
-set_property(SOURCE cli/program.cpp run/result_file.cpp APPEND PROPERTY
+set_property(SOURCE cli/program.cpp run/runner.cpp APPEND PROPERTY
   COMPILE_DEFINITIONS BENCH_VERSION="${PROJECT_VERSION}")

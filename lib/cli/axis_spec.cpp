@@ -1,8 +1,8 @@
 #include "cli/axis_spec.hpp"
 
 #include "cli/numbers.hpp"
+#include "io/text.hpp"
 #include "model/format.hpp"
-#include "plan/names.hpp"
 
 #include <algorithm>
 #include <cmath>

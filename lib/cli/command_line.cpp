@@ -1,6 +1,6 @@
 #include "cli/options.hpp"
+#include "io/text.hpp"
 #include "model/format.hpp"
-#include "plan/names.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

@@ -1,5 +1,4 @@
-#include "cli/listing.hpp"
-
+#include "cli/selection.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"

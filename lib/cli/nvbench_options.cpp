@@ -1,7 +1,7 @@
 #include "cli/nvbench_options.hpp"
 
-#include "compat/catalogue.hpp"
-#include "plan/names.hpp"
+#include "compat/adapter.hpp"
+#include "io/text.hpp"
 #include "process/console.hpp"
 #include "render/nvbench_json.hpp"
 #include "run/runner.hpp"

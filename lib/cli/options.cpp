@@ -1,10 +1,10 @@
 #include "cli/options.hpp"
 
 #include "cli/numbers.hpp"
+#include "io/text.hpp"
 #include "model/grouping.hpp"
 #include "model/names.hpp"
 #include "model/settings_table.hpp"
-#include "plan/names.hpp"
 #include "process/console.hpp"
 
 #include <algorithm>

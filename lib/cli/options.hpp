@@ -2,7 +2,7 @@
 
 #include "cli/axis_spec.hpp"
 #include "plan/plan.hpp"
-#include "run/run_options.hpp"
+#include "run/run.hpp"
 
 #include <functional>
 #include <optional>

@@ -1,10 +1,13 @@
 #include "cli/outputs.hpp"
 
-#include "io/files.hpp"
+#include "compat/adapter.hpp"
+#include "io/destination.hpp"
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
 #include "render/render.hpp"
+
+#include <bench/error.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -15,14 +18,49 @@
 namespace bench::detail {
 namespace {
 
+namespace fs = std::filesystem;
+
+/// Throws `usage_error` if `write_jsonbin` is bound to fail, and changes nothing.
+void check_jsonbin(const std::string& path) {
+  if (!destination{path}.replaceable()) {
+    throw usage_error{
+        format("--jsonbin '{}': the samples go beside it, so it must be a file", path)};
+  }
+  for (const char* kind : {nvbench_sample_files::times, nvbench_sample_files::clocks}) {
+    const std::string folder = format("{}-{}", path, kind);
+    if (fs::exists(fs::symlink_status(folder))) check_writable(folder + "/0.bin");
+  }
+}
+
+/// nvbench's JSON, and beside it folders with the samples. The document is written last, so it
+/// never names a file that is missing.
+void write_jsonbin(const fs::path& path, const document& doc) {
+  nvbench_sample_files samples{path.filename()};
+  const std::string text = render_nvbench_results(doc, this_catalogue().benchmarks, &samples);
+  for (const auto& [name, bytes] : samples.contents) {
+    const fs::path file = path.parent_path() / name;
+    fs::create_directory(file.parent_path());
+    write_file(file, bytes);
+  }
+  write_file(path, text);
+}
+
+/// Whether nvbench's scripts should take a run's results, and pass over the cases without a time.
+/// They discard everything from a program that exits with an error, and their sweeps hold cases
+/// that are skipped or that are too large for the device.
+bool usable_by_scripts(const document& doc) {
+  return doc.run.complete && std::none_of(doc.results.begin(), doc.results.end(), [](auto& r) {
+           return r.status == status::failed && r.cause != failure_cause::out_of_memory;
+         });
+}
+
 void check_destinations(const run_options& o, const std::optional<std::string>& jsonbin_path) {
-  std::set<std::filesystem::path> taken;
+  std::set<fs::path> taken;
   for (const auto& path : {o.json, o.csv, o.markdown, o.trace, jsonbin_path}) {
     if (!path) continue;
     if (*path != "-") check_writable(*path);
     std::error_code unresolved;
-    const auto full =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(*path), unresolved);
+    const auto full = fs::weakly_canonical(fs::absolute(*path), unresolved);
     if (!unresolved && full != "/dev/null" && !taken.insert(full).second) {
       throw usage_error{format("two outputs would both be written to '{}'", *path)};
     }
@@ -45,7 +83,8 @@ outputs::outputs(const run_options& options, const std::optional<std::string>& j
     : options_{&options} {
   check_destinations(options, jsonbin_path);
   if (jsonbin_path) {
-    jsonbin_.emplace(*jsonbin_path);
+    check_jsonbin(*jsonbin_path);
+    jsonbin_ = fs::absolute(*jsonbin_path);
     locks_.emplace_back(destination{*jsonbin_path}.path());
   }
   const auto add = [&](const std::optional<std::string>& path, decltype(output::render) render) {
@@ -91,7 +130,7 @@ bool outputs::finish(document doc) {
   if (json_) attempt([&] { json_->finish(doc); });
   json_.reset();
   for (const output& file : files_) attempt([&] { file.target->write(file.render(doc)); });
-  if (jsonbin_) attempt([&] { jsonbin_->write(doc); });
+  if (jsonbin_) attempt([&] { write_jsonbin(*jsonbin_, doc); });
   locks_.clear();
   const bool usable = jsonbin_ && usable_by_scripts(doc);
 

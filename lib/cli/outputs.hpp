@@ -1,11 +1,10 @@
 #pragma once
 
-#include "compat/jsonbin.hpp"
 #include "io/destination.hpp"
 #include "io/live_file.hpp"
-#include "process/file_lock.hpp"
 #include "run/run.hpp"
 
+#include <filesystem>
 #include <list>
 #include <optional>
 #include <string>
@@ -37,9 +36,9 @@ class outputs final : public result_sink {
   const run_options* options_;
   std::list<file_lock> locks_;
   std::optional<live_file> json_;
-  std::optional<jsonbin> jsonbin_;
-  std::vector<output> files_;    ///< but for the JSON file
-  std::vector<output> streams_;  ///< their readers may keep us waiting
+  std::optional<std::filesystem::path> jsonbin_;  ///< absolute
+  std::vector<output> files_;                     ///< but for the JSON file
+  std::vector<output> streams_;                   ///< their readers may keep us waiting
   bool warned_ = false;
   bool satisfies_scripts_ = false;
 };

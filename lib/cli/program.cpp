@@ -1,4 +1,3 @@
-#include "cli/listing.hpp"
 #include "cli/nvbench_options.hpp"
 #include "cli/options.hpp"
 #include "cli/outputs.hpp"
@@ -6,7 +5,6 @@
 #include "process/console.hpp"
 #include "run/run.hpp"
 #include "run/runner.hpp"
-#include "run/worker.hpp"
 
 #include <bench/detail/compat.hpp>
 #include <bench/program.hpp>

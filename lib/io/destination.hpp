@@ -1,10 +1,16 @@
 #pragma once
 
+#include "io/descriptor.hpp"
+
+#include <bench/error.hpp>
+
 #include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+
+// A path of "-" is not special here: the caller knows where its standard output is.
 
 namespace bench::detail {
 
@@ -56,6 +62,30 @@ class destination {
   std::filesystem::path path_;
   std::optional<int> descriptor_;  ///< for /dev/stdout, /dev/fd/N and the like
   bool replaceable_ = false;
+};
+
+/// Throws `usage_error`, naming the path and the cause, if `write_file` is bound to fail. It leaves
+/// the destination as it is, and does not wait for a FIFO's reader.
+void check_writable(const std::string& path);
+
+/// Replaces a file at a stroke, so that a failure leaves the old one whole. Symbolic links are
+/// followed; a device, a FIFO or an open descriptor (/dev/stdout) is simply written to. Throws
+/// `error`, naming the path and the cause.
+void write_file(const std::string& path, std::string_view text);
+
+/// Keeps other runs from writing a file. Since saving replaces the file, the lock is on a hidden
+/// one beside it. The system drops the lock when the process ends, however that happens.
+class file_lock {
+ public:
+  /// Throws `usage_error` if another run holds it. A file system without locks gives no protection.
+  explicit file_lock(const std::filesystem::path& file);
+  file_lock(const file_lock&) = delete;
+  file_lock& operator=(const file_lock&) = delete;
+  ~file_lock();
+
+ private:
+  std::filesystem::path path_;
+  descriptor held_;
 };
 
 }  // namespace bench::detail

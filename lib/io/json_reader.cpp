@@ -2,7 +2,6 @@
 
 #include "io/fields.hpp"
 #include "io/json.hpp"
-#include "io/upgrade.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/names.hpp"

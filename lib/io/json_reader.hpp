@@ -23,4 +23,8 @@ using foreign_reader = std::function<std::optional<document>(const json_node&)>;
 document read_document(const std::string& name, std::istream& text,
                        const foreign_reader& read_foreign = {});
 
+/// Brings a file of release 1.0 or 1.1 up to date. Those left some facts to be worked out from
+/// warnings and from the command line, and this is the only code that does so.
+void upgrade_from_1_1(document& doc);
+
 }  // namespace bench::detail

@@ -3,8 +3,9 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
-// Users' text, made to stay text in each kind of output.
+// Text for people: users' own, made to stay text in each kind of output, and stock phrases.
 
 namespace bench::detail {
 
@@ -23,5 +24,11 @@ std::string csv_text(std::string_view text);
 
 /// "1 result", "2 results"
 std::string count_of(std::size_t count, std::string_view noun);
+
+std::string lower_case(std::string_view text);
+
+/// "unknown axis 'm'; did you mean 'n'?", followed by all the choices when there are few.
+std::string unknown_name(std::string_view kind, std::string_view given,
+                         const std::vector<std::string>& choices);
 
 }  // namespace bench::detail

@@ -1,6 +1,5 @@
-#include "io/upgrade.hpp"
-
 #include "contest/ranking.hpp"
+#include "io/json_reader.hpp"
 #include "model/identity.hpp"
 
 #include <algorithm>

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -79,5 +80,12 @@ struct document {
   std::vector<result> results;
   bool may_lack_last_variants = false;  ///< the last result's case may be there only in part
 };
+
+// A file may hold results from several processes, because it was merged or resumed. What differs
+// among them, such as the host, is kept side by side in one label: "node1, node2".
+
+/// Each label stays whole, since a tag may hold commas. One that another lists already is left out.
+std::string side_by_side(std::set<std::string> labels);
+software_versions side_by_side(const software_versions& a, const software_versions& b);
 
 }  // namespace bench::detail

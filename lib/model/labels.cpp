@@ -1,5 +1,4 @@
-#include "model/labels.hpp"
-
+#include "model/document.hpp"
 #include "model/format.hpp"
 
 #include <fmt/ranges.h>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "case/job.hpp"
+#include "platform/machine.hpp"
 
 #include <bench/backend.hpp>
 #include <bench/benchmark.hpp>
@@ -56,6 +57,10 @@ struct registry {
 void validate(const registry& registered);
 /// Throws `usage_error`, listing every setting that is out of range.
 void validate(const settings& config);
+
+/// The built-in or registered backend of that name, in any case. Throws `usage_error` if there is
+/// none, naming the nearest, or if two backends share a name.
+backend& find_backend(machine& m, const registry& registered, std::string_view name);
 
 /// The number of values in `range(first, last, step)`. Throws `usage_error` if that is none or more
 /// than `max_cases`.

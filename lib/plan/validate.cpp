@@ -1,8 +1,8 @@
+#include "io/text.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/peaks.hpp"
 #include "model/settings_table.hpp"
-#include "plan/names.hpp"
 #include "plan/registry.hpp"
 
 #include <fmt/ranges.h>

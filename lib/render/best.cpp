@@ -1,10 +1,9 @@
-#include "render/best.hpp"
-
 #include "model/format.hpp"
 #include "model/grouping.hpp"
 #include "model/identity.hpp"
 #include "model/units.hpp"
 #include "render/render.hpp"
+#include "render/sections.hpp"
 
 #include <fmt/ranges.h>
 

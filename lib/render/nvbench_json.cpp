@@ -5,7 +5,6 @@
 #include "model/grouping.hpp"
 #include "model/names.hpp"
 #include "model/rates.hpp"
-#include "render/nvbench_summaries.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,5 @@
-#include "render/nvbench_summaries.hpp"
-
 #include "model/rates.hpp"
+#include "render/nvbench_json.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
 #include "run/ledger.hpp"
 
 #include "io/text.hpp"
+#include "model/document.hpp"
 #include "model/failure.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
-#include "model/labels.hpp"
 #include "model/names.hpp"
 #include "run/passes.hpp"
 

@@ -1,12 +1,19 @@
 #include "case/case_run.hpp"
 #include "case/result_collector.hpp"
+#include "io/destination.hpp"
+#include "io/json.hpp"
+#include "io/text.hpp"
+#include "model/format.hpp"
+#include "model/identity.hpp"
 #include "observe/warnings.hpp"
-#include "plan/backends.hpp"
+#include "plan/registry.hpp"
+#include "platform/machine.hpp"
 #include "run/runner.hpp"
 
 #include <bench/measure.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace bench::detail {
 namespace {
@@ -80,4 +87,31 @@ std::vector<bench::result> bench::measure_case(const std::function<void(state&)>
     function(s);
   };
   return detail::run_here(with_state, false, backend, config, build);
+}
+
+void bench::write_results(const std::string& path, std::vector<result> results) {
+  using namespace detail;
+  std::set<std::string> ids;
+  std::set<int> devices;
+  for (result& r : results) {
+    r.id = result_id(r);
+    if (r.device) devices.insert(*r.device);
+    if (ids.insert(valid_utf8(r.id)).second) continue;
+    throw usage_error{
+        format("cannot write '{}': two results have the id '{}'; set `benchmark` or `axes` in each",
+               path, r.id)};
+  }
+  document doc{describe_run(), {}, std::move(results)};
+  doc.run.complete = true;
+  if (!devices.empty()) {
+    const auto turn = this_runner().take_turn();
+    const runner::session session{this_runner()};
+    machine& m = this_machine();
+    m.prepare({/*gpu=*/true});
+    for (const device_info& d : m.devices()) {
+      if (devices.count(d.id) != 0) doc.devices.push_back(d);
+    }
+    doc.run.versions = m.versions();
+  }
+  write_file(path, render_json(doc));
 }

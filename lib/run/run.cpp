@@ -3,10 +3,8 @@
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
-#include "run/result_file.hpp"
 #include "run/runner.hpp"
 #include "run/supervisor.hpp"
-#include "run/worker.hpp"
 
 #include <cstdlib>
 #include <filesystem>

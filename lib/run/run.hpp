@@ -1,11 +1,38 @@
 #pragma once
 
+#include "model/document.hpp"
 #include "plan/plan.hpp"
 #include "platform/machine.hpp"
+#include "process/channel.hpp"
 #include "process/interrupts.hpp"
-#include "run/run_options.hpp"
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace bench::detail {
+
+/// How a plan is run and reported.
+struct run_options {
+  // A path of "-" is standard output.
+  std::optional<std::string> json;
+  std::optional<std::string> csv;
+  std::optional<std::string> markdown;
+  std::optional<std::string> trace;
+  std::vector<std::string> best;
+  std::map<std::string, std::string> tags;
+  bool quiet = false;
+  bool keep_samples = false;  ///< even without `json`, for another output that holds them
+
+  std::optional<shard_info> shard;
+  std::size_t repeat = 1;
+  std::optional<seconds> case_timeout;  ///< zero for none; by default it follows from the settings
+  bool race = false;                    ///< over the axes of `best`
+  bool resume = false;
+  bool in_process = false;
+};
 
 /// Where a run's results go.
 class result_sink {
@@ -23,5 +50,11 @@ class result_sink {
 /// the sink has the results so far. Throws `usage_error` only before measuring.
 int run_plan(const plan& selected, const run_options& options, const interrupts& signals,
              result_sink& sink, machine& m);
+
+/// The measuring side of a run: does what the supervisor asks until it stops asking.
+void serve(channel& supervisor, const plan& selected, machine& m);
+
+/// All the work of a worker process, which should end afterwards.
+void serve_supervisor(int socket, const plan& selected, machine& m);
 
 }  // namespace bench::detail

@@ -1,8 +1,12 @@
 #include "run/runner.hpp"
 
 #include "model/format.hpp"
+#include "model/units.hpp"
 #include "platform/machine.hpp"
 
+#include <sys/utsname.h>
+
+#include <ctime>
 #include <utility>
 
 namespace bench {
@@ -29,6 +33,17 @@ runner& this_runner() {
   // Never destroyed: users' backends and closures may hold CUDA handles, and CUDA ends first.
   static auto* const only = new runner;
   return *only;
+}
+
+run_info describe_run() {
+  utsname system{};
+  ::uname(&system);
+  run_info run;
+  run.started = format_utc(std::time(nullptr));
+  run.host = static_cast<const char*>(system.nodename);
+  run.command = this_launch().command.arguments;
+  run.library_version = BENCH_VERSION;
+  return run;
 }
 
 namespace {

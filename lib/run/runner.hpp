@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/document.hpp"
 #include "plan/registry.hpp"
 #include "platform/cancellation.hpp"
 #include "process/launch.hpp"
@@ -57,5 +58,8 @@ class runner {
 };
 
 runner& this_runner();
+
+/// When, where and by what command a run that starts now is made.
+run_info describe_run();
 
 }  // namespace bench::detail

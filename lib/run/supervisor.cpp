@@ -1,8 +1,8 @@
 #include "run/supervisor.hpp"
 
 #include "io/json.hpp"
+#include "model/document.hpp"
 #include "model/format.hpp"
-#include "model/labels.hpp"
 #include "run/runner.hpp"
 
 #include <fmt/ranges.h>

@@ -1,9 +1,8 @@
-#include "run/worker.hpp"
-
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
 #include "run/request.hpp"
+#include "run/run.hpp"
 #include "run/runner.hpp"
 
 #include <cstdlib>

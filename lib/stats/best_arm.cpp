@@ -1,7 +1,6 @@
 // test/stats/best_arm.cpp counts how often this picks a wrong arm.
 #include "stats/best_arm.hpp"
 
-#include "stats/distributions.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>

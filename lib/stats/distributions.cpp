@@ -1,4 +1,4 @@
-#include "stats/distributions.hpp"
+#include "stats/estimate.hpp"
 
 #include <boost/math/distributions/students_t.hpp>
 

@@ -1,8 +1,6 @@
 // docs/statistics.md explains the method. test/stats/coverage.cpp is the judge of its constants.
 #include "stats/estimate.hpp"
 
-#include "stats/distributions.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <cstddef>

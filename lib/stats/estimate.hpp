@@ -44,4 +44,7 @@ void use_mean(timing& time, const std::vector<double>& samples, double systemati
 /// At most `limit` of the values, evenly spaced and in order.
 std::vector<double> thin(const std::vector<double>& values, std::size_t limit);
 
+/// The quantile of Student's t distribution. The degrees of freedom may be fractional or infinite.
+double student_quantile(double probability, double degrees_of_freedom);
+
 }  // namespace bench::detail

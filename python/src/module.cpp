@@ -1,6 +1,6 @@
-#include "interrupt.hpp"
+#include "callback.hpp"
 #include "model/identity.hpp"
-#include "plan/backends.hpp"
+#include "plan/registry.hpp"
 #include "platform/machine.hpp"
 #include "results.hpp"
 #include "run/runner.hpp"

@@ -3,8 +3,8 @@ target_link_libraries(test_cli PRIVATE stand_in)
 
 # With Clang: cmake --build BUILD --target fuzz_axes && BUILD/test/cli/fuzz_axes -max_total_time=600
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  set(parser cli/axis_spec.cpp cli/numbers.cpp plan/names.cpp plan/registry.cpp model/value.cpp
-             model/format.cpp)
+  set(parser cli/axis_spec.cpp cli/numbers.cpp plan/registry.cpp io/text.cpp io/json_node.cpp
+             io/json_tree.cpp model/value.cpp model/format.cpp)
   list(TRANSFORM parser PREPEND ${PROJECT_SOURCE_DIR}/lib/)
   set(instrumented -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
   add_executable(fuzz_axes EXCLUDE_FROM_ALL fuzz_axes.cpp ${parser})

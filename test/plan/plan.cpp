@@ -1,8 +1,8 @@
 #include "plan/plan.hpp"
 
-#include "plan/backends.hpp"
-#include "plan/names.hpp"
+#include "io/text.hpp"
 #include "plan/registered.hpp"
+#include "plan/registry.hpp"
 #include "support/catch.hpp"
 
 #include <bench/types.hpp>

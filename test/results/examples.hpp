@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/files.hpp"
+#include "io/destination.hpp"
 #include "io/json.hpp"
 #include "io/json_reader.hpp"
 #include "model/identity.hpp"

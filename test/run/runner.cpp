@@ -1,9 +1,9 @@
 // The library as a guest in someone else's process. `tools/dev threads` runs this under TSan.
 
-#include "io/files.hpp"
+#include "io/destination.hpp"
 #include "io/json.hpp"
-#include "plan/backends.hpp"
 #include "plan/registered.hpp"
+#include "plan/registry.hpp"
 #include "run/request.hpp"
 #include "run/supervisor.hpp"
 #include "stand_in.hpp"

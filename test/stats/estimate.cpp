@@ -1,6 +1,5 @@
 #include "stats/estimate.hpp"
 
-#include "stats/distributions.hpp"
 #include "stats/stopping.hpp"
 #include "support/catch.hpp"
 

@@ -1,6 +1,5 @@
 #include "benchctl/commands.hpp"
 #include "io/destination.hpp"
-#include "io/files.hpp"
 
 #include <filesystem>
 

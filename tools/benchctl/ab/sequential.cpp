@@ -3,7 +3,7 @@
 #include "benchctl/ab/sequential.hpp"
 
 #include "benchctl/verdict/comparison.hpp"
-#include "stats/distributions.hpp"
+#include "stats/estimate.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -6,7 +6,7 @@
 #include "model/format.hpp"
 #include "model/grouping.hpp"
 #include "model/names.hpp"
-#include "render/best.hpp"
+#include "render/sections.hpp"
 
 #include <bench/error.hpp>
 

@@ -6,8 +6,8 @@
 #include "model/names.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
-#include "render/best.hpp"
 #include "render/page.hpp"
+#include "render/sections.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,8 +1,8 @@
 #include "benchctl/input/input.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
-#include "render/nvbench_summaries.hpp"
-#include "stats/distributions.hpp"
+#include "render/nvbench_json.hpp"
+#include "stats/estimate.hpp"
 
 #include <algorithm>
 #include <charconv>

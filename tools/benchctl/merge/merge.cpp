@@ -2,9 +2,9 @@
 
 #include "benchctl/commands.hpp"
 #include "io/json.hpp"
+#include "model/document.hpp"
 #include "model/format.hpp"
 #include "model/grouping.hpp"
-#include "model/labels.hpp"
 
 #include <bench/error.hpp>
 

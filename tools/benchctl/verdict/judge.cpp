@@ -4,7 +4,7 @@
 #include "benchctl/verdict/comparison.hpp"
 #include "benchctl/verdict/noise.hpp"
 #include "model/format.hpp"
-#include "stats/distributions.hpp"
+#include "stats/estimate.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,10 @@
+#include "compat/adapter.hpp"
+
 #include "model/format.hpp"
 #include "model/rates.hpp"
 #include "platform/machine.hpp"
 #include "process/console.hpp"
-#include "render/nvbench_summaries.hpp"
+#include "render/nvbench_json.hpp"
 
 #include <bench/detail/compat.hpp>
 
@@ -10,8 +12,13 @@
 #include <set>
 #include <utility>
 
-namespace bench::detail::compat {
+namespace bench::detail {
 namespace {
+
+nvbench_catalogue& entries() {
+  static nvbench_catalogue only;
+  return only;
+}
 
 /// The named backend's result if it has a time, or else the first that has one.
 const result* closest_to(std::string_view backend, const std::vector<result>& results) {
@@ -32,7 +39,17 @@ result untimed() {
 
 }  // namespace
 
-std::vector<figure> measured_figures(const state& measured, bool cpu_only) {
+const nvbench_catalogue& this_catalogue() { return entries(); }
+
+void compat::note_benchmark(const std::string& name, std::map<std::string, axis_notes> axes) {
+  entries().benchmarks[name] = std::move(axes);
+}
+
+void compat::note_criterion(const std::string& name, function<stopping_rule()> make) {
+  entries().criteria[name] = std::move(make);
+}
+
+std::vector<compat::figure> compat::measured_figures(const state& measured, bool cpu_only) {
   const std::vector<result> results = measured.results();
   const auto devices = cpu_only ? std::vector<device_info>{} : this_machine().devices();
   std::vector<figure> all;
@@ -54,9 +71,9 @@ std::vector<figure> measured_figures(const state& measured, bool cpu_only) {
   return all;
 }
 
-void say_once(const std::string& message) {
+void compat::say_once(const std::string& message) {
   static std::set<std::string> said;
   if (said.insert(message).second) print_error(message);
 }
 
-}  // namespace bench::detail::compat
+}  // namespace bench::detail
