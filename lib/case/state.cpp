@@ -1,4 +1,5 @@
 #include "case/case_run.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "observe/warnings.hpp"
 
@@ -10,11 +11,11 @@
 namespace bench {
 
 const value& state::any_axis(std::string_view name) const {
-  std::string known;
-  for (const axis_value& axis : run_.definition().axes) {
+  const auto& axes = run_.definition().axes;
+  for (const axis_value& axis : axes) {
     if (axis.name == name) return axis.value;
-    known += (known.empty() ? "" : ", ") + axis.name;
   }
+  const std::string known = detail::joined(detail::mapped(axes, &axis_value::name));
   throw error{detail::format("the benchmark reads the axis '{}', but has {}", name,
                              known.empty() ? "no axes" : "only " + known)};
 }

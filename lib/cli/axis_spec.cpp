@@ -2,6 +2,7 @@
 
 #include "cli/numbers.hpp"
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 
 #include <algorithm>
@@ -84,12 +85,9 @@ value_sequence floating_range(double first, double last, double step) {
 value_sequence numbers(std::string_view text, bool whole) {
   const auto items = split_list(text);
   if (items.size() > 1 || items.front().find(':') == std::string::npos) {
-    std::vector<value> values;
-    values.reserve(items.size());
-    for (const auto& item : items) {
-      values.push_back(whole ? value{parse_integer(item)} : value{parse_floating(item)});
-    }
-    return listed(std::move(values));
+    return listed(mapped(items, [&](const std::string& item) {
+      return whole ? value{parse_integer(item)} : value{parse_floating(item)};
+    }));
   }
   auto ends = split(items.front(), ':');
   if (ends.size() == 2) ends.emplace_back("1");
@@ -153,10 +151,8 @@ value_sequence chosen_from(const axis_definition& axis, const value_sequence& gi
   for (std::size_t i = 0; i < given.size; ++i) {
     auto own = own_value(axis, given.at(i));
     if (!own) {
-      std::vector<std::string> choices;
-      choices.reserve(axis.values.size());
-      for (const auto& v : axis.values) choices.push_back(v.text());
-      throw usage_error{unknown_name("value", given.at(i).text(), choices)};
+      throw usage_error{
+          unknown_name("value", given.at(i).text(), mapped(axis.values, &value::text))};
     }
     values.push_back(std::move(*own));
   }

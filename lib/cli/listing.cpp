@@ -1,9 +1,8 @@
 #include "cli/selection.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
-
-#include <fmt/ranges.h>
 
 #include <unordered_map>
 
@@ -57,13 +56,12 @@ std::string render_listing(const plan& selected, const registry& registered, boo
 std::string render_json_listing(const plan& selected) {
   std::string text = R"({"format": "libbench-list", "format_version": 1, "cases": [)";
   for (std::size_t i = 0; i < selected.size(); ++i) {
-    std::vector<std::string> backends;
-    for (const backend* b : selected.entry(i).backends) backends.push_back(json_string(b->name()));
+    const auto backends = mapped(selected.entry(i).backends, &backend::name);
     const job j = selected.make_job(i, std::nullopt, {});
     text += i == 0 ? "\n" : ",\n";
     text += format(R"({{"name":{},"benchmark":{},"axes":{},"backends":[{}]}})",
                    json_string(selected.name(i)), json_string(j.benchmark), to_line(j.axes),
-                   fmt::join(backends, ","));
+                   fmt::join(mapped(backends, json_string), ","));
   }
   return text + "\n]}\n";
 }

@@ -2,6 +2,7 @@
 
 #include "compat/adapter.hpp"
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "process/console.hpp"
 #include "render/nvbench_json.hpp"
 #include "run/runner.hpp"
@@ -21,9 +22,7 @@ void choose_criterion(options& o, text name) {
   const auto& own = this_catalogue().criteria;
   std::vector<std::string> known{"stdrel", "entropy", "sample-count"};
   for (const auto& criterion : own) known.push_back(criterion.first);
-  if (std::find(known.begin(), known.end(), name) == known.end()) {
-    throw usage_error{unknown_name("criterion", name, known)};
-  }
+  if (!contains(known, name)) throw usage_error{unknown_name("criterion", name, known)};
   // It displaces a count or a rule from the layers below. Going first, it spares a count given
   // here.
   auto& edits = o.scopes.back().edits;

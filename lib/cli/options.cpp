@@ -2,7 +2,7 @@
 
 #include "cli/numbers.hpp"
 #include "io/text.hpp"
-#include "model/grouping.hpp"
+#include "model/containers.hpp"
 #include "model/names.hpp"
 #include "model/settings_table.hpp"
 #include "process/console.hpp"

@@ -3,6 +3,7 @@
 #include "compat/adapter.hpp"
 #include "io/destination.hpp"
 #include "io/json.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
 #include "render/render.hpp"
@@ -151,8 +152,7 @@ bool outputs::finish(document doc) {
     if (r.cause == failure_cause::no_device) device_failures.insert(r.message.value_or(""));
     return r.cause == failure_cause::no_device;
   };
-  doc.results.erase(std::remove_if(doc.results.begin(), doc.results.end(), lacks_device),
-                    doc.results.end());
+  remove_where(doc.results, lacks_device);
   if (o.quiet) list_failures(doc);
   if (!o.quiet && !doc.results.empty()) attempt([&] { print(render_table(doc)); });
   if (!o.best.empty() && !doc.results.empty()) {

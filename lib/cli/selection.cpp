@@ -1,6 +1,7 @@
 #include "cli/selection.hpp"
 
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "plan/registry.hpp"
@@ -111,7 +112,7 @@ std::vector<backend*> gpu_backends(const options& o, const registry& registered,
     for (backend* b : lower_case(name) == "all"
                           ? builtin_with(m, &backend_traits::host_timed, false)
                           : std::vector{&find_backend(m, registered, name)}) {
-      if (std::find(chosen.begin(), chosen.end(), b) == chosen.end()) chosen.push_back(b);
+      add_once(chosen, b);
     }
   }
   // Without --backend, an option that needs a trait selects the first backend that has it.
@@ -120,8 +121,8 @@ std::vector<backend*> gpu_backends(const options& o, const registry& registered,
     if (chosen.empty() && !able.empty()) chosen.push_back(able.front());
     const auto has_trait = [&](const backend* b) { return b->traits().*trait; };
     if (std::any_of(chosen.begin(), chosen.end(), has_trait)) return;
-    std::string names;
-    for (const backend* b : able) names += (names.empty() ? "the " : " or the ") + b->name();
+    const std::string names =
+        joined(mapped(able, [](auto* b) { return "the " + b->name(); }), " or ");
     throw usage_error{format("{} needs {} backend: add it to --backend", option, names)};
   };
   if (!o.counters.empty()) require("--counters", &backend_traits::counters);
@@ -145,8 +146,7 @@ std::optional<std::vector<std::size_t>> rows_holding(const definition& d, const 
     for (std::size_t i = 0; i < values.size; ++i) {
       if (known.count(*wanted.insert(values.at(i).text()).first) == 0) return std::nullopt;
     }
-    const auto unwanted = [&](std::size_t row) { return wanted.count(own[row].text()) == 0; };
-    rows.erase(std::remove_if(rows.begin(), rows.end(), unwanted), rows.end());
+    remove_where(rows, [&](std::size_t row) { return wanted.count(own[row].text()) == 0; });
   }
   return rows;
 }

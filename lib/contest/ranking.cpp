@@ -1,6 +1,7 @@
 #include "contest/ranking.hpp"
 
-#include "model/grouping.hpp"
+#include "model/containers.hpp"
+#include "model/format.hpp"
 #include "model/identity.hpp"
 
 #include <algorithm>
@@ -50,8 +51,7 @@ void rank(std::vector<placing>& field) {
 contest_entry contest_entry_of(const result& r, const std::vector<std::string>& tuning) {
   contest_entry entry;
   for (const axis_value& axis : r.axes) {
-    const bool tuned = std::find(tuning.begin(), tuning.end(), axis.name) != tuning.end();
-    (tuned ? entry.choice : entry.others).push_back(axis);
+    (contains(tuning, axis.name) ? entry.choice : entry.others).push_back(axis);
   }
   entry.key = case_name(r.benchmark, entry.others) + '\n' + r.backend + '\n' +
               (r.device ? std::to_string(*r.device) : "");
@@ -96,11 +96,7 @@ std::vector<contest> rank_contests(const document& doc, const axes_by_benchmark&
 }
 
 std::string choice_text(const std::vector<axis_value>& choice) {
-  std::string text;
-  for (const axis_value& axis : choice) {
-    text += (text.empty() ? "" : ", ") + axis.name + '=' + axis.value.text();
-  }
-  return text;
+  return joined(mapped(choice, [](const axis_value& a) { return a.name + '=' + a.value.text(); }));
 }
 
 }  // namespace bench::detail

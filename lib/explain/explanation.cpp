@@ -2,6 +2,7 @@
 
 #include "contest/claim.hpp"
 #include "explain/findings.hpp"
+#include "model/containers.hpp"
 #include "observe/method.hpp"
 #include "observe/warnings.hpp"
 
@@ -41,10 +42,8 @@ void add_findings(result& described, const call_evidence& seen, const device_inf
   if (!described.breakdown) described.breakdown = seen.call;
   if (described.counters.empty()) described.counters = seen.counters;
   for (const warning& missing : seen.warnings) {
-    const auto same = [&](const warning& w) { return w.message == missing.message; };
-    if (std::none_of(described.warnings.begin(), described.warnings.end(), same)) {
-      described.warnings.push_back(missing);
-    }
+    const auto said = mapped(described.warnings, &warning::message);
+    if (!contains(said, missing.message)) described.warnings.push_back(missing);
   }
 }
 

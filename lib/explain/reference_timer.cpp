@@ -1,5 +1,6 @@
 #include "explain/reference_timer.hpp"
 
+#include "model/containers.hpp"
 #include "platform/thresholds.hpp"
 #include "stats/estimate.hpp"
 
@@ -66,9 +67,7 @@ class reference_workload final : public workload {
 /// The quickest sample, averaged with those that the timer cannot tell from it.
 double least_of(std::vector<double> samples, double tick_ns) {
   const double bound = *std::min_element(samples.begin(), samples.end()) + 1.5 * tick_ns;
-  samples.erase(
-      std::remove_if(samples.begin(), samples.end(), [&](double ns) { return ns > bound; }),
-      samples.end());
+  remove_where(samples, [&](double ns) { return ns > bound; });
   return mean_of(samples).value;
 }
 

@@ -2,11 +2,10 @@
 
 #include "io/fields.hpp"
 #include "io/json.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/names.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -28,10 +27,7 @@ void order_axes(result& r) {
     places.emplace_back(r.id.find(text, r.benchmark.size()), places.size());
   }
   std::sort(places.begin(), places.end());
-  std::vector<axis_value> ordered;
-  ordered.reserve(places.size());
-  for (const auto& place : places) ordered.push_back(std::move(r.axes[place.second]));
-  r.axes = std::move(ordered);
+  r.axes = mapped(places, [&](const auto& place) { return std::move(r.axes[place.second]); });
 }
 
 /// Once an object's fields are read, `complete` fills in what follows from them and checks them.

@@ -1,6 +1,7 @@
 #include "io/fields.hpp"
 #include "io/json.hpp"
 #include "io/json_out.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/names.hpp"
 #include "model/rates.hpp"
@@ -44,10 +45,7 @@ class encoder {
 
   template <class T>
   json_out operator()(const std::vector<T>& list) const {
-    json_out::array_t array;
-    array.reserve(list.size());
-    for (const auto& element : list) array.push_back((*this)(element));
-    return array;
+    return mapped(list, *this);
   }
 
   template <class T>

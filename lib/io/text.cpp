@@ -2,8 +2,6 @@
 
 #include "model/format.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
 #include <numeric>

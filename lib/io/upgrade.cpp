@@ -1,5 +1,6 @@
 #include "contest/ranking.hpp"
 #include "io/json_reader.hpp"
+#include "model/containers.hpp"
 #include "model/identity.hpp"
 
 #include <algorithm>
@@ -12,13 +13,13 @@ namespace bench::detail {
 namespace {
 
 std::vector<std::string> best_axes_in(const std::vector<std::string>& command) {
-  constexpr std::string_view joined = "--best=";
+  constexpr std::string_view prefix = "--best=";
   std::vector<std::string> axes;
   std::string_view previous;
   for (const std::string& word : command) {
     std::istringstream list;
     if (previous == "--best") list.str(word);
-    if (word.rfind(joined, 0) == 0) list.str(word.substr(joined.size()));
+    if (word.rfind(prefix, 0) == 0) list.str(word.substr(prefix.size()));
     for (std::string name; std::getline(list >> std::ws, name, ',');) {
       axes.push_back(name.substr(0, name.find_last_not_of(' ') + 1));
     }
@@ -95,7 +96,7 @@ void upgrade_result(result& r) {
 void upgrade_from_1_1(document& doc) {
   run_info& run = doc.run;
   run.tuning_axes = best_axes_in(run.command);
-  if (std::count(run.command.begin(), run.command.end(), "--race") != 0) name_swept_axes(doc);
+  if (contains(run.command, "--race")) name_swept_axes(doc);
   for (result& r : doc.results) upgrade_result(r);
   follow_means_in_speedups(doc.results);
   // Release 1.0.0 saved a case's variants one by one, so it may have stopped between two of them.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 
@@ -14,5 +15,10 @@ std::string format_erased(fmt::string_view pattern, fmt::format_args arguments);
 inline constexpr auto format = [](fmt::string_view pattern, const auto&... arguments) {
   return format_erased(pattern, fmt::make_format_args(arguments...));
 };
+
+template <class Range>
+std::string joined(const Range& items, fmt::string_view separator = ", ") {
+  return format("{}", fmt::join(items, separator));
+}
 
 }  // namespace bench::detail

@@ -1,12 +1,12 @@
 #include "model/identity.hpp"
 
+#include "model/containers.hpp"
+
 namespace bench::detail {
 
 std::vector<axis_value> case_axes(const result& r) {
-  std::vector<axis_value> axes;
-  for (const axis_value& axis : r.axes) {
-    if (axis.name != variant_axis) axes.push_back(axis);
-  }
+  std::vector<axis_value> axes = r.axes;
+  remove_where(axes, [](const axis_value& axis) { return axis.name == variant_axis; });
   return axes;
 }
 

@@ -1,7 +1,6 @@
+#include "model/containers.hpp"
 #include "model/document.hpp"
 #include "model/format.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>
@@ -19,12 +18,11 @@ bool is_listed(const std::string& value, const std::string& list) {
 
 std::string side_by_side(std::set<std::string> labels) {
   labels.erase("");
-  std::vector<std::string> distinct;
-  std::copy_if(labels.begin(), labels.end(), std::back_inserter(distinct), [&](const auto& one) {
-    return std::none_of(labels.begin(), labels.end(),
-                        [&](const auto& other) { return is_listed(one, other); });
-  });
-  return format("{}", fmt::join(distinct, ", "));
+  std::vector<std::string> distinct{labels.begin(), labels.end()};
+  for (const std::string& list : labels) {
+    remove_where(distinct, [&](const std::string& one) { return is_listed(one, list); });
+  }
+  return joined(distinct);
 }
 
 software_versions side_by_side(const software_versions& a, const software_versions& b) {

@@ -1,11 +1,10 @@
 #include "plan/plan.hpp"
 
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/names.hpp"
 #include "model/settings_table.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -51,9 +50,7 @@ struct spelling {
 /// Everything but the case and the device that decides what a result means. A setting added since
 /// 1.0 counts only where it is used, so that files of that release can be resumed and merged.
 std::string method_of(const plan_entry& e) {
-  std::vector<std::string> backends;
-  backends.reserve(e.backends.size());
-  for (const backend* b : e.backends) backends.push_back(b->name());
+  auto backends = mapped(e.backends, &backend::name);
   std::sort(backends.begin(), backends.end());
   std::string method = spelling::of(backends);
   std::size_t row = 0;
@@ -86,13 +83,10 @@ void add_needs(machine_needs& needs, const plan_entry& e) {
 }  // namespace
 
 plan_entry entry_for(const definition& benchmark) {
-  plan_entry e;
-  e.benchmark = &benchmark;
-  e.settings = benchmark.settings;
-  for (const auto& axis : benchmark.axes) {
-    e.axes.push_back({axis.values.size(), [&axis](std::size_t i) { return axis.values[i]; }});
-  }
-  return e;
+  const auto own_values = [](const axis_definition& axis) {
+    return value_sequence{axis.values.size(), [&axis](std::size_t i) { return axis.values[i]; }};
+  };
+  return {&benchmark, mapped(benchmark.axes, own_values), benchmark.settings};
 }
 
 plan::plan(std::vector<plan_entry> entries, const filter& keep, shard_info shard)

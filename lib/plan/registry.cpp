@@ -1,6 +1,7 @@
 #include "plan/registry.hpp"
 
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 
 #include <algorithm>
@@ -61,10 +62,7 @@ std::optional<std::size_t> definition::find_axis(std::string_view axis) const {
 }
 
 std::vector<std::string> definition::axis_names() const {
-  std::vector<std::string> names;
-  names.reserve(axes.size());
-  for (const auto& axis : axes) names.push_back(axis.name);
-  return names;
+  return mapped(axes, &axis_definition::name);
 }
 
 std::vector<std::vector<std::size_t>> definition::dimensions() const {

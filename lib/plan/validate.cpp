@@ -1,11 +1,10 @@
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/peaks.hpp"
 #include "model/settings_table.hpp"
 #include "plan/registry.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -33,7 +32,7 @@ std::optional<double> amount_of(const std::optional<T>& member) {
 void check_peaks(const settings& config, mistakes& found) {
   const std::vector<std::string> names = peak_names();
   for (const auto& [name, rate] : config.peaks) {
-    if (std::find(names.begin(), names.end(), name) == names.end()) {
+    if (!contains(names, name)) {
       found.push_back(unknown_name("peak", name, names));
     } else if (!std::isfinite(rate) || rate <= 0) {
       found.push_back(format("the peak '{}' must be a positive number, not {}", name, rate));
@@ -83,10 +82,8 @@ void check_dimension(const definition& d, const std::vector<std::size_t>& axes, 
   }
   std::unordered_set<std::string> rows;
   for (std::size_t row = 0; row < first.values.size(); ++row) {
-    std::vector<axis_value> values;
-    values.reserve(axes.size());
-    for (const std::size_t i : axes) values.push_back({d.axes[i].name, d.axes[i].values[row]});
-    const auto [text, fresh] = rows.insert(case_name({}, values));
+    const auto in_row = [&](auto i) { return axis_value{d.axes[i].name, d.axes[i].values[row]}; };
+    const auto [text, fresh] = rows.insert(case_name({}, mapped(axes, in_row)));
     if (fresh) continue;
     found.push_back(format("{} is listed twice", text->substr(1)));
     return;
@@ -114,7 +111,7 @@ mistakes mistakes_of(const definition& d) {
 }
 
 void throw_if_any(const mistakes& found) {
-  if (!found.empty()) throw usage_error{format("{}", fmt::join(found, "\n"))};
+  if (!found.empty()) throw usage_error{joined(found, "\n")};
 }
 
 }  // namespace

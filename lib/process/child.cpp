@@ -1,6 +1,7 @@
 #include "process/child.hpp"
 
 #include "io/descriptor.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
 
@@ -39,7 +40,6 @@ void kill_process_tree(pid_t root) {
   // Each is stopped when it is found, so that it can neither fork nor leave orphans.
   std::vector<pid_t> tree{root};
   ::kill(root, SIGSTOP);
-  const auto in_tree = [&](pid_t id) { return std::count(tree.begin(), tree.end(), id) != 0; };
   for (std::size_t known = 0; known != tree.size();) {
     known = tree.size();
     std::error_code ignored;
@@ -47,7 +47,7 @@ void kill_process_tree(pid_t root) {
          entry.increment(ignored)) {
       const auto id =
           static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
-      if (id <= 0 || in_tree(id) || !in_tree(parent_of(entry->path()))) continue;
+      if (id <= 0 || contains(tree, id) || !contains(tree, parent_of(entry->path()))) continue;
       ::kill(id, SIGSTOP);
       tree.push_back(id);
     }

@@ -1,11 +1,9 @@
+#include "model/containers.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/identity.hpp"
 #include "model/units.hpp"
 #include "render/render.hpp"
 #include "render/sections.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -59,9 +57,9 @@ section winners_section(const std::vector<contest>& contests, std::size_t top,
     for (const placing& one : c.passed_over) {
       ids_by_bar[one.measured->barred_by.value()].push_back(one.measured->id);
     }
+    const auto untuned = mapped(c.problem, &axis_value::name);
     for (const axis_value& axis : c.first->axes) {
-      const auto named = [&](const axis_value& other) { return other.name == axis.name; };
-      if (std::none_of(c.problem.begin(), c.problem.end(), named)) add_once(axes, axis.name);
+      if (!contains(untuned, axis.name)) add_once(axes, axis.name);
     }
   }
   s.title = format("Best {}", fmt::join(axes, ", "));
@@ -74,12 +72,9 @@ section winners_section(const std::vector<contest>& contests, std::size_t top,
 
 std::string render_best(const document& doc, const std::vector<std::string>& named) {
   const std::vector<contest> contests = rank_contests(doc, tuning_axes_of(doc, named));
-  std::vector<std::string> devices;
-  devices.reserve(contests.size());
-  for (const contest& c : contests) {
-    const auto& device = c.first->device;
-    devices.push_back(device && doc.devices.size() > 1 ? std::to_string(*device) : "");
-  }
+  const auto devices = mapped(contests, [&](const contest& c) {
+    return c.first->device && doc.devices.size() > 1 ? std::to_string(*c.first->device) : "";
+  });
   section s = winners_section(contests, 1, devices, named);
   if (contests.empty()) s.notes.push_back({"No result has such an axis."});
   return terminal_text({s});

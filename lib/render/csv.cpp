@@ -1,12 +1,10 @@
 #include "io/text.hpp"
-#include "model/grouping.hpp"
+#include "model/containers.hpp"
+#include "model/format.hpp"
 #include "model/names.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
 #include "render/render.hpp"
-
-#include <fmt/ranges.h>
-#include "model/format.hpp"
 
 #include <cmath>
 #include <type_traits>
@@ -47,9 +45,6 @@ std::string field(const Owner& owner, Member member) {
 record fixed_fields(const result& r, const std::vector<device_info>& devices) {
   const timing* time = time_of(r);
   const rates rate = rates_of(r, devices);
-  std::vector<std::string_view> codes;
-  codes.reserve(r.warnings.size());
-  for (const warning& w : r.warnings) codes.emplace_back(w.code);
   return {
       {"id", field(r.id)},
       {"benchmark", field(r.benchmark)},
@@ -88,7 +83,7 @@ record fixed_fields(const result& r, const std::vector<device_info>& devices) {
       {"sm_clock_mhz", field(r.conditions.sm_clock_mhz)},
       {"energy_j", field(r.conditions.energy_j)},
       {"wall_s", field(r.wall_s)},
-      {"warnings", field(format("{}", fmt::join(codes, " ")))},
+      {"warnings", field(joined(mapped(r.warnings, &warning::code), " "))},
       {"message", field(r.message)},
   };
 }
@@ -114,8 +109,7 @@ record optional_fields(const result& r) {
                                  {"limit_time_ns", field(r.limit->time_ns)},
                                  {"limit_share", field(r.limit->share)}});
   }
-  std::string codes;
-  for (const finding& f : r.findings) codes += (codes.empty() ? "" : " ") + f.code;
+  const std::string codes = joined(mapped(r.findings, &finding::code), " ");
   if (!codes.empty()) fields.emplace_back("findings", field(codes));
   return fields;
 }

@@ -1,8 +1,8 @@
 #include "render/nvbench_json.hpp"
 
 #include "io/json_out.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/names.hpp"
 #include "model/rates.hpp"
 
@@ -165,10 +165,9 @@ void add_result(summary_list& list, const result& r, const std::vector<device_in
 json_out state_json(const state_results& results, const std::map<std::string, axis_notes>& axes,
                     const document& doc, nvbench_sample_files* samples) {
   const result& first = *results.front();
-  auto values = json_out::array();
-  for (const auto& axis : first.axes) {
-    values.push_back(typed_json(axis.name, axes.at(axis.name).kind, axis.value));
-  }
+  const auto values = mapped(first.axes, [&](const axis_value& axis) {
+    return typed_json(axis.name, axes.at(axis.name).kind, axis.value);
+  });
   summary_list list;
   for (const result* r : results) {
     if (time_of(*r) == nullptr) continue;
@@ -240,8 +239,7 @@ std::string render_nvbench_results(const document& doc, const nvbench_notes& not
   root["meta"]["argv"] = doc.run.command;
   root["meta"]["version"]["json"] = {{"major", 1}, {"minor", 0}, {"patch", 0}, {"string", "1.0.0"}};
   root["meta"]["version"]["nvbench"] = json_out::object();
-  auto& devices = root["devices"] = json_out::array();
-  for (const device_info& d : doc.devices) devices.push_back(device_json(d));
+  root["devices"] = mapped(doc.devices, device_json);
   auto& list = root["benchmarks"] = json_out::array();
   for (const auto& [name, states] : benchmarks) {
     json_out benchmark{{"name", name}, {"index", list.size()}};

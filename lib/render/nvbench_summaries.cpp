@@ -1,3 +1,4 @@
+#include "model/containers.hpp"
 #include "model/rates.hpp"
 #include "render/nvbench_json.hpp"
 
@@ -31,8 +32,7 @@ std::vector<compat::figure> nvbench_summaries(const result& r, const nvbench_mea
   add(clock + "stdev/relative", "Noise", "percentage", time.stddev.value_or(0) / time.estimate);
 
   auto sorted = r.samples_ns;
-  sorted.erase(std::remove_if(sorted.begin(), sorted.end(), [](double x) { return std::isnan(x); }),
-               sorted.end());
+  remove_where(sorted, [](double x) { return std::isnan(x); });
   std::sort(sorted.begin(), sorted.end());
   if (!sorted.empty()) {
     const double q1 = sorted[sorted.size() / 4];

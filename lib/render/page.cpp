@@ -86,11 +86,9 @@ std::string markdown_page(const page& sections) { return print(sections, markdow
 
 std::string name_some(const std::vector<std::string>& names) {
   constexpr std::size_t most = 4;
-  const std::size_t shown = names.size() <= most ? names.size() : most - 1;
-  std::string text;
-  for (std::size_t i = 0; i < shown; ++i) text += (i == 0 ? "" : ", ") + names[i];
-  if (shown < names.size()) text += format(" and {} more", names.size() - shown);
-  return text;
+  if (names.size() <= most) return joined(names);
+  const auto rest = names.begin() + most - 1;
+  return format("{} and {} more", fmt::join(names.begin(), rest, ", "), names.end() - rest);
 }
 
 }  // namespace bench::detail

@@ -2,15 +2,13 @@
 
 #include "contest/claim.hpp"
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/counters.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/names.hpp"
 #include "model/peaks.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -210,9 +208,7 @@ std::vector<note> limit_notes(const document& doc) {
           .push_back(r.id);
     }
   }
-  std::vector<note> notes;
-  for (const auto& [text, ids] : ids_by_text) notes.push_back({text, {name_some(ids)}});
-  return notes;
+  return mapped(ids_by_text, [](const auto& n) { return note{n.first, {name_some(n.second)}}; });
 }
 
 }  // namespace bench::detail

@@ -1,7 +1,7 @@
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/document.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/identity.hpp"
 #include "model/names.hpp"
 #include "model/peaks.hpp"
@@ -10,8 +10,6 @@
 #include "render/page.hpp"
 #include "render/render.hpp"
 #include "render/sections.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <string>
@@ -146,20 +144,16 @@ std::string limit_cell(const result& r) {
 }
 
 std::string metrics_cell(const result& r) {
-  std::vector<std::string> parts;
-  parts.reserve(r.metrics.size());
-  for (const metric& m : r.metrics) parts.push_back(m.name + '=' + format_amount(m.value, m.unit));
-  return format("{}", fmt::join(parts, ", "));
+  const auto part = [](const metric& m) { return m.name + '=' + format_amount(m.value, m.unit); };
+  return joined(mapped(r.metrics, part));
 }
 
 std::string notes_cell(const result& r) {
   std::vector<std::string_view> parts;
   if (r.isolated) parts.emplace_back("call by call");
   if (r.regime == regime::sustained) parts.emplace_back("sustained");
-  for (const warning& w : r.warnings) {
-    if (std::find(parts.begin(), parts.end(), w.code) == parts.end()) parts.emplace_back(w.code);
-  }
-  return format("{}", fmt::join(parts, ", "));
+  for (const warning& w : r.warnings) add_once(parts, std::string_view{w.code});
+  return joined(parts);
 }
 
 std::vector<std::string> result_row(const result& r, const std::string& outcome,

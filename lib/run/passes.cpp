@@ -114,10 +114,7 @@ void add_pass(result& total, const result& pass) {
   if (pass.barred_by) total.barred_by = pass.barred_by;
   if (pass.stop == stop_reason::timeout) total.stop = pass.stop;
   for (const warning& w : pass.warnings) {
-    const auto same = [&](const warning& other) { return other.code == w.code; };
-    if (std::none_of(total.warnings.begin(), total.warnings.end(), same)) {
-      total.warnings.push_back(w);
-    }
+    if (!has_warning(total, w.code)) total.warnings.push_back(w);
   }
 }
 

@@ -3,8 +3,6 @@
 #include "model/format.hpp"
 #include "run/runner.hpp"
 
-#include <fmt/ranges.h>
-
 #include <iterator>
 #include <sstream>
 

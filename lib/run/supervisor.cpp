@@ -1,11 +1,10 @@
 #include "run/supervisor.hpp"
 
 #include "io/json.hpp"
+#include "model/containers.hpp"
 #include "model/document.hpp"
 #include "model/format.hpp"
 #include "run/runner.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -55,8 +54,8 @@ void supervisor::start() {
     if (used.erase(device.id) != 0) ledger_.add_device(device);
   }
   if (used.empty()) return;
-  std::vector<std::string> names;
-  for (const auto& d : devices_) names.push_back(format("{} ({})", d.id, d.name));
+  const auto names =
+      mapped(devices_, [](const auto& d) { return format("{} ({})", d.id, d.name); });
   throw usage_error{format("--devices: there is no device {}; this machine has {}", *used.begin(),
                            fmt::join(names, ", "))};
 }
@@ -143,10 +142,7 @@ std::vector<std::optional<int>> supervisor::devices_of(const plan_entry& e) cons
   if (e.benchmark->cpu) return {std::nullopt};
   if (!e.devices.all) return {e.devices.ids.begin(), e.devices.ids.end()};
   if (devices_.empty()) return {0};  // to hold the failure
-  std::vector<std::optional<int>> ids;
-  ids.reserve(devices_.size());
-  for (const auto& device : devices_) ids.emplace_back(device.id);
-  return ids;
+  return mapped(devices_, [](const device_info& d) { return std::optional{d.id}; });
 }
 
 void supervisor::measure() {

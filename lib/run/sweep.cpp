@@ -2,6 +2,7 @@
 
 #include "contest/finals.hpp"
 #include "contest/ranking.hpp"
+#include "model/containers.hpp"
 #include "model/identity.hpp"
 
 #include <algorithm>
@@ -23,7 +24,7 @@ struct rerun {
 sweep::sweep(const plan& selected, const std::vector<std::string>& tuning, ledger& results)
     : plan_{selected},
       tuning_{tuning},
-      variants_compete_{std::find(tuning.begin(), tuning.end(), variant_axis) != tuning.end()},
+      variants_compete_{contains(tuning, variant_axis)},
       ledger_{results} {
   for (std::size_t i = 0; i < plan_.size(); ++i) {
     if (const auto key = group_key(i)) groups_[*key].last_case = i;

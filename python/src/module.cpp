@@ -1,4 +1,5 @@
 #include "callback.hpp"
+#include "model/containers.hpp"
 #include "model/identity.hpp"
 #include "plan/registry.hpp"
 #include "platform/machine.hpp"
@@ -72,17 +73,13 @@ void add_benchmark(nb::callable function, const nb::callable& describe, const st
 }
 
 names to_words(const std::vector<nb::bytes>& encoded) {
-  names words;
-  words.reserve(encoded.size());
-  for (const nb::bytes& word : encoded) words.emplace_back(word.c_str(), word.size());
-  return words;
+  return detail::mapped(encoded, [](const auto& w) { return std::string{w.c_str(), w.size()}; });
 }
 
 int run_program(const std::vector<nb::bytes>& command, const std::vector<nb::bytes>& worker,
                 const nb::callable& flush) {
   const names words = to_words(command);
-  std::vector<const char*> arguments;
-  for (const std::string& word : words) arguments.push_back(word.c_str());
+  const auto arguments = detail::mapped(words, [](const auto& word) { return word.c_str(); });
 
   const names interpreter = to_words(worker);
   this_runner().worker_command = {interpreter.at(0), interpreter,

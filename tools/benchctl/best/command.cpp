@@ -3,8 +3,8 @@
 #include "benchctl/input/input.hpp"
 #include "io/json_out.hpp"
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/names.hpp"
 #include "render/sections.hpp"
 
@@ -41,20 +41,16 @@ struct winners {
 };
 
 std::string winners_table(const winners& w) {
-  std::vector<std::string> devices;
-  devices.reserve(w.contests.size());
-  for (const contest& c : w.contests) devices.push_back(w.pool->device_name(c));
+  const auto devices = mapped(w.contests, [&](const auto& c) { return w.pool->device_name(c); });
   return terminal_text({winners_section(w.contests, w.top, devices)});
 }
 
 json_out placing_json(const placing& one) {
   const result& r = *one.measured;
-  auto codes = json_out::array();
-  for (const warning& w : r.warnings) codes.push_back(w.code);
   return {{"choice", axes_json(one.choice)},
           {"time_ns", interval_json(*r.time_ns)},
           {"rough", is_beaten(r)},
-          {"warnings", codes}};
+          {"warnings", mapped(r.warnings, &warning::code)}};
 }
 
 std::string winners_json(const winners& w, bool complete) {
@@ -148,16 +144,15 @@ int best_command::run() const {
 
   result_pool pool{axes};
   std::vector<named_document> files;
-  std::vector<std::string> names;
   const auto others = each_input(inputs, [&](named_document file) {
     if (!files.empty() && file.source != files.front().source) {
       throw usage_error{format("cannot rank {} with {}: nvbench's method differs from libbench's",
-                               file.name, names.front())};
+                               file.name, files.front().name)};
     }
-    names.push_back(file.name);
     files.push_back({file.name, {file.content.run}, file.source});
     pool.add(std::move(file.content));
   });
+  const auto names = mapped(files, &named_document::name);
   for (const auto& output : {csv, json}) {
     if (!output.empty()) check_output(output, names);
   }

@@ -2,13 +2,11 @@
 
 #include "benchctl/verdict/comparison.hpp"
 #include "benchctl/verdict/winning_time.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/identity.hpp"
 
 #include <bench/error.hpp>
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -98,8 +96,7 @@ std::vector<std::string> result_pool::failed_cases() const {
   for (const result& r : all_.results) {
     const auto axes = tuning_.find(r.benchmark);
     if (r.status != status::failed || axes == tuning_.end()) continue;
-    const bool has_variants =
-        std::count(axes->second.begin(), axes->second.end(), variant_axis) > 0;
+    const bool has_variants = contains(axes->second, variant_axis);
     if (has_variants && contest_entry_of(r, axes->second).choice.empty()) ids.push_back(r.id);
   }
   return ids;

@@ -2,14 +2,13 @@
 
 #include "io/json_out.hpp"
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/names.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
 #include "render/page.hpp"
 #include "render/sections.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -74,7 +73,7 @@ std::string notes_cell(const comparison_view& view, const compared_pair& pair) {
     notes.push_back(count_of(pair.disturbed, view.effort ? "disturbed round" : "disturbed run") +
                     " left out");
   }
-  return format("{}", fmt::join(notes, "; "));
+  return joined(notes, "; ");
 }
 
 std::vector<std::string> row_of(const comparison_view& view, const compared_pair& pair) {
@@ -236,7 +235,7 @@ std::string comparison_json(const comparison_view& view) {
                 {"inconclusive", view.outcome.inconclusive},
                 {"counts", json_out::object()},
                 {"warnings", json_out::array()},
-                {"pairs", json_out::array()}};
+                {"pairs", mapped(view.outcome.pairs, pair_json)}};
   if (const auto& effort = view.effort) {
     root["ab"] = {{"rounds", effort->rounds},
                   {"wall_s", rounded_number(effort->wall_s)},
@@ -250,7 +249,6 @@ std::string comparison_json(const comparison_view& view) {
   for (const warning& w : view.outcome.warnings) {
     root["warnings"].push_back({{"code", w.code}, {"message", w.message}});
   }
-  for (const compared_pair& pair : view.outcome.pairs) root["pairs"].push_back(pair_json(pair));
   return file_text(root);
 }
 

@@ -5,8 +5,8 @@
 #include "benchctl/verdict/winning_time.hpp"
 #include "io/json_out.hpp"
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/rates.hpp"
 #include "render/page.hpp"
 #include "render/render.hpp"
@@ -154,10 +154,7 @@ std::string render_bencher(const document& doc) {
 }
 
 std::vector<std::string> export_command::formats() {
-  std::vector<std::string> names;
-  names.reserve(exporters.size());
-  for (const exporter& e : exporters) names.emplace_back(e.format);
-  return names;
+  return mapped(exporters, [](const exporter& e) { return std::string{e.format}; });
 }
 
 int export_command::run() const {

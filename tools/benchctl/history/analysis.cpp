@@ -1,5 +1,6 @@
 #include "benchctl/history/analysis.hpp"
 
+#include "model/containers.hpp"
 #include "model/format.hpp"
 
 #include <algorithm>
@@ -84,10 +85,8 @@ bool still_measured(const timed_points& points, std::size_t run_count) {
 /// Adds what is found in the times of one harness. `current` ones can be slower now.
 void add_trend(track_analysis& analysis, const timed_points& points, bool current,
                const timeline& history, double threshold_percent) {
-  std::vector<series_point> series;
-  series.reserve(points.size());
-  for (const observation* o : points) series.push_back({o->run, o->time->estimate});
-  const trend found = find_changes(series, threshold_percent);
+  const auto point_of = [](const auto* o) { return series_point{o->run, o->time->estimate}; };
+  const trend found = find_changes(mapped(points, point_of), threshold_percent);
 
   trend& all = analysis.trend;
   if (current && found.slower_since) all.slower_since = all.changes.size() + *found.slower_since;
@@ -125,20 +124,14 @@ track_analysis analyze_track(const track& t, const timeline& history, double thr
 }  // namespace
 
 std::vector<track_analysis> analyze(const timeline& history, double threshold_percent) {
-  std::vector<track_analysis> list;
-  list.reserve(history.tracks.size());
-  for (const track& t : history.tracks) {
-    list.push_back(analyze_track(t, history, threshold_percent));
-  }
-  return list;
+  return mapped(history.tracks,
+                [&](const track& t) { return analyze_track(t, history, threshold_percent); });
 }
 
 std::string describe(const std::vector<coincidence>& coincidences) {
-  std::string text;
-  for (const coincidence& c : coincidences) {
-    text += format("{}new {} ({} to {})", text.empty() ? "" : ", ", c.what, c.before, c.after);
-  }
-  return text;
+  return joined(mapped(coincidences, [](const coincidence& c) {
+    return format("new {} ({} to {})", c.what, c.before, c.after);
+  }));
 }
 
 }  // namespace bench::detail

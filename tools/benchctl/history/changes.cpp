@@ -1,6 +1,7 @@
 #include "benchctl/history/changes.hpp"
 
 #include "benchctl/history/fitting.hpp"
+#include "model/containers.hpp"
 
 #include <cmath>
 
@@ -72,9 +73,7 @@ std::vector<movement> movements_of(const std::vector<segment>& segments,
 trend find_changes(const std::vector<series_point>& series, double threshold_percent) {
   if (series.size() < least_runs_judged) return {};
   const double origin = std::log(series.front().ns);  // small values keep the sums accurate
-  std::vector<double> logs;
-  logs.reserve(series.size());
-  for (const series_point& p : series) logs.push_back(std::log(p.ns) - origin);
+  const auto logs = mapped(series, [&](const series_point& p) { return std::log(p.ns) - origin; });
 
   const screened_series screened = screen_outliers(logs);
   std::vector<weighted_point> points;

@@ -2,6 +2,7 @@
 #include "benchctl/history/analysis.hpp"
 #include "io/json_out.hpp"
 #include "io/text.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/rates.hpp"
 #include "model/units.hpp"
@@ -161,10 +162,9 @@ json_out change_json(const located_change& c, const timeline& history) {
   entry["after_ns"] = rounded_number(c.after_ns);
   entry["file"] = history.runs[c.run].name;
   entry["tags"] = history.runs[c.run].content.run.tags;
-  json_out& others = entry["coincides_with"] = json_out::array();
-  for (const coincidence& other : *c.coincidences) {
-    others.push_back({{"what", other.what}, {"before", other.before}, {"after", other.after}});
-  }
+  entry["coincides_with"] = mapped(*c.coincidences, [](const coincidence& other) {
+    return json_out{{"what", other.what}, {"before", other.before}, {"after", other.after}};
+  });
   return entry;
 }
 
@@ -176,8 +176,7 @@ std::string history_json(const overview& all) {
     entry["ratio"] = rounded_number(a->slower_by());
     entry["run"] = a->slowdown().run;
   }
-  for (const located_change& c : all.changes)
-    root["changes"].push_back(change_json(c, *all.history));
+  root["changes"] = mapped(all.changes, [&](auto& c) { return change_json(c, *all.history); });
   for (const named_document& file : all.history->runs) {
     const run_info& run = file.content.run;
     root["runs"].push_back({{"file", file.name}, {"started", run.started}, {"tags", run.tags}});

@@ -1,4 +1,5 @@
 #include "benchctl/input/input.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "render/nvbench_json.hpp"
@@ -206,9 +207,8 @@ std::optional<document> read_nvbench(const json_node& root) {
   }
   document doc;
   doc.run.complete = true;  // it writes nothing before the end
-  for (const json_node& word : list_at(meta, "argv")) doc.run.command.push_back(word.text());
-  for (const json_node& device : list_at(root, "devices"))
-    doc.devices.push_back(read_device(device));
+  doc.run.command = mapped(list_at(meta, "argv"), &json_node::text);
+  doc.devices = mapped(list_at(root, "devices"), read_device);
   for (const json_node& benchmark : list_at(root, "benchmarks")) {
     for (const json_node& state : list_at(benchmark, "states")) {
       read_state(state, benchmark.at("name").text(), doc.results);

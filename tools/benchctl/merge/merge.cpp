@@ -2,13 +2,11 @@
 
 #include "benchctl/commands.hpp"
 #include "io/json.hpp"
+#include "model/containers.hpp"
 #include "model/document.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 
 #include <bench/error.hpp>
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -41,7 +39,7 @@ std::string missing_shards(const merged_shards& held) {
   };
   for (const std::size_t index : held.indices) reach(index);
   reach(held.count);
-  return format("{}", fmt::join(gaps, ", "));
+  return joined(gaps);
 }
 
 /// Nothing if no file holds a shard.
@@ -99,10 +97,7 @@ std::vector<device_info> merge_devices(const file_list& files) {
       if (kept.pci_bus_id != d.pci_bus_id) kept.pci_bus_id.reset();
     }
   }
-  std::vector<device_info> devices;
-  devices.reserve(by_ordinal.size());
-  for (const auto& entry : by_ordinal) devices.push_back(entry.second.first);
-  return devices;
+  return mapped(by_ordinal, [](const auto& entry) { return entry.second.first; });
 }
 
 run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) {
@@ -126,7 +121,7 @@ run_info merge_runs(const file_list& files, std::vector<std::string>& warnings) 
                   gather("the CUDA driver", [](run r) { return r.versions.cuda_driver; }),
                   gather("the CUDA runtime", [](run r) { return r.versions.cuda_runtime; })};
 
-  gather("--best", [](run r) { return format("{}", fmt::join(r.tuning_axes, ",")); });
+  gather("--best", [](run r) { return joined(r.tuning_axes, ","); });
 
   run first = files.front().content.run;
   all.command = first.command;
@@ -190,9 +185,7 @@ merged_document merge(std::vector<named_document> files) {
 
 int merge_command::run() const {
   check_output(output, {});  // the output holds all of an input that it replaces
-  file_list files(inputs.size());
-  std::transform(inputs.begin(), inputs.end(), files.begin(), load_input);
-  const merged_document merged = merge(std::move(files));
+  const merged_document merged = merge(mapped(inputs, load_input));
   write_output(output, render_json(merged.content));
   for (const auto& message : merged.warnings) print_error("warning: " + message);
   for (const auto& gap : merged.gaps) print_error("the merged file is incomplete: " + gap);

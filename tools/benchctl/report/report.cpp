@@ -5,11 +5,10 @@
 #include "benchctl/verdict/winning_time.hpp"
 #include "io/json.hpp"
 #include "io/json_out.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/names.hpp"
 #include "model/units.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -149,10 +148,10 @@ json_out standing_json(const track_analysis& a, const json_out& steps) {
 }
 
 std::string history_json(const track_analysis& a, const neighbour_steps& neighbours) {
-  std::vector<std::string> fit;
-  for (const series_point& p : a.trend.fit) {
-    fit.push_back(format("[{},{}]", p.run, round_figure(p.ns)));
-  }
+  const auto point_json = [](const auto& p) {
+    return format("[{},{}]", p.run, round_figure(p.ns));
+  };
+  const auto fit = mapped(a.trend.fit, point_json);
   const json_out steps = steps_json(a, neighbours);
   return format(R"({{"winning_time":{},"points":{},"fit":[{}],"steps":{},"standing":{}}})",
                 is_winning_time(a.track->newest()), points_json(a), fmt::join(fit, ","),
@@ -171,9 +170,7 @@ std::string run_json(const timeline& history, std::size_t run,
                      const std::vector<const track_analysis*>& ending,
                      const neighbour_steps& neighbours) {
   const named_document& file = history.runs[run];
-  std::vector<std::string> histories;
-  histories.reserve(ending.size());
-  for (const track_analysis* a : ending) histories.push_back(history_json(*a, neighbours));
+  const auto histories = mapped(ending, [&](auto* a) { return history_json(*a, neighbours); });
   auto differences = json_out::array();
   for (const warning& w : neighbours.differences[run]) {
     // The page tells of these by itself, for a single run too.

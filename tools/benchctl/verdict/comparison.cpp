@@ -1,5 +1,6 @@
 #include "benchctl/verdict/comparison.hpp"
 
+#include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/rates.hpp"
@@ -30,10 +31,9 @@ void pair_variants_with_ended_cases(std::vector<compared_pair>& pairs, const doc
     const auto found = ended.find(match_key(whole, before));
     if (found != ended.end()) paired.insert(pair.after = found->second);
   }
-  const auto replaced = [&](const compared_pair& pair) {
+  remove_where(pairs, [&](const compared_pair& pair) {
     return pair.before == nullptr && paired.count(pair.after) != 0;
-  };
-  pairs.erase(std::remove_if(pairs.begin(), pairs.end(), replaced), pairs.end());
+  });
 }
 
 /// Whether a result has a time, or had one until `choose_time` found no busy time to put there.
@@ -55,9 +55,7 @@ bool busy_time_is_missing(const result* before, const result* after) {
 
 // Several cards of one model share a key, so results on the same ordinal are paired first.
 std::vector<compared_pair> pair_up(const document& before, const document& after) {
-  std::vector<compared_pair> pairs;
-  pairs.reserve(after.results.size());
-  for (const result& r : after.results) pairs.push_back({nullptr, &r});
+  auto pairs = mapped(after.results, [](const result& r) { return compared_pair{nullptr, &r}; });
 
   std::vector<bool> taken(before.results.size());
   for (const bool same_ordinal : {true, false}) {
@@ -92,17 +90,14 @@ std::string_view name_of(verdict v) {
 
 std::string match_key(const result& r, const document& doc) {
   const auto part = [](const std::string& text) { return format("{}:{}", text.size(), text); };
-  std::vector<std::string> axes;
-  axes.reserve(r.axes.size());
-  for (const auto& [name, v] : r.axes) {
+  auto axes = mapped(r.axes, [&](const axis_value& axis) {
+    const auto& [name, v] = axis;
     // Numbers go through double, as they do in the tools that re-save a file.
-    axes.push_back(part(name) + part((v.type() == value::kind::text ? v : v.floating()).text()));
-  }
+    return part(name) + part((v.type() == value::kind::text ? v : v.floating()).text());
+  });
   std::sort(axes.begin(), axes.end());
   const device_info* device = device_of(r, doc.devices);
-  std::string key = part(r.benchmark) + part(r.backend) + part(device ? device->name : "");
-  for (const auto& axis : axes) key += axis;
-  return key;
+  return part(r.benchmark) + part(r.backend) + part(device ? device->name : "") + joined(axes, "");
 }
 
 void summarize(comparison& c, const compare_options& options) {

@@ -1,11 +1,9 @@
 #include "benchctl/verdict/comparison.hpp"
+#include "model/containers.hpp"
 #include "model/format.hpp"
-#include "model/grouping.hpp"
 #include "model/names.hpp"
 #include "model/rates.hpp"
 #include "render/page.hpp"
-
-#include <fmt/ranges.h>
 
 #include <cmath>
 #include <set>
@@ -40,12 +38,10 @@ class difference_list {
   }
 
   [[nodiscard]] std::vector<warning> warnings() const {
-    std::vector<warning> list;
-    for (const auto& [message, found] : found_) {
-      list.push_back(
-          {found.code, message + (found.ids.empty() ? "" : ": " + name_some(found.ids))});
-    }
-    return list;
+    return mapped(found_, [](const auto& one) {
+      const auto& [message, found] = one;
+      return warning{found.code, message + (found.ids.empty() ? "" : ": " + name_some(found.ids))};
+    });
   }
 
  private:
@@ -67,7 +63,7 @@ std::string models_of(const document& doc) {
   for (const result& r : doc.results) {
     if (const device_info* device = device_of(r, doc.devices)) models.insert(device->name);
   }
-  return models.empty() ? "none" : format("{}", fmt::join(models, ", "));
+  return models.empty() ? "none" : joined(models);
 }
 
 bool begins_with_1_0(const std::string& releases) { return releases.rfind("1.0.", 0) == 0; }
@@ -144,7 +140,7 @@ void contrast_results(difference_list& list, const result& a, const result& b) {
       differ(a.work.bytes_written, b.work.bytes_written)) {
     list.add("work", "the work declared for one call changed");
   }
-  if (a.operation_count && b.operation_count && *a.operation_count != *b.operation_count) {
+  if (differ(a.operation_count, b.operation_count)) {
     list.add("work", "the number of kernels, copies and memsets in one call changed");
   }
   for (const result* r : {&a, &b}) {

@@ -1,5 +1,6 @@
 #include "benchctl/verdict/noise.hpp"
 
+#include "model/containers.hpp"
 #include "model/rates.hpp"
 #include "stats/estimate.hpp"
 
@@ -154,8 +155,7 @@ std::vector<double> without_disturbed(std::vector<double> values, double least_d
   central.resize(values.size() - std::max<std::size_t>(1, values.size() / 5));
   const spread rest{central};
   const double limit = std::max(least_distance, disturbed_deviations * rest.deviation);
-  const auto disturbed = [&](double v) { return std::abs(v - rest.mean) > limit; };
-  values.erase(std::remove_if(values.begin(), values.end(), disturbed), values.end());
+  remove_where(values, [&](double v) { return std::abs(v - rest.mean) > limit; });
   return values;
 }
 

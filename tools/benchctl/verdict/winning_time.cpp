@@ -1,5 +1,6 @@
 #include "benchctl/verdict/winning_time.hpp"
 
+#include "model/containers.hpp"
 #include "model/identity.hpp"
 
 #include <algorithm>
@@ -16,9 +17,9 @@ bool is_open(const axis_value& axis) {
 
 result winning_time_of(const placing& winner) {
   result r = *winner.measured;
+  const auto tuned = mapped(winner.choice, &axis_value::name);
   for (axis_value& axis : r.axes) {
-    const auto chosen = [&](const axis_value& other) { return other.name == axis.name; };
-    if (std::any_of(winner.choice.begin(), winner.choice.end(), chosen)) axis.value = whichever_won;
+    if (contains(tuned, axis.name)) axis.value = whichever_won;
   }
   r.id = result_id(r);
   r.speedup.reset();
@@ -41,10 +42,7 @@ axes_by_benchmark add_winning_times(document& before, document& after) {
   return raced;
 }
 
-void remove_winning_times(document& doc) {
-  auto& results = doc.results;
-  results.erase(std::remove_if(results.begin(), results.end(), is_winning_time), results.end());
-}
+void remove_winning_times(document& doc) { remove_where(doc.results, is_winning_time); }
 
 bool is_winning_time(const result& r) { return std::any_of(r.axes.begin(), r.axes.end(), is_open); }
 

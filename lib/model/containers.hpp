@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -9,9 +10,28 @@
 
 namespace bench::detail {
 
+template <class Range, class T>
+bool contains(const Range& items, const T& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
+
 template <class T>
 void add_once(std::vector<T>& items, const T& item) {
-  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+  if (!contains(items, item)) items.push_back(item);
+}
+
+template <class T, class Predicate>
+void remove_where(std::vector<T>& items, Predicate unwanted) {
+  items.erase(std::remove_if(items.begin(), items.end(), unwanted), items.end());
+}
+
+/// A vector of what a function gives for each item, or of one member of each.
+template <class Range, class F>
+auto mapped(const Range& items, F f) {
+  std::vector<std::decay_t<decltype(std::invoke(f, *items.begin()))>> all;
+  all.reserve(items.size());
+  for (const auto& item : items) all.push_back(std::invoke(f, item));
+  return all;
 }
 
 /// A map from text that keeps its keys in the order of their first use.
