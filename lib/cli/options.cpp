@@ -83,12 +83,9 @@ void choose_samples(options& o, text given) {
 }
 
 flush_mode parse_flush_mode(text given) {
+  if (const auto mode = value_named<flush_mode>(lower_case(given))) return *mode;
   constexpr auto modes = names_of(flush_mode{});
-  const auto* const mode = std::find(modes.begin(), modes.end(), lower_case(given));
-  if (mode == modes.end()) {
-    throw usage_error{unknown_name("mode", given, {modes.begin(), modes.end()})};
-  }
-  return static_cast<flush_mode>(mode - modes.begin());
+  throw usage_error{unknown_name("mode", given, {modes.begin(), modes.end()})};
 }
 
 /// Peaks that are given apart add up, as do those for the whole run and for one benchmark.

@@ -115,15 +115,10 @@ struct decoder {
 
   /// A later release may have more values of these, and its files must still open.
   static void read(const json_node& node, std::optional<failure_cause>& cause) {
-    read_if_known(node, cause);
+    cause = value_named<failure_cause>(node.text());
   }
   static void read(const json_node& node, std::optional<arithmetic>& kind) {
-    read_if_known(node, kind);
-  }
-  template <class Enum>
-  static void read_if_known(const json_node& node, std::optional<Enum>& target) {
-    const auto names = names_of(Enum{});
-    if (std::count(names.begin(), names.end(), node.text()) != 0) read(node, target.emplace());
+    kind = value_named<arithmetic>(node.text());
   }
 
   template <class T>
@@ -131,14 +126,12 @@ struct decoder {
     if constexpr (std::is_integral_v<T>) {
       target = node.whole<T>();
     } else if constexpr (std::is_enum_v<T>) {
-      const auto names = names_of(target);
-      const auto name = std::find(names.begin(), names.end(), node.text());
-      if (name == names.end()) {
-        node.fail(format("\"{}\" is not one of {}", node.text(), fmt::join(names, ", ")));
-      }
-      target = static_cast<T>(name - names.begin());
+      const auto named = value_named<T>(node.text());
+      if (!named)
+        node.fail(format("\"{}\" is not one of {}", node.text(), joined(names_of(target))));
+      target = *named;
     } else {
-      each_field(fields_of<T>{}, [&](const char* key, auto member, field_rule rule = {}) {
+      each_field<T>([&](const char* key, auto member, field_rule rule = {}) {
         const auto field = rule == field_rule::required ? node.at(key) : node.find(key);
         if (field) read(*field, target.*member);
       });

@@ -58,7 +58,7 @@ class encoder {
       // The object's keys are const, so growing it would copy every value so far.
       json_out::object_t object;
       object.reserve(widest_object);
-      each_field(fields_of<T>{}, [&](const char* key, auto member, field_rule rule = {}) {
+      each_field<T>([&](const char* key, auto member, field_rule rule = {}) {
         object.emplace_back(key, encoder{rule}(source.*member));
       });
       return object;

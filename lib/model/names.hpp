@@ -2,8 +2,10 @@
 
 #include <bench/result.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 namespace bench::detail {
@@ -44,6 +46,15 @@ constexpr std::array<std::string_view, 3> names_of(limited_by /*any*/) {
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {
   return names_of(value).at(static_cast<std::size_t>(value));
+}
+
+/// The reverse of `name_of`. None if no value has that name.
+template <class Enum>
+std::optional<Enum> value_named(std::string_view name) {
+  const auto names = names_of(Enum{});
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<Enum>(found - names.begin());
 }
 
 }  // namespace bench::detail

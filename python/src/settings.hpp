@@ -1,6 +1,7 @@
 #pragma once
 
 #include "callback.hpp"
+#include "model/format.hpp"
 #include "model/names.hpp"
 
 #include <bench/error.hpp>
@@ -20,12 +21,8 @@ settings to_settings(const nb::dict& keywords, const nb::callable& describe);
 /// The value of an enumeration that files spell as `name`.
 template <class Enum>
 Enum enum_named(const std::string& keyword, const std::string& name) {
-  std::string known;
-  const auto names = detail::names_of(Enum{});
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i] == name) return static_cast<Enum>(i);
-    known += (i == 0 ? "" : ", ") + std::string{names[i]};
-  }
+  if (const auto named = detail::value_named<Enum>(name)) return *named;
+  const std::string known = detail::joined(detail::names_of(Enum{}));
   throw usage_error{keyword + " is '" + name + "', and must be one of " + known};
 }
 
