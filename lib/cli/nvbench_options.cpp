@@ -37,15 +37,6 @@ void choose_criterion(options& o, text name) {
   });
 }
 
-std::vector<listed_benchmark> listed(const registry& registered) {
-  std::vector<listed_benchmark> all;
-  for (const definition& d : registered.benchmarks) {
-    listed_benchmark& b = all.emplace_back(listed_benchmark{d.name});
-    for (const axis_definition& axis : d.axes) b.axes.emplace_back(axis.name, axis.values);
-  }
-  return all;
-}
-
 }  // namespace
 
 void nvbench_options::add_rules_to(std::vector<option_rule>& rules) {
@@ -72,9 +63,7 @@ std::optional<std::string> nvbench_options::listing(const registry& registered, 
   if (list_benchmarks && list_devices) {
     throw usage_error{"--jsonlist-benches and --jsonlist-devices each print a document: give one"};
   }
-  if (list_benchmarks) {
-    return render_nvbench_benchmarks(listed(registered), this_catalogue().benchmarks);
-  }
+  if (list_benchmarks) return render_nvbench_benchmarks(registered, this_catalogue().benchmarks);
   if (!list_devices) return std::nullopt;
   const runner::session session{this_runner()};
   m.prepare({/*gpu=*/true});

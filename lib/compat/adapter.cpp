@@ -15,11 +15,6 @@
 namespace bench::detail {
 namespace {
 
-nvbench_catalogue& entries() {
-  static nvbench_catalogue only;
-  return only;
-}
-
 /// The named backend's result if it has a time, or else the first that has one.
 const result* closest_to(std::string_view backend, const std::vector<result>& results) {
   const result* closest = nullptr;
@@ -39,14 +34,17 @@ result untimed() {
 
 }  // namespace
 
-const nvbench_catalogue& this_catalogue() { return entries(); }
+nvbench_catalogue& this_catalogue() {
+  static nvbench_catalogue only;
+  return only;
+}
 
 void compat::note_benchmark(const std::string& name, std::map<std::string, axis_notes> axes) {
-  entries().benchmarks[name] = std::move(axes);
+  this_catalogue().benchmarks[name] = std::move(axes);
 }
 
 void compat::note_criterion(const std::string& name, function<stopping_rule()> make) {
-  entries().criteria[name] = std::move(make);
+  this_catalogue().criteria[name] = std::move(make);
 }
 
 std::vector<compat::figure> compat::measured_figures(const state& measured, bool cpu_only) {

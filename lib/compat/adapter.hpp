@@ -15,6 +15,6 @@ struct nvbench_catalogue {
   std::map<std::string, function<compat::stopping_rule()>> criteria;
 };
 
-const nvbench_catalogue& this_catalogue();
+nvbench_catalogue& this_catalogue();
 
 }  // namespace bench::detail

@@ -249,14 +249,12 @@ std::string render_nvbench_results(const document& doc, const nvbench_notes& not
   return file_text(root);
 }
 
-std::string render_nvbench_benchmarks(const std::vector<listed_benchmark>& benchmarks,
-                                      const nvbench_notes& notes) {
+std::string render_nvbench_benchmarks(const registry& registered, const nvbench_notes& notes) {
   auto list = json_out::array();
-  for (const listed_benchmark& b : benchmarks) {
-    auto axes = json_out::array();
-    for (const auto& [axis, values] : b.axes) {
-      axes.push_back(axis_listing(axis, describe_axis(notes, b.name, axis, values), values));
-    }
+  for (const definition& b : registered.benchmarks) {
+    const auto axes = mapped(b.axes, [&](const axis_definition& a) {
+      return axis_listing(a.name, describe_axis(notes, b.name, a.name, a.values), a.values);
+    });
     list.push_back({{"name", b.name}, {"index", list.size()}, {"axes", axes}});
   }
   return file_text({{"benchmarks", list}});

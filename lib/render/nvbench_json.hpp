@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/document.hpp"
+#include "plan/registry.hpp"
 
 #include <bench/detail/compat.hpp>
 
@@ -56,13 +57,7 @@ struct nvbench_sample_files {
 std::string render_nvbench_results(const document& doc, const nvbench_notes& notes = {},
                                    nvbench_sample_files* samples = nullptr);
 
-struct listed_benchmark {
-  std::string name;
-  std::vector<std::pair<std::string, std::vector<value>>> axes;
-};
-
-std::string render_nvbench_benchmarks(const std::vector<listed_benchmark>& benchmarks,
-                                      const nvbench_notes& notes);
+std::string render_nvbench_benchmarks(const registry& registered, const nvbench_notes& notes);
 std::string render_nvbench_devices(const std::vector<device_info>& devices);
 
 }  // namespace bench::detail

@@ -10,16 +10,6 @@
 #include <utility>
 
 namespace bench::detail {
-namespace {
-
-/// One call of a benchmark function in a round of the finals.
-struct rerun {
-  std::size_t case_index = 0;
-  std::optional<int> device;
-  std::map<std::size_t, std::vector<std::size_t>> replaced;  ///< by backend, ledger positions
-};
-
-}  // namespace
 
 sweep::sweep(const plan& selected, const std::vector<std::string>& tuning, ledger& results)
     : plan_{selected},
@@ -117,29 +107,27 @@ void sweep::decide(const group& g, const std::function<void(job_results&)>& meas
     if (finals f{std::move(entrants)}; !f.decided_already()) open.emplace_back(&c, std::move(f));
   }
 
+  // One call of the benchmark function, by case and device, replaces these positions by backend.
+  using call = std::pair<std::size_t, std::optional<int>>;
+  using replacements = std::map<std::size_t, std::vector<std::size_t>>;
   for (;;) {
-    std::map<std::pair<std::size_t, std::optional<int>>, rerun> wanted;
+    std::map<call, replacements> wanted;
     for (auto& [c, f] : open) {
       for (const std::size_t index : f.next_round()) {
         const auto& [s, positions] = c->cases.at(index);
-        rerun& job =
-            wanted.try_emplace({index, s.device}, rerun{index, s.device, {}}).first->second;
-        auto& replaced = job.replaced[s.backend];
+        auto& replaced = wanted[{index, s.device}][s.backend];
         replaced.insert(replaced.end(), positions.begin(), positions.end());
       }
     }
     if (wanted.empty()) break;
 
-    std::vector<const rerun*> round;
-    round.reserve(wanted.size());
-    for (const auto& entry : wanted) round.push_back(&entry.second);
+    std::vector<std::pair<call, replacements>> round{wanted.begin(), wanted.end()};
     std::shuffle(round.begin(), round.end(), std::mt19937{std::random_device{}()});
-    for (const rerun* job : round) {
-      std::vector<std::size_t> backends;
-      for (const auto& entry : job->replaced) backends.push_back(entry.first);
-      job_results fresh{plan_, ledger_, job->case_index, job->device, backends};
+    for (const auto& [job, replaced] : round) {
+      const auto backends = mapped(replaced, [](const auto& entry) { return entry.first; });
+      job_results fresh{plan_, ledger_, job.first, job.second, backends};
       measure(fresh);
-      for (const auto& [backend, positions] : job->replaced) {
+      for (const auto& [backend, positions] : replaced) {
         ledger_.replace(positions, fresh.of(backend));
       }
     }
