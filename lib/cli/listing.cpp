@@ -1,8 +1,10 @@
 #include "cli/selection.hpp"
+#include "compat/adapter.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/containers.hpp"
 #include "model/format.hpp"
+#include "run/runner.hpp"
 
 #include <unordered_map>
 
@@ -64,6 +66,18 @@ std::string render_json_listing(const plan& selected) {
                    fmt::join(mapped(backends, json_string), ","));
   }
   return text + "\n]}\n";
+}
+
+std::optional<std::string> nvbench_listing(const options& o, const registry& registered,
+                                           machine& m) {
+  if (o.list_benchmarks && o.list_devices) {
+    throw usage_error{"--jsonlist-benches and --jsonlist-devices each print a document: give one"};
+  }
+  if (o.list_benchmarks) return render_nvbench_benchmarks(registered, this_catalogue().benchmarks);
+  if (!o.list_devices) return std::nullopt;
+  const runner::session session{this_runner()};
+  m.prepare({/*gpu=*/true});
+  return render_nvbench_devices(m.devices());
 }
 
 }  // namespace bench::detail

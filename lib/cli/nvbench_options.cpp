@@ -1,11 +1,8 @@
-#include "cli/nvbench_options.hpp"
-
+#include "cli/options.hpp"
 #include "compat/adapter.hpp"
 #include "io/text.hpp"
 #include "model/containers.hpp"
 #include "process/console.hpp"
-#include "render/nvbench_json.hpp"
-#include "run/runner.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -39,35 +36,24 @@ void choose_criterion(options& o, text name) {
 
 }  // namespace
 
-void nvbench_options::add_rules_to(std::vector<option_rule>& rules) {
+void add_nvbench_options(std::vector<option_rule>& rules) {
   if (this_catalogue().benchmarks.empty()) return;
   rules.push_back({"--jsonbin", "FILE", "Write nvbench's JSON, and the samples beside it",
-                   [this](options&, text given) {
+                   [](options& o, text given) {
                      if (given.empty() || given.front() == '-' || names_standard_output(given) ||
                          given == "stderr") {
                        throw usage_error{"the samples go beside it, so it must be a file"};
                      }
-                     jsonbin = given;
+                     o.run.jsonbin = given;
                    }});
   rules.push_back({"--jsonlist-benches", "",
                    "List all benchmarks as nvbench's JSON, and measure nothing",
-                   [this](options&, text) { list_benchmarks = true; }});
+                   [](options& o, text) { o.list_benchmarks = true; }});
   rules.push_back({"--jsonlist-devices", "", "List all devices in the same way",
-                   [this](options&, text) { list_devices = true; }});
+                   [](options& o, text) { o.list_devices = true; }});
   rules.push_back({"--stopping-criterion", "NAME",
                    "stdrel or entropy (both stop at --precision), sample-count, or your own",
                    choose_criterion});
-}
-
-std::optional<std::string> nvbench_options::listing(const registry& registered, machine& m) const {
-  if (list_benchmarks && list_devices) {
-    throw usage_error{"--jsonlist-benches and --jsonlist-devices each print a document: give one"};
-  }
-  if (list_benchmarks) return render_nvbench_benchmarks(registered, this_catalogue().benchmarks);
-  if (!list_devices) return std::nullopt;
-  const runner::session session{this_runner()};
-  m.prepare({/*gpu=*/true});
-  return render_nvbench_devices(m.devices());
 }
 
 }  // namespace bench::detail

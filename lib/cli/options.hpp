@@ -29,6 +29,8 @@ struct options {
   std::vector<std::string> counters;
   bool profile = false;
   bool list = false;
+  bool list_benchmarks = false;  ///< as nvbench's JSON
+  bool list_devices = false;     ///< likewise
   bool version = false;
   std::optional<std::string> help;  ///< the text, if it was asked for
   run_options run;
@@ -47,6 +49,8 @@ struct option_group {
 };
 
 std::vector<option_group> built_in_options();
+/// Adds the options that nvbench's scripts pass, if the program has nvbench benchmarks.
+void add_nvbench_options(std::vector<option_rule>& rules);
 
 /// What to use instead of an option that people know from other tools, if it is one.
 std::optional<std::string_view> replacement_for(std::string_view option);

@@ -55,9 +55,9 @@ bool usable_by_scripts(const document& doc) {
          });
 }
 
-void check_destinations(const run_options& o, const std::optional<std::string>& jsonbin_path) {
+void check_destinations(const run_options& o) {
   std::set<fs::path> taken;
-  for (const auto& path : {o.json, o.csv, o.markdown, o.trace, jsonbin_path}) {
+  for (const auto& path : {o.json, o.csv, o.markdown, o.trace, o.jsonbin}) {
     if (!path) continue;
     if (*path != "-") check_writable(*path);
     std::error_code unresolved;
@@ -80,13 +80,12 @@ void list_failures(const document& doc) {
 
 }  // namespace
 
-outputs::outputs(const run_options& options, const std::optional<std::string>& jsonbin_path)
-    : options_{&options} {
-  check_destinations(options, jsonbin_path);
-  if (jsonbin_path) {
-    check_jsonbin(*jsonbin_path);
-    jsonbin_ = fs::absolute(*jsonbin_path);
-    locks_.emplace_back(destination{*jsonbin_path}.path());
+outputs::outputs(const run_options& options) : options_{&options} {
+  check_destinations(options);
+  if (options.jsonbin) {
+    check_jsonbin(*options.jsonbin);
+    jsonbin_ = fs::absolute(*options.jsonbin);
+    locks_.emplace_back(destination{*options.jsonbin}.path());
   }
   const auto add = [&](const std::optional<std::string>& path, decltype(output::render) render) {
     if (!path) return;

@@ -17,8 +17,7 @@ class outputs final : public result_sink {
  public:
   /// Throws `usage_error` for a destination that cannot be written or that another run is writing,
   /// and changes none.
-  explicit outputs(const run_options& options,
-                   const std::optional<std::string>& jsonbin_path = std::nullopt);
+  explicit outputs(const run_options& options);
 
   /// Saves the JSON file. A failure is reported once, and stops nothing.
   void save(const document& doc, std::size_t first_change) override;

@@ -1,4 +1,3 @@
-#include "cli/nvbench_options.hpp"
 #include "cli/options.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
@@ -57,25 +56,14 @@ void do_without_worker(run_options& run) {
   run.in_process = true;
 }
 
-int measure_and_report(const plan& selected, const run_options& asked,
-                       const std::optional<std::string>& jsonbin_path, machine& m) {
-  const interrupts signals;
-  outputs files{asked, jsonbin_path};
-  run_options run = asked;
-  run.keep_samples = jsonbin_path.has_value();
-  const int status = run_plan(selected, run, signals, files, m);
-  return files.satisfies_scripts() ? 0 : status;
-}
-
 int run_program(const program_hooks& hooks, const std::vector<std::string>& command,
                 measuring where) {
   if (sends_document_to_standard_output(command)) reserve_standard_output();
   const std::string name = std::filesystem::path{command.front()}.filename();
   std::vector<option_rule> rules = hooks.rules;
-  nvbench_options for_scripts;
-  for_scripts.add_rules_to(rules);
+  add_nvbench_options(rules);
   options o = parse_command_line(name, {command.begin() + 1, command.end()}, rules);
-  if (for_scripts.list_benchmarks || for_scripts.list_devices) reserve_standard_output();
+  if (o.list_benchmarks || o.list_devices) reserve_standard_output();
   if (o.help || o.version) {
     write_standard_output(o.help.value_or("libbench " BENCH_VERSION "\n"));
     return 0;
@@ -85,7 +73,7 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
   const registry& registered = this_runner().registered();
   validate(registered);
   machine& m = this_machine();
-  if (const auto document = for_scripts.listing(registered, m)) {
+  if (const auto document = nvbench_listing(o, registered, m)) {
     write_standard_output(*document);
     return 0;
   }
@@ -105,7 +93,10 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
     return 0;
   }
   if (where == measuring::here) do_without_worker(o.run);
-  return measure_and_report(selected, o.run, for_scripts.jsonbin, m);
+  const interrupts signals;
+  outputs files{o.run};
+  const int status = run_plan(selected, o.run, signals, files, m);
+  return files.satisfies_scripts() ? 0 : status;
 }
 
 int run_for_adapter(std::vector<std::string> command, measuring where) {

@@ -20,4 +20,9 @@ std::string render_listing(const plan& selected, const registry& registered, boo
 /// What `--list --json -` prints, with one case on each line.
 std::string render_json_listing(const plan& selected);
 
+/// nvbench's document to print in place of measuring, if one was asked for. Listing the devices
+/// starts CUDA's driver, and throws `error` if there are none.
+std::optional<std::string> nvbench_listing(const options& o, const registry& registered,
+                                           machine& m);
+
 }  // namespace bench::detail

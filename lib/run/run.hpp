@@ -21,10 +21,10 @@ struct run_options {
   std::optional<std::string> csv;
   std::optional<std::string> markdown;
   std::optional<std::string> trace;
+  std::optional<std::string> jsonbin;  ///< always a file
   std::vector<std::string> best;
   std::map<std::string, std::string> tags;
   bool quiet = false;
-  bool keep_samples = false;  ///< even without `json`, for another output that holds them
 
   std::optional<shard_info> shard;
   std::size_t repeat = 1;

@@ -116,7 +116,7 @@ void supervisor::attempt(job_results& j, const job_request& request) {
     // A case that ran out of memory has seldom freed what it did get.
     needs_replacing_ |= j.device() && r.cause == failure_cause::out_of_memory;
     // Only the JSON and later passes use the samples, which are most of a result.
-    if (!options_.json && !options_.keep_samples && options_.repeat == 1) {
+    if (!options_.json && !options_.jsonbin && options_.repeat == 1) {
       r.samples_ns = std::vector<double>{};
       r.samples_sm_clock_mhz = std::vector<double>{};
     }
