@@ -4,7 +4,6 @@
 #include "model/containers.hpp"
 #include "process/console.hpp"
 
-#include <algorithm>
 #include <memory>
 
 namespace bench::detail {

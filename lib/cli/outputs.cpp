@@ -1,17 +1,13 @@
 #include "cli/outputs.hpp"
 
 #include "compat/adapter.hpp"
-#include "io/destination.hpp"
 #include "io/json.hpp"
 #include "model/containers.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
 #include "render/render.hpp"
 
-#include <bench/error.hpp>
-
 #include <algorithm>
-#include <filesystem>
 #include <set>
 #include <system_error>
 #include <utility>

@@ -4,7 +4,6 @@
 #include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
-#include "plan/registry.hpp"
 
 #include <pthread.h>
 

@@ -2,11 +2,7 @@
 
 #include "model/format.hpp"
 #include "model/rates.hpp"
-#include "platform/machine.hpp"
 #include "process/console.hpp"
-#include "render/nvbench_json.hpp"
-
-#include <bench/detail/compat.hpp>
 
 #include <limits>
 #include <set>

@@ -2,7 +2,6 @@
 
 #include "platform/context.hpp"
 
-#include <memory>
 #include <optional>
 
 namespace bench::detail {

@@ -1,9 +1,6 @@
 #include "io/destination.hpp"
 
-#include "io/descriptor.hpp"
 #include "model/format.hpp"
-
-#include <bench/error.hpp>
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -2,10 +2,6 @@
 #include "model/document.hpp"
 #include "model/format.hpp"
 
-#include <algorithm>
-#include <iterator>
-#include <vector>
-
 namespace bench::detail {
 namespace {
 

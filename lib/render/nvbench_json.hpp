@@ -9,7 +9,6 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 // nvbench's JSON documents. Axes without notes are described from their values alone.

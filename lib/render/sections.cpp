@@ -1,13 +1,11 @@
 #include "render/sections.hpp"
 
-#include "contest/claim.hpp"
 #include "io/text.hpp"
 #include "model/containers.hpp"
 #include "model/counters.hpp"
 #include "model/format.hpp"
 #include "model/names.hpp"
 #include "model/peaks.hpp"
-#include "model/rates.hpp"
 #include "model/units.hpp"
 
 #include <algorithm>

@@ -1,8 +1,6 @@
 #include "run/ledger.hpp"
 
 #include "io/text.hpp"
-#include "model/document.hpp"
-#include "model/failure.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
 #include "model/names.hpp"

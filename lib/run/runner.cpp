@@ -2,7 +2,6 @@
 
 #include "model/format.hpp"
 #include "model/units.hpp"
-#include "platform/machine.hpp"
 
 #include <sys/utsname.h>
 

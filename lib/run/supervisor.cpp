@@ -2,7 +2,6 @@
 
 #include "io/json.hpp"
 #include "model/containers.hpp"
-#include "model/document.hpp"
 #include "model/format.hpp"
 #include "run/runner.hpp"
 

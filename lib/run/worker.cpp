@@ -6,7 +6,6 @@
 #include "run/runner.hpp"
 
 #include <cstdlib>
-#include <map>
 #include <memory>
 #include <utility>
 

@@ -1,6 +1,5 @@
 #include "settings.hpp"
 
-#include "model/format.hpp"
 #include "model/settings_table.hpp"
 
 #include <nanobind/stl/map.h>

@@ -5,7 +5,6 @@
 #include "benchctl/input/input.hpp"
 #include "process/console.hpp"
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,13 +1,11 @@
 #include "benchctl/ab/experiment.hpp"
 #include "benchctl/commands.hpp"
-#include "benchctl/input/input.hpp"
 #include "benchctl/verdict/winning_time.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"
 #include "model/format.hpp"
 #include "model/units.hpp"
 #include "process/child.hpp"
-#include "process/console.hpp"
 #include "process/interrupts.hpp"
 
 #include <bench/error.hpp>
@@ -21,12 +19,10 @@
 #include <deque>
 #include <filesystem>
 #include <fstream>
-#include <string>
 #include <string_view>
 #include <system_error>
 #include <thread>
 #include <utility>
-#include <vector>
 
 namespace bench::detail {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "benchctl/ab/sequential.hpp"
 
-#include "benchctl/verdict/comparison.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>

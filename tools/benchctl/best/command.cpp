@@ -1,6 +1,5 @@
 #include "benchctl/best/pool.hpp"
 #include "benchctl/commands.hpp"
-#include "benchctl/input/input.hpp"
 #include "io/json_out.hpp"
 #include "io/text.hpp"
 #include "model/containers.hpp"

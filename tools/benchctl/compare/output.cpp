@@ -5,7 +5,6 @@
 #include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/names.hpp"
-#include "model/rates.hpp"
 #include "model/units.hpp"
 #include "render/page.hpp"
 #include "render/sections.hpp"

@@ -11,8 +11,6 @@
 #include "render/page.hpp"
 #include "render/render.hpp"
 
-#include <bench/error.hpp>
-
 #include <zlib.h>
 
 #include <algorithm>

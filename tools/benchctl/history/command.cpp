@@ -4,7 +4,6 @@
 #include "io/text.hpp"
 #include "model/containers.hpp"
 #include "model/format.hpp"
-#include "model/rates.hpp"
 #include "model/units.hpp"
 #include "render/page.hpp"
 

@@ -15,7 +15,6 @@
 #include <memory>
 #include <set>
 #include <system_error>
-#include <utility>
 
 namespace bench::detail {
 namespace {

@@ -3,7 +3,6 @@
 #include "benchctl/commands.hpp"
 #include "io/json.hpp"
 #include "model/containers.hpp"
-#include "model/document.hpp"
 #include "model/format.hpp"
 
 #include <bench/error.hpp>

@@ -1,7 +1,6 @@
 #include "benchctl/best/pool.hpp"
 #include "benchctl/commands.hpp"
 #include "benchctl/history/analysis.hpp"
-#include "benchctl/verdict/comparison.hpp"
 #include "benchctl/verdict/winning_time.hpp"
 #include "io/json.hpp"
 #include "io/json_out.hpp"
@@ -12,11 +11,9 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 namespace bench::detail {
 namespace {

@@ -3,7 +3,6 @@
 #include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/identity.hpp"
-#include "model/rates.hpp"
 
 #include <algorithm>
 #include <array>

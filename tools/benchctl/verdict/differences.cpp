@@ -2,7 +2,6 @@
 #include "model/containers.hpp"
 #include "model/format.hpp"
 #include "model/names.hpp"
-#include "model/rates.hpp"
 #include "render/page.hpp"
 
 #include <cmath>

@@ -2,7 +2,6 @@
 // test/benchctl/error_rates.cpp counts its mistakes. Times are logarithms throughout.
 
 #include "benchctl/verdict/comparison.hpp"
-#include "benchctl/verdict/noise.hpp"
 #include "model/format.hpp"
 #include "stats/estimate.hpp"
 
