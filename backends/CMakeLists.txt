@@ -7,8 +7,7 @@ set(graph_alias graph-replay)
 # Logic over plain data. It needs no CUDA, so that every build can test it.
 set(sources
   cuda/memory/block_cache.cpp cuda/timing/calibration.cpp cuda/tracing/attribution.cpp
-  cuda/tracing/breakdown.cpp cuda/tracing/classify.cpp cuda/tracing/counter_plan.cpp
-  cuda/tracing/kernel_counters.cpp)
+  cuda/tracing/breakdown.cpp cuda/tracing/classify.cpp cuda/tracing/counter_plan.cpp)
 
 set(declarations "")
 set(entries "")

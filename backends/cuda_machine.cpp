@@ -1,5 +1,5 @@
 #include "cuda/device.hpp"
-#include "cuda/runtime/device_query.hpp"
+#include "cuda/runtime/queries.hpp"
 #include "cuda/runtime/tools.hpp"
 #include "cuda/tracing/tracer.hpp"
 #include "host_machine.hpp"

@@ -2,9 +2,9 @@
 
 #include "cuda/runtime/tools.hpp"
 #include "cuda/timing/timed_region.hpp"
-#include "cuda/tracing/breakdown.hpp"
-#include "cuda/tracing/classify.hpp"
+#include "cuda/tracing/logged_call.hpp"
 #include "cuda/tracing/recording.hpp"
+#include "cuda/tracing/trace.hpp"
 
 namespace bench::detail {
 namespace {

@@ -1,9 +1,8 @@
 #include "cuda/cuda_observer.hpp"
-#include "cuda/runtime/kernel_query.hpp"
-#include "cuda/tracing/breakdown.hpp"
-#include "cuda/tracing/kernel_counters.hpp"
-#include "cuda/tracing/profiler.hpp"
+#include "cuda/runtime/queries.hpp"
+#include "cuda/tracing/counter_plan.hpp"
 #include "cuda/tracing/recording.hpp"
+#include "cuda/tracing/trace.hpp"
 #include "model/counters.hpp"
 
 namespace bench::detail {

@@ -1,7 +1,6 @@
 #include "cuda/timing/device_timing.hpp"
-#include "cuda/tracing/breakdown.hpp"
-#include "cuda/tracing/profiler.hpp"
 #include "cuda/tracing/recording.hpp"
+#include "cuda/tracing/trace.hpp"
 #include "model/rates.hpp"
 #include "observe/warnings.hpp"
 

@@ -1,7 +1,7 @@
 #include "cuda/runtime/capture.hpp"
 #include "cuda/timing/device_timing.hpp"
-#include "cuda/tracing/breakdown.hpp"
 #include "cuda/tracing/recording.hpp"
+#include "cuda/tracing/trace.hpp"
 #include "observe/warnings.hpp"
 #include "platform/thresholds.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "case/review.hpp"
 #include "explain/explanation.hpp"
+#include "model/containers.hpp"
 #include "model/identity.hpp"
 #include "model/rates.hpp"
 #include "observe/rehearsal.hpp"
@@ -228,8 +229,7 @@ void case_run::profile_once(std::deque<case_workload>& workloads) {
 
 void case_run::measure_with(backend& chosen, std::deque<case_workload>& workloads, seconds since) {
   listener_.on_backend(chosen);
-  std::vector<result> results;
-  for (const variant& v : variants_) results.push_back(blank(chosen, &v));
+  auto results = mapped(variants_, [&](const variant& v) { return blank(chosen, &v); });
   context ctx = make_context();
   const auto rival = job_.time_to_beat.find(chosen.name());
   if (rival != job_.time_to_beat.end() && purpose_ != purpose::race)

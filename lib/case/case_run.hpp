@@ -2,7 +2,7 @@
 
 #include "case/job.hpp"
 #include "case/measurement.hpp"
-#include "explain/limit.hpp"
+#include "explain/explanation.hpp"
 #include "observe/case_workload.hpp"
 
 #include <deque>

@@ -2,7 +2,6 @@
 
 #include "case/shared_values.hpp"
 #include "model/failure.hpp"
-#include "platform/cancellation.hpp"
 
 #include <bench/backend.hpp>
 #include <bench/detail/build_flags.hpp>
@@ -15,6 +14,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace bench::detail {
@@ -73,5 +73,18 @@ result rejected_result(const job& j, const std::string& backend, rejection why);
 /// Runs the job and reports at least one result for each of its backends. What the benchmark
 /// throws becomes a failed result.
 void run_job(machine& m, const job& j, job_listener& listener);
+
+/// Keeps a job's results: the last of each id.
+struct result_collector : job_listener {
+  void on_backend(const backend& /*starting*/) override {}
+  void on_result(const result& finished) override {
+    const auto [place, is_new] = places.try_emplace(finished.id, results.size());
+    (is_new ? results.emplace_back() : results[place->second]) = finished;
+  }
+  void on_device_lost() override {}
+
+  std::vector<result> results;
+  std::unordered_map<std::string, std::size_t> places;  ///< by id
+};
 
 }  // namespace bench::detail

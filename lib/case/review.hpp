@@ -8,7 +8,7 @@
 
 namespace bench::detail {
 
-/// Warnings about config the benchmark's device code was built.
+/// Warnings about how the benchmark's device code was built.
 std::vector<warning> review_build(const build_flags& build, const body_profile& body,
                                   const device_info& gpu);
 

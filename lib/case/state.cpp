@@ -49,9 +49,8 @@ std::int64_t state::integer_axis(std::string_view name, std::int64_t lowest,
 
 void* state::shared_value(const void* place, std::initializer_list<std::string_view> axes,
                           const detail::function<void*()>& make, void (*destroy)(void*)) {
-  std::vector<axis_value> depends_on;
-  for (const auto name : axes) depends_on.push_back({std::string{name}, any_axis(name)});
-  return run_.definition().shared->find_or_make(place, std::move(depends_on), [&] {
+  const auto read = [&](auto name) { return axis_value{std::string{name}, any_axis(name)}; };
+  return run_.definition().shared->find_or_make(place, detail::mapped(axes, read), [&] {
     return detail::shared_values::owner{make(), destroy};
   });
 }

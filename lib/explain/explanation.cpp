@@ -1,7 +1,6 @@
 #include "explain/explanation.hpp"
 
 #include "contest/claim.hpp"
-#include "explain/findings.hpp"
 #include "model/containers.hpp"
 #include "observe/method.hpp"
 #include "observe/warnings.hpp"

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "observe/case_workload.hpp"
+#include "platform/evidence.hpp"
 
 #include <optional>
+#include <vector>
 
 // A result is explained in two steps. The evidence needs the body, so it is gathered at once. The
 // findings need the declared work, which may come after `measure`.
@@ -16,5 +18,22 @@ std::optional<call_evidence> gather_evidence(const context& ctx, case_workload& 
 
 /// Adds the findings, and the breakdown and counters behind them unless the result has its own.
 void add_findings(result& described, const call_evidence& seen, const device_info& gpu);
+
+/// What holds the call back: at most three findings for each kernel that matters, and any about the
+/// whole call, gravest first. The result has its time, its work and, if there is one, its limit.
+std::vector<finding> draw_findings(const call_evidence& seen, const result& described,
+                                   const device_info& gpu);
+
+/// Finds the limits of one case's results.
+class limit_finder {
+ public:
+  /// None if the result declares no work, if the peak that it needs is unknown, or if the device's
+  /// own times cannot be measured. It throws nothing, and leaves no CUDA error pending.
+  std::optional<limit> find(const context& ctx, const backend_traits& traits, bool rotating,
+                            const result& described);
+
+ private:
+  bool failed_ = false;  ///< what could not be measured for one result is not tried for the others
+};
 
 }  // namespace bench::detail

@@ -1,4 +1,4 @@
-#include "explain/findings.hpp"
+#include "explain/explanation.hpp"
 
 #include "explain/occupancy.hpp"
 #include "model/counters.hpp"

@@ -1,4 +1,4 @@
-#include "explain/limit.hpp"
+#include "explain/explanation.hpp"
 
 #include "explain/reference_timer.hpp"
 #include "model/peaks.hpp"

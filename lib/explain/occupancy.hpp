@@ -2,6 +2,8 @@
 
 #include "platform/evidence.hpp"
 
+#include <algorithm>
+
 namespace bench::detail {
 
 inline constexpr int warp_size = 32;
@@ -15,10 +17,34 @@ struct occupancy {
   bound held_by = bound::slots;
 };
 
-occupancy occupancy_of(const launch_shape& shape, const sm_capacity& sm);
-
 inline double volume(const std::array<int, 3>& extent) {
   return static_cast<double>(extent[0]) * extent[1] * extent[2];
+}
+
+inline occupancy occupancy_of(const launch_shape& shape, const sm_capacity& sm) {
+  // These have been the same since Volta, except that shared memory came in larger units before
+  // Ampere.
+  constexpr int schedulers = 4;  ///< each has its own part of the registers
+  constexpr int register_unit = 256;
+  constexpr int shared_unit = 128;
+
+  const auto rounded_up = [](int amount, int unit) { return (amount + unit - 1) / unit * unit; };
+  const int threads = rounded_up(std::max(1, static_cast<int>(volume(shape.block))), warp_size);
+  occupancy found{std::min(sm.blocks, sm.threads / threads)};
+  const auto hold = [&](int blocks, occupancy::bound by) {
+    if (blocks < found.blocks) found = {blocks, 0, by};
+  };
+  if (const int per_warp = rounded_up(shape.registers * warp_size, register_unit); per_warp > 0) {
+    const int warps = sm.registers / schedulers / per_warp * schedulers;
+    hold(warps * warp_size / threads, occupancy::bound::registers);
+  }
+  if (shape.shared_bytes > 0) {
+    hold(sm.shared_bytes / rounded_up(shape.shared_bytes + sm.reserved_shared_bytes, shared_unit),
+         occupancy::bound::shared_memory);
+  }
+  found.blocks = std::max(found.blocks, 1);  // The kernel did run.
+  found.share = static_cast<double>(found.blocks * threads) / std::max(sm.threads, threads);
+  return found;
 }
 
 }  // namespace bench::detail

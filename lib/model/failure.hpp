@@ -3,6 +3,7 @@
 #include <bench/error.hpp>
 #include <bench/result.hpp>
 
+#include <atomic>
 #include <string>
 
 namespace bench::detail {
@@ -31,5 +32,21 @@ rejection current_rejection();
 
 /// Removes everything that was measured from `r`, and records why.
 void reject(result& r, rejection why);
+
+/// Lets another thread, or a signal handler, stop a measurement. The scheduler looks at it between
+/// samples, when no gate is shut.
+class cancellation {
+ public:
+  void request() noexcept { requested_ = true; }
+  void clear() noexcept { requested_ = false; }
+  [[nodiscard]] bool requested() const noexcept { return requested_; }
+
+  void throw_if_requested() const {
+    if (requested_) throw failure{failure_cause::cancelled, "the measurement was cancelled"};
+  }
+
+ private:
+  std::atomic<bool> requested_{false};
+};
 
 }  // namespace bench::detail

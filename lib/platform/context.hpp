@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/cancellation.hpp"
+#include "model/failure.hpp"
 #include "platform/device.hpp"
 #include "platform/machine.hpp"
 
@@ -28,7 +28,18 @@ struct context {
 
 /// Describes the exception that is being handled, and makes the device usable again if it can. What
 /// the device has to say decides the cause, since a benchmark may throw anything for a CUDA error.
-rejection diagnose(const context& ctx);
+inline rejection diagnose(const context& ctx) {
+  rejection why = current_rejection();
+  const device_health health = ctx.gpu ? ctx.gpu->recover() : device_health::good;
+  if (ctx.gpu && why.cause == failure_cause::tracing && ctx.gpu->observer().heard_other_threads()) {
+    why.message += ", while another thread was queueing GPU work";
+  }
+  if (health == device_health::lost) return failed(failure_cause::device_lost, why.message);
+  if (health == device_health::out_of_memory && why.cause == failure_cause::benchmark) {
+    why.cause = failure_cause::out_of_memory;
+  }
+  return why;
+}
 
 /// Whether nothing more can be measured in this case.
 inline bool ends_case(const rejection& why) {

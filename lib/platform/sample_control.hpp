@@ -1,5 +1,7 @@
 #pragma once
 
+#include "platform/thresholds.hpp"
+
 #include <bench/sampling.hpp>
 #include <bench/timer.hpp>
 
@@ -56,7 +58,15 @@ class sample_control {
   /// kernels. It is taken again if the gate expires, and there is none if that keeps happening.
   std::optional<plain_sample> take(cudaStream_t stream, std::size_t padding,
                                    const sample_plan& plan,
-                                   const std::function<nanoseconds()>& sample);
+                                   const std::function<nanoseconds()>& sample) {
+    for (std::size_t attempt = 0; attempt < thresholds::repeatedly; ++attempt) {
+      shift_launch_phase(stream, padding);
+      begin_sample(plan);
+      const nanoseconds time = sample();
+      if (const sample_conditions seen = end_sample(); !seen.gate_expired) return {{time, seen}};
+    }
+    return std::nullopt;
+  }
 
  protected:
   ~sample_control() = default;

@@ -1,5 +1,5 @@
 #include "case/case_run.hpp"
-#include "case/result_collector.hpp"
+#include "case/job.hpp"
 #include "io/destination.hpp"
 #include "io/json.hpp"
 #include "io/text.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/document.hpp"
+#include "model/failure.hpp"
 #include "plan/registry.hpp"
-#include "platform/cancellation.hpp"
 #include "process/launch.hpp"
 
 #include <cstddef>

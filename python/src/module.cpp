@@ -1,12 +1,11 @@
+#include "bindings.hpp"
 #include "callback.hpp"
 #include "model/containers.hpp"
 #include "model/identity.hpp"
 #include "plan/registry.hpp"
 #include "platform/machine.hpp"
-#include "results.hpp"
 #include "run/runner.hpp"
 #include "settings.hpp"
-#include "state.hpp"
 
 #include <bench/bench.hpp>
 #include <bench/measure.hpp>

@@ -1,4 +1,4 @@
-#include "results.hpp"
+#include "bindings.hpp"
 
 #include "io/json.hpp"
 #include "model/rates.hpp"

@@ -1,7 +1,6 @@
-#include "state.hpp"
 
+#include "bindings.hpp"
 #include "driver.hpp"
-#include "results.hpp"
 #include "settings.hpp"
 
 #include <bench/error.hpp>

@@ -1,4 +1,4 @@
-#include "cuda/tracing/breakdown.hpp"
+#include "cuda/tracing/trace.hpp"
 #include "support/catch.hpp"
 
 #include <algorithm>

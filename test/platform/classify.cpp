@@ -1,6 +1,6 @@
 // Logs of calls that were recorded on a GPU, and what is read from them.
 
-#include "cuda/tracing/classify.hpp"
+#include "cuda/tracing/logged_call.hpp"
 
 #include "support/catch.hpp"
 #include "trace_file.hpp"

@@ -1,5 +1,4 @@
 #include "cuda/tracing/counter_plan.hpp"
-#include "cuda/tracing/kernel_counters.hpp"
 #include "model/counters.hpp"
 #include "model/failure.hpp"
 #include "support/catch.hpp"

@@ -1,6 +1,6 @@
 // The rules behind --explain, on invented evidence from a GPU of an H100's size.
 
-#include "explain/findings.hpp"
+#include "explain/explanation.hpp"
 
 #include "explain/occupancy.hpp"
 #include "model/counters.hpp"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "case/job.hpp"
-#include "case/result_collector.hpp"
 #include "platform/device.hpp"
 #include "platform/machine.hpp"
 #include "support/catch.hpp"

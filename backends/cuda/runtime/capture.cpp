@@ -1,6 +1,6 @@
 #include "cuda/runtime/capture.hpp"
 
-#include "cuda/runtime/kernel_query.hpp"
+#include "cuda/runtime/queries.hpp"
 
 #include <bench/error.hpp>
 

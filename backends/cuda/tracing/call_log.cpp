@@ -1,7 +1,7 @@
 #include "cuda/tracing/call_log.hpp"
 
-#include "cuda/runtime/kernel_query.hpp"
-#include "cuda/tracing/breakdown.hpp"
+#include "cuda/runtime/queries.hpp"
+#include "cuda/tracing/trace.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "cuda/tracing/classify.hpp"
+#include "cuda/tracing/logged_call.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,9 +1,13 @@
 #pragma once
 
+#include "cuda/tracing/trace.hpp"
+#include "platform/evidence.hpp"
+
 #include <bench/result.hpp>
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,5 +35,12 @@ counter_readings collect_counters(const std::vector<std::string>& asked,
 /// out. Sums are added, and the others are averaged over the time.
 std::vector<metric> combine_counters(const counter_readings& readings,
                                      const std::vector<double>& range_ns);
+
+/// Counts a call in one range for each of so many kernel launches, or else in a single range.
+using counter_reader = std::function<counter_readings(std::optional<std::size_t> launches)>;
+
+/// Breaks a traced call down, and finds the counters of each of its kernels. Where one kernel is
+/// nearly all of the call, the whole call's counters are taken for that kernel's.
+call_evidence count_kernels(const std::vector<operation>& call, const counter_reader& read);
 
 }  // namespace bench::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "platform/observer.hpp"
+
 #include <bench/sampling.hpp>
 
 #include <cstdint>
@@ -52,5 +54,9 @@ inline bool is_operation(std::string_view function) {
   return mentions(function, "Memcpy") || mentions(function, "Memset") ||
          (mentions(function, "Launch") && !mentions(function, "HostFunc"));
 }
+
+/// Gives the observation its trace: whether the call waited for the GPU, and whether a timer on one
+/// stream would miss any of its work.
+void classify(const logged_call& log, observation& seen);
 
 }  // namespace bench::detail

@@ -1,4 +1,4 @@
-#include "cuda/tracing/profiler.hpp"
+#include "cuda/tracing/recording.hpp"
 
 #include "observe/warnings.hpp"
 

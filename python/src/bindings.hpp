@@ -3,6 +3,7 @@
 #include "callback.hpp"
 
 #include <bench/result.hpp>
+#include <bench/state.hpp>
 
 #include <string>
 #include <utility>
@@ -19,5 +20,11 @@ json_results to_json(const std::vector<result>& results);
 
 /// Defines the functions that print and save results.
 void bind_results(nb::module_& module);
+
+/// Defines `_core.State`.
+void bind_state(nb::module_& module);
+
+/// Calls a Python benchmark function with a `_core.State`, which is of no use after it returns.
+void call_with_state(const callback& function, state& s, bool has_gpu);
 
 }  // namespace bench::python

@@ -1,12 +1,21 @@
 #pragma once
 
 #include "cuda/runtime/cuda.hpp"
+#include "model/document.hpp"
 
 #include <optional>
-
-// A launch takes either a CUfunction or a CUkernel in the same argument, and so do these.
+#include <string>
 
 namespace bench::detail {
+
+/// Needs the driver, but no context.
+device_info query_device(int id);
+software_versions query_versions();
+
+/// Why there is no GPU, given what starting the driver returned.
+std::string no_gpu_message(cudaError_t status);
+
+// A launch takes either a CUfunction or a CUkernel in the same argument, and so do these.
 
 /// The virtual architecture that a kernel was compiled for: 90 is compute_90.
 std::optional<int> architecture_of(CUfunction launched);
