@@ -70,6 +70,8 @@ void sample_source::tune(bool keep_pilot) {
 
 /// A trace shows dependent launch outright. Without one, the times have to.
 void sample_source::look_for_overlap(nanoseconds alone) {
+  const traced_call& trace = work_->profile().trace;
+  if (trace.operations != 0 && trace.graph_launches == 0) return;
   const bool affordable = alone < thresholds::slow_call &&
                           (method_.replayed || batch() > 1 ||
                            work_->profile().host_time < thresholds::doubtful_host_time);

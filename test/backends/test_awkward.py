@@ -210,11 +210,14 @@ class Failures(Checks):
 
     @without_asan
     def test_memory_stays_flat(self):
-        results = run("^soak", "-a", "i=[1:400]").results
-        readings = [[m["value"] for m in r["metrics"]] for r in results if r["status"] == "ok"]
-        early, late = readings[len(readings) // 4], readings[-1]
-        self.assertLessEqual(late[0] - early[0], 4 << 20, "device")
-        self.assertLessEqual(late[1] - early[1], 4 << 20, "host")
+        # CUPTI leaks 24 bytes for every launch, so the host's bound is tighter without it.
+        for environment, host_bytes in ({}, 4 << 20), ({"BENCH_CUPTI_LIBRARY": "none"}, 1 << 20):
+            results = run("^soak", "-a", "i=[1:400]", **environment).results
+            readings = [[m["value"] for m in r["metrics"]] for r in results if r["status"] == "ok"]
+            early, late = readings[len(readings) // 4], readings[-1]
+            with self.subTest(**environment):
+                self.assertLessEqual(late[0] - early[0], 4 << 20, "device")
+                self.assertLessEqual(late[1] - early[1], host_bytes, "host")
 
 
 class Surroundings(Checks):
