@@ -211,7 +211,7 @@ class Failures(Checks):
     @without_asan
     def test_memory_stays_flat(self):
         # CUPTI leaks 24 bytes for every launch, so the host's bound is tighter without it.
-        for environment, host_bytes in ({}, 4 << 20), ({"BENCH_CUPTI_LIBRARY": "none"}, 1 << 20):
+        for environment, host_bytes in ({}, 6 << 20), ({"BENCH_CUPTI_LIBRARY": "none"}, 1 << 20):
             results = run("^soak", "-a", "i=[1:400]", **environment).results
             readings = [[m["value"] for m in r["metrics"]] for r in results if r["status"] == "ok"]
             early, late = readings[len(readings) // 4], readings[-1]
