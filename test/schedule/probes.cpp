@@ -33,7 +33,7 @@ TEST_CASE("whatever is observed, the rehearsal ends with a call that was watched
   std::mt19937 random{1};
   const auto coin = [&] { return random() % 2 == 0; };
   for (unsigned trial = 0; trial < 3000; ++trial) {
-    const premises given{coin(), coin(), coin() && coin(), coin(), coin()};
+    const premises given{coin(), coin(), random() % 4 == 0, coin(), coin()};
     observations seen;
     while (const auto asked = next_probe(given, seen)) {
       if (seen.size() == 60) FAIL("trial " << trial << " does not end");
