@@ -5,6 +5,8 @@
 
 namespace bench::detail {
 
+static_assert(static_cast<std::size_t>(kernels::traffic_shape::wide) + 1 == traffic_launch::shapes);
+
 /// If the flush's buffer has to be allocated for these, it is freed again with them.
 class cuda_reference_kernels final : public reference_kernels {
  public:

@@ -10,7 +10,7 @@
 namespace bench::detail {
 namespace {
 
-using timed_points = std::vector<const observation*>;
+using timed_points = std::vector<const run_point*>;
 
 /// A fact about how a result was measured. Its text is empty where it is unknown.
 struct circumstance {
@@ -32,7 +32,7 @@ constexpr std::array<circumstance, 7> circumstances{{
     {"host", [](run_ref r, device_ref) { return r.host; }},
 }};
 
-std::string read(const circumstance& fact, const observation& seen, const timeline& history) {
+std::string read(const circumstance& fact, const run_point& seen, const timeline& history) {
   const document& doc = history.runs[seen.run].content;
   const auto device = std::find_if(doc.devices.begin(), doc.devices.end(),
                                    [&](const device_info& d) { return d.id == seen.device; });
@@ -60,7 +60,7 @@ std::vector<coincidence> coincidences_of(const change& c, const timed_points& po
                                          const timeline& history) {
   if (c.kind != change_kind::step) return {};
   const auto first = std::partition_point(points.begin(), points.end(),
-                                          [&](const observation* o) { return o->run < c.run; });
+                                          [&](const run_point* o) { return o->run < c.run; });
   const auto index = static_cast<std::size_t>(first - points.begin());
   std::vector<coincidence> list;
   for (const circumstance& fact : circumstances) {
@@ -100,7 +100,7 @@ void add_trend(track_analysis& analysis, const timed_points& points, bool curren
 track_analysis analyze_track(const track& t, const timeline& history, double threshold_percent) {
   track_analysis analysis{&t};
   timed_points timed;
-  for (const observation& o : t.points) {
+  for (const run_point& o : t.points) {
     if (o.time) timed.push_back(&o);
   }
   if (timed.empty() || t.replaced) return analysis;
@@ -109,7 +109,7 @@ track_analysis analyze_track(const track& t, const timeline& history, double thr
 
   // nvbench's times differ from libbench's by their method, so each has a trend of its own.
   const harness newest = history.runs[timed.back()->run].source;
-  const auto split = std::stable_partition(timed.begin(), timed.end(), [&](const observation* o) {
+  const auto split = std::stable_partition(timed.begin(), timed.end(), [&](const run_point* o) {
     return history.runs[o->run].source != newest;
   });
   const timed_points former{timed.begin(), split};

@@ -17,7 +17,7 @@
 namespace bench::detail {
 namespace {
 
-bool is_timed(const observation& o) { return o.time.has_value(); }
+bool is_timed(const run_point& o) { return o.time.has_value(); }
 
 /// Text that sorts in order of time. libbench writes UTC, but a tool that re-saves a file may not.
 std::string in_utc(const std::string& started) {
@@ -50,7 +50,7 @@ class collector {
         key = key_number(match + '#' + std::to_string(repeat));
       }
       slot& place = slots_[{key, r.device}];
-      entries.push_back({key, observe(std::move(r), run)});
+      entries.push_back({key, make_point(std::move(r), run)});
       release_older(place, entries.back().seen);
     }
   }
@@ -68,12 +68,12 @@ class collector {
  private:
   struct entry {
     std::size_t key;
-    observation seen;
+    run_point seen;
   };
 
-  /// The observations of one key on one device ordinal.
+  /// The points of one key on one device ordinal.
   struct slot {
-    std::vector<observation*> held;  ///< those that still have their whole result
+    std::vector<run_point*> held;  ///< those that still have their whole result
     std::map<harness, std::size_t> timed;
   };
 
@@ -81,23 +81,23 @@ class collector {
     return keys_.try_emplace(key, keys_.size()).first->second;
   }
 
-  static observation observe(result r, std::size_t run) {
-    observation seen{run, r.device};
+  static run_point make_point(result r, std::size_t run) {
+    run_point seen{run, r.device};
     seen.beaten = is_beaten(r);
     if (const timing* time = precise_time_of(r)) seen.time = *time;
     seen.whole = std::make_shared<const result>(std::move(r));
     return seen;
   }
 
-  /// The newest observation may turn out to be the last one given, or the last by its date.
-  void release_older(slot& place, observation& added) {
+  /// The newest point may turn out to be the last one given, or the last by its date.
+  void release_older(slot& place, run_point& added) {
     if (is_timed(added)) ++place.timed[runs_[added.run].source];
-    std::vector<observation*> held = std::exchange(place.held, {});
+    std::vector<run_point*> held = std::exchange(place.held, {});
     held.push_back(&added);
-    const observation* last_by_date = *std::max_element(
+    const run_point* last_by_date = *std::max_element(
         held.rbegin(), held.rend(),
         [&](const auto* a, const auto* b) { return started_[a->run] < started_[b->run]; });
-    for (observation* o : held) {
+    for (run_point* o : held) {
       const bool few = is_timed(*o) && place.timed[runs_[o->run].source] < least_runs_judged;
       if (few || o == &added || o == last_by_date) {
         place.held.push_back(o);
@@ -125,10 +125,10 @@ class collector {
     for (const bool same_ordinal : {true, false}) {
       for (std::size_t i = 0; i < entries.size(); ++i) {
         if (placed[i]) continue;
-        observation& seen = entries[i].seen;
+        run_point& seen = entries[i].seen;
         auto& candidates = by_key[entries[i].key];
         auto chosen = std::find_if(candidates.begin(), candidates.end(), [&](std::size_t index) {
-          const observation& last = tracks[index].points.back();
+          const run_point& last = tracks[index].points.back();
           return last.run < run && (!same_ordinal || last.device == seen.device);
         });
         if (chosen == candidates.end()) {

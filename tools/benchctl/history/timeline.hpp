@@ -11,19 +11,19 @@
 namespace bench::detail {
 
 /// What is remembered of one result in one run.
-struct observation {
+struct run_point {
   std::size_t run = 0;
   std::optional<int> device;
   std::optional<interval> time;
   bool beaten = false;  ///< it lost a race, and so has no `time`
-  /// The whole result is kept for the newest observation, and for the timed ones of a result that
+  /// The whole result is kept for the newest point, and for the timed ones of a result that
   /// has too few for `find_changes`.
   std::shared_ptr<const result> whole;
 };
 
 /// One result, or one race's winning time, through the runs that hold it.
 struct track {
-  std::vector<observation> points;  ///< oldest first
+  std::vector<run_point> points;  ///< oldest first
   bool replaced = false;  ///< a track on another model of device carries on from these points
 
   [[nodiscard]] const result& newest() const { return *points.back().whole; }

@@ -30,22 +30,22 @@ struct neighbour_step {
 };
 
 struct neighbour_steps {
-  std::unordered_map<const observation*, neighbour_step> steps;
+  std::unordered_map<const run_point*, neighbour_step> steps;
   /// For each run, how its circumstances differ from those of the runs it was compared with.
   std::vector<std::vector<warning>> differences;
 };
 
 using run_pair = std::pair<std::size_t, std::size_t>;
-using observation_pair = std::pair<const observation*, const observation*>;
+using point_pair = std::pair<const run_point*, const run_point*>;
 
 /// Successive times of the results that are not judged, by the two runs that they come from.
-std::map<run_pair, std::vector<observation_pair>> successive_times(
+std::map<run_pair, std::vector<point_pair>> successive_times(
     const std::vector<track_analysis>& tracks) {
-  std::map<run_pair, std::vector<observation_pair>> groups;
+  std::map<run_pair, std::vector<point_pair>> groups;
   for (const track_analysis& a : tracks) {
     if (a.judged || a.track->replaced) continue;
-    const observation* before = nullptr;
-    for (const observation& after : a.track->points) {
+    const run_point* before = nullptr;
+    for (const run_point& after : a.track->points) {
       if (!after.time) continue;
       if (before != nullptr && before->whole && after.whole) {
         groups[{before->run, after.run}].emplace_back(before, &after);
@@ -86,7 +86,7 @@ neighbour_steps compare_neighbours(const timeline& history,
 /// Each timed point as [run, time, low end, high end]. A year has many, so no tree is built.
 std::string points_json(const track_analysis& a) {
   std::string text;
-  for (const observation& o : a.track->points) {
+  for (const run_point& o : a.track->points) {
     if (!o.time) continue;
     text += format("{}[{},{}", text.empty() ? "" : ",", o.run, o.time->estimate);
     const bool has_interval = o.time->ci_low && o.time->ci_high;
@@ -110,7 +110,7 @@ json_out steps_json(const track_analysis& a, const neighbour_steps& neighbours) 
   auto steps = json_out::array();
   for (std::size_t i = 0; i < a.trend.changes.size(); ++i) steps.push_back(change_json(a, i));
   double before_ns = 0;
-  for (const observation& o : a.track->points) {
+  for (const run_point& o : a.track->points) {
     if (const auto found = neighbours.steps.find(&o); found != neighbours.steps.end()) {
       const auto& [ratio, verdict] = found->second;
       steps.push_back({{"run", o.run}, {"ratio", interval_json(ratio)}, {"before_ns", before_ns}});
