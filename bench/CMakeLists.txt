@@ -31,6 +31,9 @@ target_link_libraries(bench_workloads PUBLIC CUDA::cudart_static PRIVATE bench_w
 target_sources(bench_suite PRIVATE suite.cpp)
 target_link_libraries(bench_suite PRIVATE bench_workloads)
 
+add_library(bench_stages MODULE stages/listener.cpp)
+target_link_libraries(bench_stages PRIVATE bench_warnings CUDA::toolkit)
+
 bench_add_program(bench_planted SOURCES planted.cpp LINK bench::bench bench_workloads)
 bench_add_program(bench_waiting SOURCES waiting.cu LINK bench::main bench_workloads)
 if(TARGET CUDA::cublas)

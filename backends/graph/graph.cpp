@@ -59,7 +59,7 @@ class capturing_timer final : public timer {
 
   cudaStream_t stream_;
   hooks hooks_;
-  capturer* framework_ = nullptr;
+  framework_link* framework_ = nullptr;
   std::optional<stream_capture> capture_;
   std::size_t nodes_ = 0;
 };

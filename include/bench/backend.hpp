@@ -13,7 +13,7 @@
 
 namespace bench {
 namespace detail {
-class capturer;
+class framework_link;
 }
 
 /// A body, ready to be timed. Its device is current.
@@ -36,7 +36,7 @@ class workload {
   [[nodiscard]] virtual bool launches_graph() const = 0;
   [[nodiscard]] virtual const bench::settings& settings() const = 0;
   /// Not part of the API. A body from Python may have one.
-  [[nodiscard]] virtual detail::capturer* framework() const { return nullptr; }
+  [[nodiscard]] virtual detail::framework_link* framework() const { return nullptr; }
 
  protected:
   ~workload() = default;

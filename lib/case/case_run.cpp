@@ -213,8 +213,10 @@ void case_run::measure_all() {
     leave_if_device_lost();
     since = machine_.now();
   }
-  if (gpu_)
+  // The tracer hears of work that the first calls have handed to another thread.
+  if (gpu_ && gpu_->observer().traces_freely()) {
     machine_.sleep(std::max(seconds{}, rehearsed + thresholds::other_thread_patience - since));
+  }
 }
 
 void case_run::profile_once(std::deque<case_workload>& workloads) {

@@ -4,6 +4,7 @@
 #include "contest/claim.hpp"
 #include "observe/method.hpp"
 #include "observe/rehearsal.hpp"
+#include "observe/warnings.hpp"
 #include "sample/side_samples.hpp"
 
 #include <algorithm>
@@ -49,7 +50,7 @@ class measurement {
     result_list results = &chosen == by_timestamps() ? mostly_traced()
                           : &chosen == &by_events()  ? mostly_by_events()
                                                      : sample_alike(chosen);
-    add_host_times(results);
+    make_last_calls(results);
     context_.gpu->observer().listen_to_other_threads(true);
     return results;
   }
@@ -163,13 +164,16 @@ class measurement {
     });
   }
 
-  void add_host_times(result_list& results) {
+  void make_last_calls(result_list& results) {
     for (std::size_t i = 0; i < results.size(); ++i) {
       result& r = results[i];
       if (!r.time_ns) continue;
       try {
         context_.gpu->observer().listen_to_other_threads(false);
         r.host_ns = measure_host_time(context_, workloads_[i], r).count();
+        if (look_for_other_threads(context_, workloads_[i], r)) {
+          r.warnings.push_back(warnings::other_thread());
+        }
       } catch (...) {
         reject(r, workloads_[i].diagnose_own());
       }

@@ -13,7 +13,7 @@ namespace bench::detail {
 namespace {
 
 estimate own_time(const candidate& c) {
-  return has_slow_calls(c) ? mean_of(c.kept.ns) : locate(c.kept.ns, c.kept.layout());
+  return has_slow_calls(c) ? mean_of(c.kept.ns) : c.kept.located();
 }
 
 /// The calibration's error moves both times the same way if their batches are alike, so only the

@@ -135,6 +135,20 @@ void case_workload::run_on(cudaStream_t other, timer& t, std::size_t calls) {
     body_.run(other, region, calls);
   }
   if (calls != 0) latest_host_time_ = clocked.elapsed / static_cast<double>(calls);
+
+  const seconds now = recent_calls_.emplace_back(context_.host.now());
+  while (recent_calls_.front() < now - thresholds::other_thread_patience) recent_calls_.pop_front();
+}
+
+seconds case_workload::longest_recent_pause() const {
+  const seconds now = context_.host.now();
+  seconds before = now - thresholds::other_thread_patience;
+  seconds longest{};
+  for (const seconds call : recent_calls_) {
+    longest = std::max(longest, call - before);
+    before = std::max(before, call);
+  }
+  return std::max(longest, now - before);
 }
 
 void case_workload::reset() {

@@ -5,6 +5,7 @@
 #include <bench/backend.hpp>
 #include <bench/detail/body.hpp>
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string_view>
@@ -50,12 +51,14 @@ class case_workload final : public workload {
   [[nodiscard]] bool isolated() const override { return profile_.isolated; }
   [[nodiscard]] bool launches_graph() const override { return profile_.trace.graph_launches != 0; }
   [[nodiscard]] const bench::settings& settings() const override { return context_.config; }
-  [[nodiscard]] capturer* framework() const override { return body_.framework; }
+  [[nodiscard]] framework_link* framework() const override { return body_.framework; }
 
   /// Makes calls that nothing times, and does not wait for them.
   void run_untimed(std::size_t calls);
   /// How long the host took to queue each of the latest calls. Only a GPU body has this.
   [[nodiscard]] seconds latest_host_time() const { return latest_host_time_; }
+  /// The longest time without a call, in the last `other_thread_patience`.
+  [[nodiscard]] seconds longest_recent_pause() const;
 
   /// Throws if the benchmark has a check and it fails.
   void check();
@@ -91,6 +94,7 @@ class case_workload final : public workload {
   body_profile profile_;
   std::optional<rejection> rejected_;
   seconds latest_host_time_{};
+  std::deque<seconds> recent_calls_;
 };
 
 }  // namespace bench::detail

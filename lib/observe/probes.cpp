@@ -81,7 +81,9 @@ class reasoning {
     next.traced = tracing || in_doubt();
     if (!settled()) {
       if (seen_to_wait() || !can_gate()) next.gate.reset();
-      if (next.gate && !given_.traces_freely) next.linger = other_thread_patience;
+      // A short and healthy call is watched for other threads afterwards, when that costs less.
+      const bool watch_now = next.traced || first_.work_left || gpu_share(first_) >= long_call;
+      if (next.gate && !given_.traces_freely && watch_now) next.linger = other_thread_patience;
       return next;
     }
     // What escapes one capture may be another thread's work, and a slow capture shows nothing.

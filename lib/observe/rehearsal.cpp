@@ -1,5 +1,7 @@
 #include "observe/rehearsal.hpp"
 
+#include "contest/claim.hpp"
+#include "observe/method.hpp"
 #include "observe/probes.hpp"
 #include "platform/thresholds.hpp"
 #include "stats/estimate.hpp"
@@ -60,11 +62,39 @@ void fill_in(body_profile& profile, const conclusion& found, const settings& con
   trace.host_copy_at_end &= copy_hand_over_matters(call.gpu_time);
 }
 
+/// A body from a runtime that is known needs no trace, if it leaves its own stream empty and runs
+/// where that runtime's bodies did. Returns whether it is such a body.
+bool recognise(const context& ctx, case_workload& work, const premises& given,
+               const observation& first, const known_runtime& known) {
+  if (!given.sees_every_stream || first.asked.traced || given.serialised || given.to_be_captured) {
+    return false;
+  }
+  probe asked{{gate_timeout_for(std::min(first.host_time, slow_call)), reach::holds_all}};
+  if (!observe(ctx, work, asked).empty) return false;
+  asked.stream = known.stream;
+  if (first.gpu_time >= long_call) asked.linger = other_thread_patience;
+  const observation call = observe(ctx, work, asked);
+  const bool in_doubt = call.empty || call.gate_expired || call.other_work;
+  if (in_doubt || known.hand_over.uncertainty > precision_between_processes(call.gpu_time)) {
+    return false;
+  }
+  body_profile& profile = work.profile();
+  profile.streams = asked.streams;
+  profile.host_time = call.host_time;
+  profile.trace.slow_hand_over = known.hand_over.time > known.hand_over.uncertainty;
+  return true;
+}
+
 void rehearse_on_gpu(const context& ctx, case_workload& work) {
   body_profile& profile = work.profile();
   const premises given = premises_of(ctx, profile);
   observations seen{observe(ctx, work, *next_probe(given, {}))};
   work.check();
+
+  auto& runtimes = ctx.gpu->known_runtimes();
+  profile.runtime = work.framework() ? work.framework()->runtime() : 0;
+  const auto known = runtimes.find(profile.runtime);
+  if (known != runtimes.end() && recognise(ctx, work, given, seen.front(), known->second)) return;
 
   const conclusion found = observe_until_sure(ctx, work, given, seen);
   if (found.no_work && found.streams != reach::joins_all && !found.typical->trace) {
@@ -77,6 +107,10 @@ void rehearse_on_gpu(const context& ctx, case_workload& work) {
   }
   fill_in(profile, found, ctx.config);
   if (!profile.called) profile.first_call = first_call_time(seen.front(), *found.typical);
+  if (profile.runtime != 0 && profile.other_stream && profile.streams == reach::holds_all &&
+      !profile.trace.several_streams) {
+    runtimes[profile.runtime].stream = *profile.other_stream;
+  }
 }
 
 }  // namespace
@@ -177,6 +211,24 @@ bool look_for_host_copy(const context& ctx, case_workload& work, const result& t
 } catch (...) {
   diagnose(ctx);  // If the body is at fault, its next call will show that.
   return false;
+}
+
+/// If each call hands work to another thread, that work comes at the intervals of the calls,
+/// however late. So the wait need only outlast the longest of those. Slow calls may be the work of
+/// a thread that launches seldom, and then the wait is a whole one.
+bool look_for_other_threads(const context& ctx, case_workload& work, const result& timed) {
+  const body_profile& profile = work.profile();
+  const bool rehearsal_looked = nanoseconds{timed.time_ns->estimate} > 2 * long_call;
+  if (!timed.gated || is_beaten(timed) || rehearsal_looked || profile.other_threads ||
+      ctx.gpu->observer().traces_freely()) {
+    return false;
+  }
+  const scoped_range range{ctx.host, "other threads"};
+  probe asked{{gate_timeout_for(profile.host_time), profile.streams}};
+  asked.stream = profile.other_stream;
+  asked.linger = timed.slow_calls ? other_thread_patience : work.longest_recent_pause();
+  const observation call = observe(ctx, work, asked);
+  return call.other_work && !call.work_left;
 }
 
 void judge_first_call(body_profile& profile, const std::vector<double>& calls_ns,

@@ -35,6 +35,10 @@ bool watch_again(const context& ctx, case_workload& work, const suspect_samples&
 /// host copy at one end. If it has not been traced, this does that, and returns whether it has one.
 bool look_for_host_copy(const context& ctx, case_workload& work, const result& timed);
 
+/// Returns whether another thread is queueing work, such as some that the body has handed to it.
+/// This makes one more call, which must follow the samples closely.
+bool look_for_other_threads(const context& ctx, case_workload& work, const result& timed);
+
 /// Settles whether only the first call did the work, now that later ones have been timed. If slow
 /// calls come again, the first was merely one of them.
 void judge_first_call(body_profile& profile, const std::vector<double>& calls_ns,

@@ -9,6 +9,7 @@
 #include <bench/state.hpp>
 
 #include <future>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -55,6 +56,13 @@ struct energy_step {
   seconds at;  ///< on a steady clock
 };
 
+/// What tracing has shown of a runtime that launches on a stream of its own, as JAX's does.
+struct known_runtime {
+  cudaStream_t stream = nullptr;
+  /// What the event that it records after each call adds. Until measured, that may be anything.
+  timer_overhead hand_over{{}, thresholds::longest_hand_over};
+};
+
 /// One GPU, as the scheduler sees it. CUDA errors are thrown as `error`.
 class device {
  public:
@@ -91,10 +99,12 @@ class device {
 
   clock_watch& clocks() { return clocks_; }
   reference_cache& reference_times() { return reference_times_; }
+  std::map<std::size_t, known_runtime>& known_runtimes() { return known_runtimes_; }
 
  private:
   clock_watch clocks_;
   reference_cache reference_times_;
+  std::map<std::size_t, known_runtime> known_runtimes_;
 };
 
 }  // namespace bench::detail

@@ -76,6 +76,7 @@ struct body_profile : stream_use {
   std::optional<gate_obstacle> obstacle;
   std::optional<cudaStream_t> other_stream;  ///< the one it uses in place of the one it is given
   bool on_default_stream = false;            ///< That one cannot be captured.
+  std::size_t runtime = 0;                   ///< see `framework_link::runtime`
   /// A body that was not traced has none of this. Hand-overs too small to matter are left out.
   traced_call trace;
 

@@ -38,6 +38,7 @@ struct sample_conditions {
   bool work_left = false;
   std::optional<double> sm_clock_mhz;
   reach covered = reach::own_stream;  ///< A backend with a timer of its own covers no more.
+  std::size_t launch = 0;             ///< how many kernels the context had launched before it
 };
 
 /// What surrounds every sample that is taken on one GPU.

@@ -2,6 +2,7 @@
 
 #include <bench/sampling.hpp>
 
+#include <algorithm>
 #include <cstddef>
 
 /// The numbers by which the scheduler decides, each with its reason. Those of the statistics are in
@@ -66,6 +67,12 @@ inline constexpr double widest_host_floor = 0.05;
 
 /// Warm-up is judged on this many samples at first, which is the default minimum of a result.
 inline constexpr std::size_t first_window = 10;
+/// Once the launch phases are covered, the default precision gives way to this half-width for a
+/// sample of this length. Its standard error is then below the scatter between processes, which
+/// more samples would not shrink.
+constexpr nanoseconds precision_between_processes(nanoseconds sample) {
+  return std::clamp(0.015 * sample, nanoseconds{150}, nanoseconds{500});
+}
 /// A speed-up is worth having only if its interval is this much narrower than those of the times.
 inline constexpr double speedup_precision_share = 0.4;
 /// However many variants there are, a case ends after this many time-outs.

@@ -6,7 +6,9 @@
 #include "stats/stopping.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
+#include <set>
 
 namespace bench::detail {
 namespace {
@@ -25,8 +27,11 @@ class progress {
   [[nodiscard]] bool warming_up() const { return active() && !warm_; }
   /// Whether its own time is known well enough. It may go on for the sake of a speed-up.
   [[nodiscard]] std::optional<stop_reason> goal() const { return goal_; }
-  [[nodiscard]] nanoseconds precision_floor() const { return config_.precision_floor; }
-  [[nodiscard]] double precision_percent() const { return config_.precision_percent; }
+  /// The share of its time that it is to be known within, for the purpose of a speed-up.
+  [[nodiscard]] double precision() const {
+    return std::max(config_.precision_percent / 100,
+                    candidate_.source.precision_floor().count() / median(candidate_.kept.ns));
+  }
 
   void tune() {
     candidate_.attempt([&] { candidate_.source.warm_up(); });
@@ -108,15 +113,24 @@ class progress {
   [[nodiscard]] bool on_precision() const { return !config_.samples && !config_.stop_when; }
 
   /// A precision that the user has chosen is kept to, however long it takes.
-  void settle_for_ungated_precision() {
-    if (candidate_.source.ungated() && spent() > ungated_patience &&
-        config_.precision_percent == settings{}.precision_percent) {
+  void relax_default_precision() {
+    const sample_source& source = candidate_.source;
+    const settings defaults;
+    if (context_.config.precision_percent != defaults.precision_percent) return;
+    if (source.ungated() && spent() > ungated_patience) {
       config_.precision_percent = ungated_precision_percent;
+    }
+    if (source.gated() && candidate_.kept.size() >= launch_phases::block &&
+        context_.config.precision_floor == defaults.precision_floor) {
+      const auto calls = static_cast<double>(source.batch());
+      config_.precision_floor =
+          std::max(defaults.precision_floor,
+                   precision_between_processes(calls * source.call_time()) / calls);
     }
   }
 
   void check_goal() {
-    settle_for_ungated_precision();
+    relax_default_precision();
     const series& kept = candidate_.kept;
     goal_ = rule_->check(kept.ns, spent(), {kept.tick_ns});
     if (!on_precision()) return;
@@ -215,6 +229,8 @@ class rested_run {
       order_.push_back(&added);
       if (c == baseline) baseline_ = &added;
     }
+    // A fixed count and a user's rule are obeyed to the sample, whatever a speed-up's interval.
+    if (ctx.config.samples || ctx.config.stop_when) baseline_ = nullptr;
   }
 
   void run() {
@@ -250,43 +266,49 @@ class rested_run {
   }
 
   void finish_those_done() {
-    const bool late = context_.host.now() >= deadline_;
     // The speed-ups are looked at after each block at first, and then as the series grow by a
     // quarter.
-    const bool look = round_ <= launch_phases::block ||
-                      (round_ % launch_phases::block == 0 && round_ >= next_speedup_look_);
-    bool baseline_needed = false;
+    if (baseline_ && (round_ <= launch_phases::block ||
+                      (round_ % launch_phases::block == 0 && round_ >= next_speedup_look_))) {
+      next_speedup_look_ = round_ + round_ / 4;
+      needed_.clear();
+      for (const progress& p : all_) {
+        if (&p != baseline_) note_who_is_needed(p);
+      }
+    }
+    const bool late = context_.host.now() >= deadline_;
     for (progress& p : all_) {
-      if (!p.active() || &p == baseline_) continue;
-      const bool done = p.goal() && (!wants_speedup(p) || (look && speedup_is_sharp(p)));
-      if (done || (late && p.get().kept.size() != 0)) p.finish();
-      baseline_needed |= p.active() && wants_speedup(p);
-    }
-    if (look) next_speedup_look_ = round_ + round_ / 4;
-    if (baseline_ && baseline_->active() &&
-        ((baseline_->goal() && !baseline_needed) || (late && baseline_->get().kept.size() != 0))) {
-      baseline_->finish();
+      const bool done = late ? p.get().kept.size() != 0 : p.goal() && needed_.count(&p) == 0;
+      if (p.active() && done) p.finish();
     }
   }
 
-  /// A fixed count and a user's rule are obeyed to the sample, whatever the speed-up's interval.
-  [[nodiscard]] bool wants_speedup(const progress& p) const {
-    const settings& config = context_.config;
-    return baseline_ && &p != baseline_ && baseline_->active() && !config.samples &&
-           !config.stop_when;
-  }
+  /// Until a speed-up is sharp, it needs more of both sides, except one that is known so well that
+  /// the doubt is all the other's.
+  void note_who_is_needed(const progress& variant) {
+    const std::array sides{&variant, baseline_};
+    const auto all_sides = [&](auto holds) {
+      return std::all_of(sides.begin(), sides.end(), holds);
+    };
+    if (!all_sides([](auto* p) { return !p->get().rejected; })) return;
+    if (!all_sides([](auto* p) { return p->get().kept.size() != 0 && !p->warming_up(); })) {
+      if (all_sides([](auto* p) { return p->active(); }))
+        needed_.insert(sides.begin(), sides.end());
+      return;
+    }
 
-  [[nodiscard]] bool speedup_is_sharp(const progress& p) const {
-    const series& ours = p.get().kept;
-    const series& theirs = baseline_->get().kept;
-    const auto ratio = log_speedup(ours, theirs);
-    if (!ratio || !ratio->half_width || baseline_->warming_up()) return false;
-    // The quicker of the two is known no better than the floor allows.
-    const double precision =
-        std::max({p.precision_percent() / 100, baseline_->precision_percent() / 100,
-                  p.precision_floor().count() / median(ours.ns),
-                  baseline_->precision_floor().count() / median(theirs.ns)});
-    return *ratio->half_width <= speedup_precision_share * precision;
+    const double wanted =
+        speedup_precision_share * std::max(variant.precision(), baseline_->precision());
+    const auto ratio = log_speedup(variant.get().kept, baseline_->get().kept);
+    if (variant.goal() && ratio->half_width.value_or(1) <= wanted) return;
+    std::vector<const progress*> doubtful;
+    for (const progress* side : sides) {
+      const estimate time = side->get().kept.sharpest();
+      if (time.half_width.value_or(time.value) <= wanted / 2 * time.value) continue;
+      if (!side->active()) return;  // It has run out of time, and nothing can make up for that.
+      doubtful.push_back(side);
+    }
+    needed_.insert(doubtful.begin(), doubtful.end());
   }
 
   const context& context_;
@@ -295,7 +317,8 @@ class rested_run {
   std::vector<progress*> order_;
   std::mt19937_64 random_{context_.seed()};
   launch_phases phases_{random_()};
-  progress* baseline_ = nullptr;
+  const progress* baseline_ = nullptr;
+  std::set<const progress*> needed_;  ///< for the sake of a speed-up
   seconds deadline_{};
   std::size_t round_ = 0;
   std::size_t next_speedup_look_ = 0;

@@ -5,6 +5,14 @@
 #include <limits>
 
 namespace bench::detail {
+namespace {
+
+bool is_narrower(const estimate& a, const estimate& b) {
+  constexpr double unknown = std::numeric_limits<double>::infinity();
+  return a.half_width.value_or(unknown) < b.half_width.value_or(unknown);
+}
+
+}  // namespace
 
 estimate log_ratio(const estimate& numerator, const estimate& denominator) {
   estimate logarithm{std::log(numerator.value / denominator.value), std::nullopt};
@@ -18,6 +26,7 @@ estimate log_ratio(const estimate& numerator, const estimate& denominator) {
 void series::add(const reading& r, std::size_t round) {
   ns.push_back(r.ns);
   rounds.push_back(round);
+  phases.push_back(r.launch % launch_phases::period);
   if (r.sm_clock_mhz) sm_clock_mhz.push_back(*r.sm_clock_mhz);
 }
 
@@ -29,7 +38,8 @@ void series::keep_if(const std::function<bool(std::size_t)>& wanted) {
   const bool has_clocks = sm_clock_mhz.size() == size();
   for (std::size_t i = 0; i < size(); ++i) {
     if (!wanted(i)) continue;
-    kept.add({ns[i], has_clocks ? std::optional{sm_clock_mhz[i]} : std::nullopt}, rounds[i]);
+    kept.add({ns[i], has_clocks ? std::optional{sm_clock_mhz[i]} : std::nullopt, phases[i]},
+             rounds[i]);
   }
   *this = std::move(kept);
 }
@@ -49,7 +59,8 @@ bool series::in_whole_block(std::size_t i) const {
 sample_layout series::layout() const {
   std::size_t i = 0;
   while (i < size() && in_whole_block(i)) ++i;
-  return {tick_ns, i == size() ? launch_phases::block : 0};
+  return i == size() ? sample_layout{tick_ns, launch_phases::block, phases}
+                     : sample_layout{tick_ns};
 }
 
 series series::whole_blocks() const {
@@ -58,13 +69,17 @@ series series::whole_blocks() const {
   return whole;
 }
 
+estimate series::located() const { return locate(ns, layout()); }
+
 void series::prefer_whole_blocks() {
-  const auto half_width = [](const series& s) {
-    constexpr double unknown = std::numeric_limits<double>::infinity();
-    return s.size() == 0 ? unknown : locate(s.ns, s.layout()).half_width.value_or(unknown);
-  };
-  if (series whole = whole_blocks(); half_width(whole) < half_width(*this))
-    *this = std::move(whole);
+  series whole = whole_blocks();
+  if (whole.size() != 0 && is_narrower(whole.located(), located())) *this = std::move(whole);
+}
+
+estimate series::sharpest() const {
+  series best = *this;
+  best.prefer_whole_blocks();
+  return best.located();
 }
 
 std::optional<estimate> log_speedup(const series& other, const series& baseline) {
@@ -74,14 +89,15 @@ std::optional<estimate> log_speedup(const series& other, const series& baseline)
   for (std::size_t i = 0, j = 0; i < other.size(); ++i) {
     while (j < baseline.size() && baseline.rounds[j] < other.rounds[i]) ++j;
     if (j == baseline.size() || baseline.rounds[j] != other.rounds[i]) continue;
-    logs.add({std::log(baseline.ns[j] / other.ns[i]), {}}, other.rounds[i]);
+    logs.add({std::log(baseline.ns[j] / other.ns[i]), {}, other.phases[i]}, other.rounds[i]);
   }
-  if (2 * logs.size() < shorter) {
-    return log_ratio(locate(baseline.ns, baseline.layout()), locate(other.ns, other.layout()));
-  }
+  const auto unpaired = [&] { return log_ratio(baseline.sharpest(), other.sharpest()); };
+  if (2 * logs.size() < shorter) return unpaired();
+
+  const bool one_went_on = 2 * logs.size() <= std::max(other.size(), baseline.size());
   logs.tick_ns = std::max(other.tick_ns / median(other.ns), baseline.tick_ns / median(baseline.ns));
-  logs.prefer_whole_blocks();
-  return locate(logs.ns, logs.layout());
+  const estimate paired = logs.sharpest();
+  return one_went_on ? std::min(paired, unpaired(), is_narrower) : paired;
 }
 
 void shift_launch_phase(const candidates& sampled, std::size_t launches) {

@@ -15,6 +15,7 @@ struct series {
   std::vector<double> ns;
   std::vector<double> sm_clock_mhz;  ///< one for each reading, if the source reads the clock
   std::vector<std::size_t> rounds;   ///< the round in which each was taken
+  std::vector<std::size_t> phases;   ///< the launch phase of each
   double tick_ns = 0;                ///< the timer's step, per call
   double resolution_ns = 0;  ///< how far the timer and the launch phase alone move a reading
   bool batched = false;
@@ -30,6 +31,9 @@ struct series {
   [[nodiscard]] series whole_blocks() const;
   /// Drops the other readings, if that narrows the interval.
   void prefer_whole_blocks();
+  /// The estimate from all the readings, and the one that it would be after that.
+  [[nodiscard]] estimate located() const;
+  [[nodiscard]] estimate sharpest() const;
 
  private:
   [[nodiscard]] bool in_whole_block(std::size_t i) const;
@@ -38,7 +42,7 @@ struct series {
 estimate log_ratio(const estimate& numerator, const estimate& denominator);
 
 /// The logarithm of the baseline's time over the other's, from the rounds that sampled both. If
-/// those are few, as when one stopped while the other was warming up, it is from their two times.
+/// those are few, as when one stopped long before the other, it may be from their two times.
 std::optional<estimate> log_speedup(const series& other, const series& baseline);
 
 /// One body that a policy is sampling, and what has come of it so far.

@@ -54,7 +54,7 @@ bool sample_source::follow_profile() {
 }
 
 void sample_source::tune(bool keep_pilot) {
-  if (method_.own_overhead && sampler_->overhead(1)) hand_over_ = measure_hand_over(body());
+  if (method_.own_overhead && sampler_->overhead(1)) hand_over_ = find_hand_over(body());
   recalibrate();
   for (bool settled = false; !settled;) {
     const seconds start = context_->host.now();
@@ -129,6 +129,7 @@ double sample_source::systematic_ns() const {
 }
 
 void sample_source::recalibrate() {
+  const scoped_range range{context_->host, "calibration"};
   kept_pilot_.reset();
   overhead_ = ungated() || method_.differenced ? std::nullopt : sampler_->overhead(batch());
   if (overhead_ && hand_over_) {
@@ -182,7 +183,7 @@ std::optional<reading> sample_source::sample() {
   largest_kept_batch_ = std::max(largest_kept_batch_, batch());
   // A sample is at least a nanosecond long, so that a time is never zero or less.
   const nanoseconds net = std::max(overhead_ ? raw - overhead_->time : raw, nanoseconds{1});
-  return reading{net.count() / static_cast<double>(batch()), seen.sm_clock_mhz};
+  return reading{net.count() / static_cast<double>(batch()), seen.sm_clock_mhz, seen.launch};
 }
 
 bool sample_source::is_suspect(const sample_conditions& seen, nanoseconds raw) const {

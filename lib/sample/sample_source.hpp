@@ -15,6 +15,7 @@ namespace bench::detail {
 struct reading {
   double ns = 0;  ///< per call, less the timer's overhead
   std::optional<double> sm_clock_mhz;
+  std::size_t launch = 0;  ///< see `sample_conditions`
 };
 
 /// Thrown when a sample goes wrong for a body that has not been rehearsed.

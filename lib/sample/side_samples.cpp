@@ -3,6 +3,7 @@
 #include "contest/claim.hpp"
 #include "platform/launch_phases.hpp"
 #include "platform/thresholds.hpp"
+#include "sample/candidate.hpp"
 #include "stats/estimate.hpp"
 #include "stats/stopping.hpp"
 
@@ -14,20 +15,19 @@ namespace {
 
 using namespace thresholds;
 
-/// From three blocks on, the launch phases cancel in the interval.
+/// Each block of a hand-over's samples starts a recording, which takes milliseconds.
 constexpr std::size_t most_blocks = 3;
 
 nanoseconds precision_of(nanoseconds call, const settings& config) {
   return std::max<nanoseconds>(config.precision_percent / 100 * call, config.precision_floor);
 }
 
-/// The time of some calls by this sampler. None if the gate keeps expiring, or the tracer fails.
-std::optional<nanoseconds> time_calls(const timed_body& body, sampler& by, std::size_t calls,
-                                      std::size_t padding = 0) try {
+/// A sample of some calls. None if the gate keeps expiring, or the tracer fails.
+std::optional<sample_control::plain_sample> take(const timed_body& body, sampler& by,
+                                                 std::size_t calls, std::size_t padding = 0) try {
   body.ctx.throw_if_cancelled();
-  const auto taken = body.ctx.gpu->control().take(body.work.stream(), padding, body.plan,
-                                                  [&] { return by.sample(calls); });
-  return taken ? std::optional{taken->time} : std::nullopt;
+  return body.ctx.gpu->control().take(body.work.stream(), padding, body.plan,
+                                      [&] { return by.sample(calls); });
 } catch (const failure& e) {
   if (e.cause != failure_cause::tracing) throw;
   return std::nullopt;
@@ -37,15 +37,48 @@ std::unique_ptr<sampler> open_traced(const timed_body& body, observer::traced_ti
   return body.ctx.gpu->observer().open_traced(body.work, body.flushed, which);
 }
 
+std::optional<timer_overhead> measure_hand_over(const timed_body& body) {
+  const context& ctx = body.ctx;
+  const scoped_range range{ctx.host, "calibration"};
+  const seconds deadline = ctx.host.now() + budget_share * ctx.config.timeout;
+  launch_phases phases{0};
+  const auto add_block = [&](series& times, sampler* by) {
+    for (std::size_t round = 0; round < launch_phases::block; ++round) {
+      const auto taken = by ? take(body, *by, 1, phases.padding(round)) : std::nullopt;
+      if (!taken || ctx.host.now() > deadline) return false;
+      times.add({taken->time.count(), {}, taken->seen.launch}, times.size());
+    }
+    return true;
+  };
+
+  const nanoseconds plain_overhead = body.events.overhead(1).value().time;
+  series by_events;
+  by_events.tick_ns = ctx.gpu->control().timer_tick().count();
+  series by_timestamps = by_events;
+  std::optional<timer_overhead> found;
+  for (std::size_t blocks = 0; blocks < most_blocks; ++blocks) {
+    if (!add_block(by_timestamps, open_traced(body, observer::traced_time::span).get())) break;
+    if (!add_block(by_events, &body.events)) break;
+    // Tracing widens the gaps within a call, so for several operations this errs on the low side.
+    const estimate longer = by_events.located();
+    const estimate shorter = by_timestamps.located();
+    const nanoseconds added = nanoseconds{longer.value - shorter.value} - plain_overhead;
+    found = {std::min<nanoseconds>(added, longest_hand_over),
+             nanoseconds{std::hypot(*longer.half_width, *shorter.half_width)}};
+    if (found->uncertainty <= precision_of(nanoseconds{shorter.value}, ctx.config)) break;
+  }
+  return found;
+}
+
 }  // namespace
 
 bool calls_overlap(const timed_body& body, nanoseconds alone, std::size_t calls) {
   bool spoiled = false;
   const auto time = [&](std::size_t count) {
     const nanoseconds overhead = body.events.overhead(count).value().time;
-    const auto raw = spoiled ? std::nullopt : time_calls(body, body.events, count);
+    const auto raw = spoiled ? std::nullopt : take(body, body.events, count);
     spoiled = !raw;
-    return raw.value_or(overhead) - overhead;
+    return raw ? raw->time - overhead : nanoseconds{};
   };
   const nanoseconds noise = phase_swing + body.ctx.gpu->control().timer_tick();
   // The quickest single call stands against the slowest batch, and the last round has a long run of
@@ -62,36 +95,19 @@ bool calls_overlap(const timed_body& body, nanoseconds alone, std::size_t calls)
   return true;
 }
 
-std::optional<timer_overhead> measure_hand_over(const timed_body& body) {
-  const context& ctx = body.ctx;
-  const seconds deadline = ctx.host.now() + budget_share * ctx.config.timeout;
-  launch_phases phases{0};
-  const auto add_block = [&](std::vector<double>& times_ns, sampler* by) {
-    for (std::size_t round = 0; round < launch_phases::block; ++round) {
-      const auto time = by ? time_calls(body, *by, 1, phases.padding(round)) : std::nullopt;
-      if (!time || ctx.host.now() > deadline) return false;
-      times_ns.push_back(time->count());
-    }
-    return true;
-  };
+std::optional<timer_overhead> find_hand_over(const timed_body& body) {
+  const body_profile& profile = body.work.profile();
+  auto& runtimes = body.ctx.gpu->known_runtimes();
+  const auto known = runtimes.find(profile.runtime);
+  if (known != runtimes.end() && profile.trace.operations == 0) return known->second.hand_over;
 
-  const nanoseconds plain_overhead = body.events.overhead(1).value().time;
-  const sample_layout layout{ctx.gpu->control().timer_tick().count(), launch_phases::block};
-  std::vector<double> by_timestamps;
-  std::vector<double> by_events;
-  timer_overhead found;
-  for (std::size_t blocks = 0; blocks < most_blocks; ++blocks) {
-    if (!add_block(by_timestamps, open_traced(body, observer::traced_time::span).get())) break;
-    if (!add_block(by_events, &body.events)) break;
-    // Tracing widens the gaps within a call, so for several operations this errs on the low side.
-    const estimate longer = locate(by_events, layout);
-    const estimate shorter = locate(by_timestamps, layout);
-    found = {nanoseconds{longer.value - shorter.value} - plain_overhead,
-             nanoseconds{std::hypot(*longer.half_width, *shorter.half_width)}};
-    if (found.uncertainty <= precision_of(nanoseconds{shorter.value}, ctx.config)) break;
+  const auto found = measure_hand_over(body);
+  if (!found) return std::nullopt;
+  if (known != runtimes.end() && profile.trace.operations == 1 &&
+      found->uncertainty < known->second.hand_over.uncertainty) {
+    known->second.hand_over = *found;
   }
-  found.time = std::min<nanoseconds>(found.time, longest_hand_over);
-  return found.time > found.uncertainty ? std::optional{found} : std::nullopt;
+  return found->time > found->uncertainty ? found : std::nullopt;
 }
 
 std::optional<interval> measure_busy_time(const timed_body& body, const timing& whole) {
@@ -114,9 +130,9 @@ std::optional<interval> measure_busy_time(const timed_body& body, const timing& 
            rule.check(busy_ns, spent, layout);
   };
   do {
-    const auto time = time_calls(body, *traced, 1);
-    if (!time) return std::nullopt;
-    busy_ns.push_back(time->count());
+    const auto taken = take(body, *traced, 1);
+    if (!taken) return std::nullopt;
+    busy_ns.push_back(taken->time.count());
   } while (!has_enough());
 
   interval busy = summarize(busy_ns, 0, layout);
@@ -136,6 +152,7 @@ nanoseconds measure_host_time(const context& ctx, case_workload& work, const res
   const bool queues_long = body.obstacle != gate_obstacle::host_sync && 10 * body.host_time > call;
   if (call > slow_call && !queues_long) return work.latest_host_time();
 
+  const scoped_range range{ctx.host, "host time"};
   // Every case in a worker needs the tracer, and attaching it again would outlast a short one.
   // Idle, it adds little to a launch, unless that is a graph's.
   observer& watcher = ctx.gpu->observer();

@@ -25,7 +25,7 @@ bool calls_overlap(const timed_body& body, nanoseconds alone, std::size_t calls)
 /// How much longer a call reads by calibrated events than by the GPU's timestamps. That is the time
 /// taken to send a kernel's arguments, or to record events of the body's own. None if the two
 /// cannot be told apart, or if the calls cannot be traced within a share of the time-out.
-std::optional<timer_overhead> measure_hand_over(const timed_body& body);
+std::optional<timer_overhead> find_hand_over(const timed_body& body);
 
 /// How long the GPU works in one call of a body whose time, `whole`, includes the host's. None if
 /// the calls cannot be traced.

@@ -64,8 +64,8 @@ class warm_up {
     return 7 * trimmed_mean(steps) / std::sqrt(static_cast<double>(ns.size()));
   }
 
-  /// Whether the two halves of a series agree, to within the precision asked for or their own
-  /// noise.
+  /// Whether the two halves of a series agree, to within the precision asked for, their own noise,
+  /// or what the launch phases that they fell on can make of it.
   static bool is_steady(const series& kept, const settings& config) {
     const std::vector<double>& ns = kept.ns;
     const auto middle = ns.begin() + static_cast<std::ptrdiff_t>(ns.size() / 2);
@@ -73,7 +73,7 @@ class warm_up {
     const double late = trimmed_mean({middle, ns.end()});
     return std::abs(early - late) <=
            std::max({late * config.precision_percent / 100, config.precision_floor.count(),
-                     noise_of(ns), kept.tick_ns});
+                     noise_of(ns), kept.resolution_ns});
   }
 
   std::size_t window_ = thresholds::first_window;

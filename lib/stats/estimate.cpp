@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 #include <numeric>
 
 namespace bench::detail {
@@ -14,6 +15,9 @@ using series = std::vector<double>;
 constexpr double caution = 2;    ///< standard errors allowed on what the interval itself estimates
 constexpr double peeking = 1.1;  ///< sampling tends to stop on an interval that is narrow by luck
 constexpr double max_correlation = 0.97;
+/// Two or four samples of each phase cannot show how alike neighbours are, so this is assumed.
+constexpr double assumed_correlation = 0.8;
+constexpr double unbounded = std::numeric_limits<double>::infinity();
 constexpr std::size_t batches = 8;
 /// Beyond this many blocks, neighbours may share a drift.
 constexpr std::size_t most_independent_blocks = 16;
@@ -98,16 +102,36 @@ double correlated_half_width(const series& values, double degrees_of_freedom) {
   return std::max(width, *mean_of(means_of_parts(values, batches)).half_width);
 }
 
-/// The half-width of the mean of a Winsorised series, of which `kept` values are unchanged.
-double half_width_of(const series& values, double kept, std::size_t block) {
-  double width = correlated_half_width(values, kept - 1);
-  // What varies from sample to sample by design cancels within each balanced block.
-  if (block != 0 && values.size() >= fewest_blocks * block) {
-    const series means = means_of_parts(values, values.size() / block);
-    width = std::min(width, means.size() <= most_independent_blocks
-                                ? *mean_of(means).half_width
-                                : correlated_half_width(means, length(means) - 1));
+/// The same, from the scatter among samples of one phase. What differs between the phases cancels
+/// if each was visited equally often, and more than once. There is no such width otherwise.
+double half_width_within_phases(const series& values, const std::vector<std::size_t>& phases) {
+  if (phases.empty()) return unbounded;
+  std::vector<series> of_phase(*std::max_element(phases.begin(), phases.end()) + 1);
+  for (std::size_t i = 0; i < values.size(); ++i) of_phase[phases[i]].push_back(values[i]);
+  double squares = 0;
+  for (const series& alike : of_phase) {
+    if (alike.size() < 2 || alike.size() != of_phase.front().size()) return unbounded;
+    squares += sum_of_squares(alike);
   }
+  const auto freedom = static_cast<double>(values.size() - of_phase.size());
+  const double inflation = (1 + assumed_correlation) / (1 - assumed_correlation);
+  return student_quantile(0.975, freedom) *
+         std::sqrt(inflation * squares / freedom / length(values));
+}
+
+/// The same, from the scatter among balanced blocks, within each of which the phases cancel.
+double half_width_between_blocks(const series& values, std::size_t block) {
+  const series means = means_of_parts(values, values.size() / block);
+  return means.size() <= most_independent_blocks ? *mean_of(means).half_width
+                                                 : correlated_half_width(means, length(means) - 1);
+}
+
+/// The half-width of the mean of a Winsorised series, of which `kept` values are unchanged.
+double half_width_of(const series& values, double kept, const sample_layout& layout) {
+  const bool has_blocks = layout.block != 0 && values.size() >= fewest_blocks * layout.block;
+  const double by_design = has_blocks ? half_width_between_blocks(values, layout.block)
+                                      : half_width_within_phases(values, layout.phases);
+  const double width = std::min(correlated_half_width(values, kept - 1), by_design);
   return peeking * length(values) / kept * width;
 }
 
@@ -142,6 +166,8 @@ estimate locate(const series& samples, const sample_layout& layout) {
     return std::pair{sorted[outliers], sorted[sorted.size() - 1 - outliers]};
   };
 
+  // A tick that none of n samples fell on may still hold 3/n of them.
+  const double unseen_ticks = 3 * layout.tick / n;
   const std::size_t outliers = sure_outliers(n);
   const auto [low, high] = rank(outliers);
 
@@ -154,14 +180,13 @@ estimate locate(const series& samples, const sample_layout& layout) {
     const double to = last + layout.tick;
     // Until they are surely outliers they may be a second mode, so they still widen the interval.
     const series doubted = clamped(samples, std::min(from, low), std::max(to, high));
-    // A tick that none of n samples fell on may still hold 3/n of them.
     return {mean(clamped(samples, from, to)),
-            std::max(half_width_of(doubted, n, layout.block), 3 * layout.tick / n)};
+            std::max(half_width_of(doubted, n, layout), unseen_ticks)};
   }
 
   if (low == high) return {value, smallest_step(sorted) / n};
   const double kept = n - 2 * static_cast<double>(outliers);
-  return {value, half_width_of(clamped(samples, low, high), kept, layout.block)};
+  return {value, std::max(half_width_of(clamped(samples, low, high), kept, layout), unseen_ticks)};
 }
 
 estimate mean_of(const series& values) {

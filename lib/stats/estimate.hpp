@@ -17,8 +17,9 @@ struct estimate {
 
 /// What is known of how a series was taken.
 struct sample_layout {
-  double tick = 0;        ///< the step of the timer, or zero if it is too fine to matter
-  std::size_t block = 0;  ///< the series is balanced blocks of this size, or zero
+  double tick = 0;                  ///< the step of the timer, or zero if it is too fine to matter
+  std::size_t block = 0;            ///< the series is balanced blocks of this size, or zero
+  std::vector<std::size_t> phases;  ///< of each sample, counted from 0, or empty if unknown
 };
 
 /// The mean of the middle 60%.

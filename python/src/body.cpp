@@ -42,7 +42,7 @@ void collect_if_due() {
 /// Makes a batch of calls. It holds the GIL only for the calls themselves, so other Python threads
 /// run while the timer waits for the GPU. The first batch, and any that is captured, goes through
 /// the `Body`, which prepares the frameworks for it.
-class python_body final : public detail::capturer {
+class python_body final : public detail::framework_link {
  public:
   python_body(const nb::callable& body, const nb::callable& describe, bool has_gpu)
       : function_{nb::borrow<nb::callable>(body.attr("fn")), describe},
@@ -55,19 +55,24 @@ class python_body final : public detail::capturer {
     has_gpu_ ? run_for_gpu(stream, t, calls) : run_for_host(t, calls);
   }
 
-  bool begin(cudaStream_t stream) override {
+  bool begin_capture(cudaStream_t stream) override {
     return body_.with_gil([&](const nb::callable& body) {
       return nb::cast<bool>(body.attr("begin_capture")(reinterpret_cast<std::uintptr_t>(stream)));
     });
   }
 
-  void* end() noexcept override try {
+  void* end_capture() noexcept override try {
     return body_.with_gil([](const nb::callable& body) {
       const collector_paused paused;
       return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(body.attr("end_capture")()));
     });
   } catch (const std::exception&) {
     return nullptr;
+  }
+
+  std::size_t runtime() override {
+    return body_.with_gil(
+        [](const nb::callable& body) { return nb::cast<std::size_t>(body.attr("runtime")); });
   }
 
  private:

@@ -24,8 +24,8 @@ double event_time(const spin_chain& chain, double kernel_ns) {
 /// The time of one 10 µs call, as a backend with these traits would report it.
 double reported(const backend_traits& traits, bool isolated, std::size_t calls) {
   calibration_plan plan = plan_calibration(traits, isolated, flush_mode::clean, calls);
-  const auto overhead =
-      calibrate(plan, {}, 0, [](const spin_chain& c) { return event_time(c, spin_ns); });
+  const auto overhead = calibrate(
+      plan, {}, 0, [](const spin_chain& c) { return chain_time{event_time(c, spin_ns)}; });
   plan.timed.length = calls;
   return (event_time(plan.timed, 10'000) - overhead.time.count()) / static_cast<double>(calls);
 }
@@ -51,7 +51,7 @@ TEST_CASE("calibration leaves a call's duration, and in a queued batch its gap t
 
 TEST_CASE("a graph that is replayed only once is calibrated as one") {
   const auto slow_upload = [](const spin_chain& c) {
-    return event_time(c, spin_ns + (c.path == launch_path::uploaded_graph ? 220 : 0));
+    return chain_time{event_time(c, spin_ns + (c.path == launch_path::uploaded_graph ? 220 : 0))};
   };
   backend_traits graph;
   graph.captured = true;
@@ -66,7 +66,8 @@ TEST_CASE("the calibration's interval holds the overhead, despite noise and inte
   std::mt19937 random{3};
   std::normal_distribution noise{0.0, 60.0};
   const auto disturbed = [&](const spin_chain& chain) {
-    return event_time(chain, spin_ns) + noise(random) + (random() % 50 == 0 ? 20'000 : 0);
+    return chain_time{event_time(chain, spin_ns) + noise(random) +
+                      (random() % 50 == 0 ? 20'000 : 0)};
   };
   int held = 0;
   int close = 0;

@@ -63,7 +63,8 @@ class modelled : public rig {
       const auto plan = plan_calibration({}, false, flush_mode::none, calls);
       return calibrate(plan, gpu.on().tick, gpu.random_(), [&](const spin_chain& chain) {
         gpu.on().launches += chain.padding + 1;
-        return gpu.read_events(1300 * static_cast<double>(chain.length));
+        const std::size_t launch = gpu.on().launches;
+        return chain_time{gpu.read_events(1300 * static_cast<double>(chain.length)), launch};
       });
     }
     modelled& gpu;

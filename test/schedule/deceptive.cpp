@@ -10,6 +10,8 @@ TEST_CASE_METHOD(rig,
                  "every launch phase is covered, whatever the period and the launches in a call") {
   const std::size_t period = GENERATE(2U, 8U, 6U, 16U, 32U);
   const std::size_t launches = GENERATE(1U, 2U, 4U, 7U, 8U, 32U);
+  // Only the random starts of many blocks move a call through a period that divides its launches.
+  if (period > 8 && launches % period == 0) how.samples = 1024;
   on().launches = GENERATE(0U, 3U);
   CAPTURE(period, launches);
   const result r = time([&](int) {
@@ -19,7 +21,7 @@ TEST_CASE_METHOD(rig,
   });
   CHECK(ns(r) == Approx(7500).margin(8 % period == 0 ? 10 : 250));
   CHECK(r.warnings.empty());
-  if (8 % period == 0) CHECK(r.sample_count <= 64);
+  if (8 % period == 0) CHECK(r.sample_count <= 16);
 }
 
 TEST_CASE("the launch phases still cancel when the noise needs many blocks") {
@@ -39,6 +41,31 @@ TEST_CASE("the launch phases still cancel when the noise needs many blocks") {
   }
   CHECK(held >= trials * 9 / 10);
   CHECK(samples / trials < 400);  // It takes over 600 if the phases count as noise.
+}
+
+TEST_CASE("an interval from one or two blocks holds the time, even if neighbours are alike") {
+  const double correlation = GENERATE(0.0, 0.5, 0.8);
+  constexpr unsigned trials = 400;
+  unsigned held = 0;
+  std::size_t samples = 0;
+  for (unsigned seed = 0; seed < trials; ++seed) {
+    rig noisy;
+    noisy.clock = seconds{seed};
+    std::mt19937 random{seed};
+    std::normal_distribution noise{0.0, 60.0};
+    double drift = noise(random);
+    const result r = noisy.time([&](int) {
+      drift = correlation * drift + std::sqrt(1 - correlation * correlation) * noise(random);
+      const bool slow = noisy.on().launches % 4 < 2;
+      noisy.on().launches += seed % 8;
+      return nanoseconds{(slow ? 5500 : 4500) + drift};
+    });
+    held += r.time_ns->ci_low <= 5000 && 5000 <= r.time_ns->ci_high ? 1 : 0;
+    samples += r.sample_count;
+    CHECK(r.warnings.empty());
+  }
+  CHECK(held >= trials * 9 / 10);
+  CHECK(samples / trials < 24);
 }
 
 TEST_CASE_METHOD(rig, "a body's own period does not keep step with the launch phase") {

@@ -20,7 +20,8 @@ TEST_CASE_METHOD(rig, "a steady kernel stops at the minimum, less the timer's ov
   CHECK(*r.time_ns->ci_high >= 10'020);  // the calibration's share
   constexpr double for_host_time = 20 * 10e-6;
   CHECK(r.wall_s == Approx(12 * 10e-6 + 11 * 50e-6 + for_host_time).margin(20e-6));
-  CHECK(ranges == std::vector<std::string>{"b", "rehearsal", "warm-up", "sampling"});
+  CHECK(ranges == std::vector<std::string>{"b", "rehearsal", "warm-up", "calibration", "sampling",
+                                           "host time"});
   CHECK(open_ranges == 0);
 }
 
@@ -33,6 +34,38 @@ TEST_CASE_METHOD(rig, "a noisy kernel is sampled until its interval closes") {
   CHECK(r.samples_ns.size() == result::max_kept_samples);
   CHECK(*r.time_ns->ci_high - ns(r) <= 0.005 * ns(r));
   CHECK(ns(r) == Approx(100'000).epsilon(0.01));
+}
+
+TEST_CASE_METHOD(rig, "only the default precision gives way to that on which processes agree") {
+  std::mt19937 random{1};
+  std::normal_distribution noise{10'000.0, 200.0};
+  const auto half_width = [&] {
+    const result r = time([&](int) { return nanoseconds{noise(random)}; });
+    CHECK(r.warnings.empty());
+    return *r.time_ns->ci_high - ns(r);
+  };
+  CHECK(half_width() == Approx(120).margin(35));
+  SECTION("a percentage") { how.precision_percent = 0.4; }
+  SECTION("a floor") { how.precision_floor = 40ns; }
+  CHECK(half_width() <= 50.5);
+}
+
+TEST_CASE_METHOD(rig, "a steady variant is not sampled for the sake of a noisy one") {
+  const std::size_t noisy = GENERATE(0U, 1U);
+  std::mt19937 random{1};
+  const auto results = run_all([&](state& s) {
+    for (const std::size_t i : {0U, 1U}) {
+      std::normal_distribution noise{100'000.0, i == noisy ? 3000.0 : 50.0};
+      s.variant(std::to_string(i),
+                [&, noise]() mutable { on().queue(nanoseconds{noise(random)}); });
+    }
+    s.measure();
+  });
+  CHECK(results.at(noisy).sample_count > 500);
+  CHECK(results.at(1 - noisy).sample_count <= 32);
+  const speedup& found = results.at(1).speedup.value();
+  CHECK(found.estimate == Approx(1).margin(0.003));
+  CHECK(*found.ci_high - found.estimate <= 0.0021);
 }
 
 TEST_CASE_METHOD(rig, "a fixed count and a user's rule are obeyed") {

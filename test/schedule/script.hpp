@@ -107,7 +107,7 @@ struct gpu final : device, observer, sample_control {
   void begin_sample(const sample_plan& plan) override {
     gate = plan.gate;
     attached |= plan.part != 0;
-    seen = {gate.has_value(), false, false, sm_clock_mhz(), plan.streams};
+    seen = {gate.has_value(), false, false, sm_clock_mhz(), plan.streams, launches};
   }
   sample_conditions end_sample() override {
     synchronize();

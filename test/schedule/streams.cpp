@@ -20,7 +20,7 @@ struct streams_rig : rig {
 
 }  // namespace
 
-TEST_CASE_METHOD(rig, "a healthy body in a guest is watched twice, and never traced") {
+TEST_CASE_METHOD(rig, "a healthy body in a guest is watched briefly, and never traced") {
   on().guest = true;
   kind.batched = GENERATE(false, true);
   kind.captured = GENERATE(false, true);
@@ -28,8 +28,27 @@ TEST_CASE_METHOD(rig, "a healthy body in a guest is watched twice, and never tra
   CHECK(ns(r) == Approx(10'000));
   CHECK(r.warnings.empty());
   CHECK_FALSE(r.operation_count);
-  CHECK(on().probes.size() == (kind.captured ? 3 : 2));
-  for (const probe& made : on().probes) CHECK_FALSE(made.traced);
+  CHECK(on().probes.size() == (kind.captured ? 4 : 3));
+  seconds lingered{};
+  for (const probe& made : on().probes) {
+    CHECK_FALSE(made.traced);
+    lingered += made.linger;
+  }
+  CHECK(lingered < 1ms);
+}
+
+TEST_CASE_METHOD(rig, "work that each call hands to another thread is found, however soon") {
+  on().guest = true;
+  const nanoseconds each = GENERATE(nanoseconds{2us}, nanoseconds{200us}, nanoseconds{2ms});
+  const nanoseconds delay = 100us * GENERATE(range(1, 15));
+  std::vector<seconds> launches;
+  on().on_observe = [&](observation& call, workload&) {
+    const auto is_seen = [&](seconds at) { return at >= clock && at <= clock + call.asked.linger; };
+    call.other_work = std::any_of(launches.begin(), launches.end(), is_seen);
+  };
+  CAPTURE(each, delay);
+  CHECK(warns(time([&](int) { return launches.push_back(clock + each + delay), each; }),
+              "other-thread"));
 }
 
 TEST_CASE_METHOD(streams_rig, "unjoined work is timed and warned of, however often it comes") {
@@ -121,6 +140,44 @@ TEST_CASE_METHOD(rig, "host functions on another stream are never joined, as JAX
   CHECK(on().seen.covered == reach::holds_all);
 }
 
+TEST_CASE_METHOD(rig, "a runtime with a stream of its own is traced once") {
+  struct numbered final : framework_link {
+    bool begin_capture(cudaStream_t) override { return false; }
+    void* end_capture() noexcept override { return nullptr; }
+    std::size_t runtime() override { return number; }
+    std::size_t number = 1;
+  } jax;
+  cudaStream_t used = handle(64);
+  bool also_on_given_stream = false;
+  on().guest = true;
+  on().by_timestamps = [](nanoseconds time) { return time - 1200ns; };
+  on().on_observe = [&](observation& call, workload&) {
+    run_on(used, call);
+    const bool joined = call.asked.streams == reach::joins_all;
+    call.empty = call.asked.gate && !joined && call.asked.stream != used && !also_on_given_stream;
+    call.work_left = call.trace->slow_hand_over = true;
+    call.stray_host_function = call.asked.traced;
+  };
+  const auto is_traced = [&] {
+    const int before = on().detachments;
+    const auto calls = [&](cudaStream_t, timer& t, std::size_t) {
+      t.start(), on().queue(11'200ns), t.stop();
+    };
+    const result r = run([&](state& s) { s.measure(body{calls, true, false, &jax}); });
+    CHECK(ns(r) == Approx(10'000));
+    CHECK(r.warnings.empty());
+    CHECK(on().probes.back().stream == used);
+    return on().detachments != before;
+  };
+  CHECK(is_traced());
+  CHECK_FALSE(is_traced());
+  SECTION("another runtime") { jax.number = 2; }
+  SECTION("none") { jax.number = 0; }
+  SECTION("another stream") { used = handle(128); }
+  SECTION("more work") { also_on_given_stream = true; }
+  CHECK(is_traced());
+}
+
 TEST_CASE_METHOD(rig, "a busy background stream is neither held nor joined") {
   on().guest = GENERATE(false, true);
   on().has_tracer = GENERATE(false, true);
@@ -169,6 +226,6 @@ TEST_CASE_METHOD(rig, "a trial capture finds a body's own graph, and work that e
   bool attached = true;
   const result r = time([&](int) { return attached = on().attached, 10us; });
   CHECK(ns(r) == Approx(10'000));
-  CHECK(on().probes.back().traced);
+  CHECK(on().probes.end()[-2].traced);  // The last looks for other threads.
   CHECK_FALSE(attached);
 }

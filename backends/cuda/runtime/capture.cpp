@@ -17,8 +17,9 @@ void throw_if_refused(cudaError_t status) {
 
 }  // namespace
 
-stream_capture::stream_capture(cudaStream_t stream, capturer* framework)
-    : stream_{stream}, framework_{framework && framework->begin(stream) ? framework : nullptr} {
+stream_capture::stream_capture(cudaStream_t stream, framework_link* framework)
+    : stream_{stream},
+      framework_{framework && framework->begin_capture(stream) ? framework : nullptr} {
   if (framework_) return;
   // A framework's pool may have to grow for a stream that it has not seen, which only this mode
   // allows.
@@ -35,7 +36,7 @@ cudaError_t stream_capture::end() noexcept {
   const cudaError_t in_body = cudaGetLastError();
   cudaError_t at_end = cudaSuccess;
   if (framework_) {
-    captured_ = static_cast<cudaGraph_t>(framework_->end());
+    captured_ = static_cast<cudaGraph_t>(framework_->end_capture());
     if (!captured_) at_end = cudaErrorStreamCaptureInvalidated;
   } else {
     at_end = cudaStreamEndCapture(stream_, &captured_);

@@ -12,7 +12,7 @@ using graph_exec = owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 /// What CUDA refuses to capture is thrown as `unsupported`.
 class stream_capture {
  public:
-  explicit stream_capture(cudaStream_t stream, capturer* framework = nullptr);
+  explicit stream_capture(cudaStream_t stream, framework_link* framework = nullptr);
   stream_capture(const stream_capture&) = delete;
   stream_capture& operator=(const stream_capture&) = delete;
   ~stream_capture();
@@ -28,7 +28,7 @@ class stream_capture {
   cudaError_t end() noexcept;
 
   cudaStream_t stream_;
-  capturer* framework_;  ///< null unless it has begun this capture, and so owns the graph
+  framework_link* framework_;  ///< null unless it has begun this capture, and so owns the graph
   cudaGraph_t captured_ = nullptr;
   owned<cudaGraph_t, cudaGraphDestroy> owned_;
   bool active_ = true;

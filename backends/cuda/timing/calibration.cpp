@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t short_chain = 16;
 /// The slope is taken over 64 spins, which brings the events' noise below 2 ns a spin.
 constexpr std::size_t long_chain = short_chain + 64;
-/// The calibration may take this much of a call's interval, which is a third of the default floor.
-constexpr double precision_ns = 16;
+/// The calibration may take this much of a call's interval, which is one step of the finest timer.
+constexpr double precision_ns = 32;
 }  // namespace
 
 calibration_plan plan_calibration(const backend_traits& traits, bool isolated, flush_mode flush,
@@ -28,32 +28,34 @@ calibration_plan plan_calibration(const backend_traits& traits, bool isolated, f
 }
 
 timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::size_t seed,
-                         const std::function<double(const spin_chain&)>& time_ns) {
+                         const std::function<chain_time(const spin_chain&)>& time) {
   launch_phases phases{seed};
   const auto slope = [&] {
-    const double longer =
-        time_ns({plan.slope_path, flush_mode::none, long_chain, phases.random_padding()});
-    const double shorter =
-        time_ns({plan.slope_path, flush_mode::none, short_chain, phases.random_padding()});
-    return (longer - shorter) / (long_chain - short_chain);
+    const auto ns = [&](std::size_t length) {
+      return time({plan.slope_path, flush_mode::none, length, phases.random_padding()}).ns;
+    };
+    return (ns(long_chain) - ns(short_chain)) / (long_chain - short_chain);
   };
   const auto spins = static_cast<double>(plan.timed.length);
+  std::vector<double> slopes{slope(), slope()};
   std::vector<double> excess;
+  sample_layout layout{tick.count(), launch_phases::block};
   estimate found;
   // Four blocks are enough for a timer that ticks every 32 ns, and a coarser one is given more.
   const auto most_blocks = static_cast<std::size_t>(std::clamp(tick.count() / 32, 4.0, 32.0));
   for (std::size_t blocks = 1; blocks <= most_blocks; ++blocks) {
-    // This is taken for each block, in case the clock is still ramping. A batch may need only one
-    // block, so its slope is the middle of three.
-    const double spin_ns = spins == 1 ? slope() : median({slope(), slope(), slope()});
+    // The middle of the latest three outvotes an interruption, and follows a clock that is ramping.
+    slopes.push_back(slope());
+    const double spin_ns = median({slopes.end() - 3, slopes.end()});
     spin_chain chain = plan.timed;
     for (std::size_t round = 0; round < launch_phases::block; ++round) {
       chain.padding = phases.padding(round);
-      excess.push_back(time_ns(chain) - spins * spin_ns);
+      const chain_time taken = time(chain);
+      excess.push_back(taken.ns - spins * spin_ns);
+      layout.phases.push_back(taken.launch % launch_phases::period);
     }
-    found = locate(excess, {tick.count(), launch_phases::block});
-    const bool slopes_outvoted = spins > 1 || blocks >= 3;
-    if (slopes_outvoted && found.half_width <= precision_ns * spins) break;
+    found = locate(excess, layout);
+    if (found.half_width <= precision_ns * spins) break;
   }
   return {nanoseconds{found.value}, nanoseconds{found.half_width.value_or(0)}};
 }

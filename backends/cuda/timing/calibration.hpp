@@ -45,8 +45,13 @@ struct calibration_plan {
 calibration_plan plan_calibration(const backend_traits& traits, bool isolated, flush_mode flush,
                                   std::size_t calls);
 
-/// `time_ns` runs one chain and returns what the events read. `tick` is their step.
+struct chain_time {
+  double ns = 0;           ///< what the events read
+  std::size_t launch = 0;  ///< how many kernels went before
+};
+
+/// `time` runs one chain. `tick` is the events' step.
 timer_overhead calibrate(const calibration_plan& plan, nanoseconds tick, std::size_t seed,
-                         const std::function<double(const spin_chain&)>& time_ns);
+                         const std::function<chain_time(const spin_chain&)>& time);
 
 }  // namespace bench::detail

@@ -15,19 +15,19 @@ timer_overhead calibrator::overhead(const calibration_plan& plan, cudaStream_t s
   const std::pair key{plan.key(), traced && plan.timed.path != launch_path::stream};
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   graphs made;
-  const auto time_ns = [&](const spin_chain& chain) { return time_spins(stream, chain, made); };
-  return known_[key] = calibrate(plan, timing_.timer_tick(), std::random_device{}(), time_ns);
+  const auto time_chain = [&](const spin_chain& chain) { return time_spins(stream, chain, made); };
+  return known_[key] = calibrate(plan, timing_.timer_tick(), std::random_device{}(), time_chain);
 }
 
 /// Once a program has changed between streams often enough, every launch in its context takes up to
-/// 0.2 µs longer. That makes a graph of empty kernels a third slower.
+/// 0.2 µs longer. That makes a graph of empty kernels a quarter slower.
 void calibrator::forget_if_speed_changed(cudaStream_t stream) {
-  const graph_exec graph = make_graph(kernels::empty, 32);
+  const graph_exec graph = make_graph(kernels::empty, 12);
   const auto replay = [&] { launch(graph, stream); };
   replay();
-  const double ns = time(stream, {}, replay);
-  if (std::abs(ns - speed_ns_) < 0.15 * speed_ns_) return;
-  speed_ns_ = std::min(ns, time(stream, {}, replay));
+  const double ns = time(stream, {}, replay).ns;
+  if (std::abs(ns - speed_ns_) < 0.12 * speed_ns_) return;
+  speed_ns_ = std::min(ns, time(stream, {}, replay).ns);
   known_.clear();
 }
 
@@ -38,7 +38,7 @@ graph_exec calibrator::make_graph(cudaError_t (*launch)(cudaStream_t), std::size
   return capture.finish();
 }
 
-double calibrator::time_spins(cudaStream_t stream, const spin_chain& chain, graphs& made) {
+chain_time calibrator::time_spins(cudaStream_t stream, const spin_chain& chain, graphs& made) {
   if (chain.path == launch_path::stream) {
     return time(stream, chain, [&] {
       for (std::size_t i = 0; i < chain.length; ++i) {
@@ -56,14 +56,14 @@ double calibrator::time_spins(cudaStream_t stream, const spin_chain& chain, grap
   return time(stream, chain, [&] { launch(graph, stream); });
 }
 
-double calibrator::time(cudaStream_t stream, const spin_chain& chain,
-                        const std::function<void()>& queue) {
+chain_time calibrator::time(cudaStream_t stream, const spin_chain& chain,
+                            const std::function<void()>& queue) {
   const auto taken = timing_.take(stream, chain.padding, {thresholds::longest_gate}, [&] {
     timing_.l2().sweep(stream, chain.flush, chain.keep_persisting_l2);
     return timed_region{timing_, stream}.time(queue);
   });
   if (!taken) fail(cudaErrorTimeout, "the gate keeps timing out on the library's own kernels");
-  return taken->time.count();
+  return {taken->time.count(), taken->seen.launch};
 }
 
 }  // namespace bench::detail

@@ -24,14 +24,14 @@ class calibrator {
   using graphs = std::map<std::pair<launch_path, std::size_t>, graph_exec>;
 
   graph_exec make_graph(cudaError_t (*launch)(cudaStream_t), std::size_t nodes);
-  double time(cudaStream_t stream, const spin_chain& chain, const std::function<void()>& queue);
-  double time_spins(cudaStream_t stream, const spin_chain& chain, graphs& made);
+  chain_time time(cudaStream_t stream, const spin_chain& chain, const std::function<void()>& queue);
+  chain_time time_spins(cudaStream_t stream, const spin_chain& chain, graphs& made);
   void forget_if_speed_changed(cudaStream_t stream);
 
   device_timing& timing_;
   std::map<std::pair<decltype(calibration_plan{}.key()), bool>, timer_overhead> known_;
   double speed_ns_ = 0;
-  bool doubted_ = true;
+  bool doubted_ = false;
 };
 
 }  // namespace bench::detail

@@ -60,6 +60,7 @@ sample_conditions gate::conditions() const noexcept {
   if (latest_ == armed_at_) return seen;
   seen.gated = timeout_.has_value();
   seen.gate_expired = expired();
+  seen.launch = load(signals_->launch);
   const std::uint64_t whole_mhz = (load(signals_->sm_clock_khz) + 500) / 1000;
   seen.sm_clock_mhz = static_cast<double>(whole_mhz);
   return seen;

@@ -13,6 +13,12 @@ __device__ std::uint64_t global_ns() {
   return now;
 }
 
+__device__ std::uint64_t grid_id() {
+  std::uint64_t id;
+  asm("mov.u64 %0, %%gridid;" : "=l"(id));
+  return id;
+}
+
 /// Counts cycles from one tick of the global timer to another: it steps by 32 ns on an H100, and by
 /// a microsecond on many GPUs. The same instructions find both ticks, so their latency cancels.
 __device__ std::uint64_t sm_clock_khz() {
@@ -35,6 +41,7 @@ __device__ std::uint64_t sm_clock_khz() {
 __global__ void gate_kernel(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
                             bool read_clock) {
   const auto deadline = global_ns() + timeout_ns;
+  system_word{signals->launch}.store(grid_id(), cuda::memory_order_relaxed);
   if (read_clock) {
     system_word{signals->sm_clock_khz}.store(sm_clock_khz(), cuda::memory_order_relaxed);
   }
@@ -46,26 +53,28 @@ __global__ void gate_kernel(gate_signals* signals, std::uint64_t ticket, std::ui
   }
 }
 
-__global__ void read_sweep_kernel(uint4* zeros, std::size_t count) {
+constexpr unsigned vectors_per_line = 128 / sizeof(uint4);
+
+/// One word is enough to evict a whole line, and takes half the time of reading it all.
+__global__ void read_sweep_kernel(uint4* zeros, std::size_t lines) {
   unsigned seen = 0;
-  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
-       i += gridDim.x * blockDim.x) {
-    const uint4 v = __ldcg(zeros + i);
-    seen |= v.x | v.y | v.z | v.w;
+  for (std::size_t line = blockIdx.x * blockDim.x + threadIdx.x; line < lines;
+       line += gridDim.x * blockDim.x) {
+    seen |= __ldcg(&zeros[line * vectors_per_line].x);
   }
   if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
 }
 
 /// Reads each 128-byte line as a persisting one, or makes it an ordinary one again.
-__global__ void persist_kernel([[maybe_unused]] uint4* zeros, [[maybe_unused]] std::size_t count,
+__global__ void persist_kernel([[maybe_unused]] uint4* zeros, [[maybe_unused]] std::size_t lines,
                                [[maybe_unused]] bool persist) {
 #if __CUDA_ARCH__ >= 800
   std::uint64_t policy;
   asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
   unsigned seen = 0;
-  for (std::size_t line = blockIdx.x * blockDim.x + threadIdx.x; line < count / 8;
+  for (std::size_t line = blockIdx.x * blockDim.x + threadIdx.x; line < lines;
        line += gridDim.x * blockDim.x) {
-    const auto address = __cvta_generic_to_global(zeros + 8 * line);
+    const auto address = __cvta_generic_to_global(zeros + line * vectors_per_line);
     unsigned word = 0;
     if (persist) {
       asm volatile("ld.global.cg.L2::cache_hint.u32 %0, [%1], %2;"
@@ -81,7 +90,6 @@ __global__ void persist_kernel([[maybe_unused]] uint4* zeros, [[maybe_unused]] s
 }
 
 constexpr unsigned traffic_threads = 256;
-constexpr unsigned vectors_per_line = 128 / sizeof(uint4);
 
 /// A copy in which the amounts read and written may differ. Each row of the grid is a lap.
 __global__ void __launch_bounds__(traffic_threads)
@@ -210,12 +218,12 @@ cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t time
 
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream) {
   return launch(read_sweep_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
-                bytes / sizeof(uint4));
+                bytes / 128);
 }
 
 cudaError_t persist(void* zeros, std::size_t bytes, bool on, int sm_count, cudaStream_t stream) {
-  return launch(persist_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
-                bytes / sizeof(uint4), on);
+  return launch(persist_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros), bytes / 128,
+                on);
 }
 
 cudaError_t load_traffic() {

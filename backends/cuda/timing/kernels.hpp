@@ -13,6 +13,7 @@ namespace bench::detail::kernels {
 struct gate_signals {
   std::uint64_t opened;        ///< host: every ticket up to this one may pass
   std::uint64_t expired;       ///< device: the last ticket that gave up waiting
+  std::uint64_t launch;        ///< device: the latest gate's number among the context's kernels
   std::uint64_t sm_clock_khz;  ///< device: the clock as last read
   std::uint64_t tick_ns;       ///< device: the step of the global timer
 };
@@ -24,7 +25,7 @@ cudaError_t load();
 cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
                  bool read_clock, cudaStream_t stream);
 
-/// Reads zeroed memory through L2, and writes nothing.
+/// Takes every line of zeroed memory into L2, and writes nothing.
 cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream);
 
 /// Makes the lines of zeroed memory persist in L2, or makes them ordinary lines again.

@@ -29,7 +29,6 @@ void l2_flush::prepare(cudaStream_t stream) {
   check(reserve(), "allocating the L2 flush buffer");
   if (std::exchange(zeroed_, true)) return;
   check(cudaMemsetAsync(buffer_.get(), 0, bytes_, stream), "zeroing the L2 flush buffer");
-  check(cudaStreamSynchronize(stream), "zeroing the L2 flush buffer");
 }
 
 void l2_flush::sweep(cudaStream_t stream, flush_mode mode, bool keep_persisting) {

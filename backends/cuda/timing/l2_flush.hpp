@@ -13,7 +13,7 @@ class l2_flush {
 
   /// Allocates the buffer, if there is room, before a benchmark can take the memory.
   cudaError_t reserve();
-  /// Does that too, and zeroes it unless it has been.
+  /// Does that too, and queues its zeroing unless that has been done.
   void prepare(cudaStream_t stream);
   void release() noexcept { buffer_.reset(); }
   /// Null until it is reserved. It holds zeros, and whoever borrows it must leave it so.

@@ -79,7 +79,9 @@ void timed_region::linger_for(seconds time) {
   if (time == seconds{}) return;
   lingered_ = true;
   timing_.others_.start(stream_, streams_ != reach::own_stream);
-  std::this_thread::sleep_for(time);
+  // Waking from a sleep can take longer than the whole wait.
+  const auto end = std::chrono::steady_clock::now() + time;
+  while (std::chrono::steady_clock::now() < end) std::this_thread::yield();
   timing_.others_.stop(streams_ == reach::joins_all);
 }
 

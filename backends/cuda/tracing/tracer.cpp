@@ -33,6 +33,7 @@ bool tracer::attach() try {
   measuring_thread_ = std::this_thread::get_id();
   attachment_.emplace(*cupti_, receive);
   trouble_.reset();
+  enabled_.clear();
   update_callbacks();
   return true;
 } catch (const error& e) {
@@ -102,6 +103,8 @@ void tracer::update_callbacks() noexcept {
   if (!attachment_) return;
   auto* const subscriber = attachment_->subscriber();
   const auto enable = [&](CUpti_CallbackDomain domain, bool on) {
+    // Switching a domain visits each of its hundreds of callbacks.
+    if (std::exchange(enabled_[domain], on) == on) return;
     BENCH_TRY_CUPTI(*cupti_, cuptiEnableDomain, on, subscriber, domain);
   };
   enable(CUPTI_CB_DOMAIN_DRIVER_API, recording_ || expects_calls_ || listening_ || after_launch_);

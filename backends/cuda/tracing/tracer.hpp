@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -42,7 +43,7 @@ class tracer {
   void note_other_thread() { other_thread_called_ = true; }
   [[nodiscard]] bool heard_other_threads() const { return heard_other_threads_; }
 
-  /// Outside a recording, a log hears of calls only while this is on. Switching takes some 70 µs.
+  /// Outside a recording, a log hears of calls only while this is on.
   void expect_calls(bool on) noexcept;
   /// Sends the body's calls to `log`, or stops doing so. Returns the log that had them until now.
   call_log* log_to(call_log* log) noexcept;
@@ -85,6 +86,7 @@ class tracer {
   bool nvtx_ranges_ = false;
   bool set_nvtx_path_ = false;
   bool listening_ = false;
+  std::map<CUpti_CallbackDomain, bool> enabled_;
   std::atomic<bool> recording_ = false;
   std::atomic<bool> in_benchmark_ = false;
   std::atomic<bool> heard_other_threads_ = false;

@@ -9,16 +9,19 @@
 
 namespace bench::detail {
 
-/// A framework that has to begin and end the capture of its own calls.
-class capturer {
+/// What the framework behind a body can do for the scheduler.
+class framework_link {
  public:
   /// Returns false, having done nothing, if a plain capture will do.
-  virtual bool begin(cudaStream_t stream) = 0;
+  virtual bool begin_capture(cudaStream_t stream) = 0;
   /// Returns the `cudaGraph_t`, which stays the framework's. It is null if the capture failed.
-  virtual void* end() noexcept = 0;
+  virtual void* end_capture() noexcept = 0;
+  /// Numbers the runtime that made the first call's result, if that launches on a stream of its
+  /// own, as JAX's does. Otherwise it is zero. No number outlives its runtime's streams.
+  virtual std::size_t runtime() = 0;
 
  protected:
-  ~capturer() = default;
+  ~framework_link() = default;
 };
 
 /// The user's body with its type erased. The batch loop is compiled next to the body, so that a
@@ -27,7 +30,7 @@ struct body {
   function<void(cudaStream_t, timer&, std::size_t calls)> run;
   bool takes_stream = false;
   bool manual = false;  ///< starts and stops the timer itself, so `calls` is always 1
-  capturer* framework = nullptr;
+  framework_link* framework = nullptr;
 };
 
 /// An lvalue body is referred to, an rvalue is moved in.

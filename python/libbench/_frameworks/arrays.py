@@ -8,17 +8,24 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 
-def _arrays_in(result: object) -> Iterator[tuple[Any, Any]]:
-    """Yields each one's framework, and the object that owns its memory."""
+def leaves_of(result: object) -> Iterator[Any]:
+    """What a result holds, in lists, tuples and dictionaries of any depth."""
     if isinstance(result, list | tuple | Mapping):
         for item in result.values() if isinstance(result, Mapping) else result:
-            yield from _arrays_in(item)
+            yield from leaves_of(item)
+    else:
+        yield result
+
+
+def _arrays_in(result: object) -> Iterator[tuple[Any, Any]]:
+    """Yields each one's framework, and the object that owns its memory."""
     torch = sys.modules.get("torch")
-    if torch and isinstance(result, torch.Tensor) and result.layout == torch.strided:
-        yield torch, result.untyped_storage()
-    for module in filter(None, map(sys.modules.get, ["cupy", "numpy"])):
-        if isinstance(result, module.ndarray):
-            yield module, result.base if isinstance(result.base, module.ndarray) else result
+    for leaf in leaves_of(result):
+        if torch and isinstance(leaf, torch.Tensor) and leaf.layout == torch.strided:
+            yield torch, leaf.untyped_storage()
+        for module in filter(None, map(sys.modules.get, ["cupy", "numpy"])):
+            if isinstance(leaf, module.ndarray):
+                yield module, leaf.base if isinstance(leaf.base, module.ndarray) else leaf
 
 
 def buffers_of(result: object) -> list[Callable[[], object]]:

@@ -79,8 +79,9 @@ class Capturer:
     slows the context for good, so every other body gets the scheduler's plain capture.
     """
 
-    def __init__(self, pool: GraphPool) -> None:
+    def __init__(self, pool: GraphPool, may_capture: bool) -> None:
         self._pool = pool
+        self._may_capture = may_capture
         self._needs_pytorch = False
         self._begun: tuple[Any, int] | None = None  # PyTorch's graph, and the stream
 
@@ -91,12 +92,12 @@ class Capturer:
         The call may tune its kernels, and a tuner that measured on another thread would wait for
         the measurement that waits for it.
         """
-        before = _state_that_captures_share()
+        before = self._may_capture and _state_that_captures_share()
         torch = sys.modules.get("torch")
         one_thread = torch and torch.autograd.set_multithreading_enabled(False)
         with one_thread or contextlib.nullcontext():
             yield
-        if torch := _torch_with_cuda():
+        if self._may_capture and (torch := _torch_with_cuda()):
             native = torch.cuda.get_allocator_backend() == "native"
             self._needs_pytorch = not native or _state_that_captures_share() != before
 

@@ -4,22 +4,25 @@ import inspect
 from collections.abc import Callable
 
 from .. import _core
-from .._frameworks import pytorch
+from .._frameworks import jax, pytorch
 from .keywords import Call
 
 
 class Body:
     """A function that is timed. The scheduler calls `fn` itself, except where it calls this."""
 
-    def __init__(self, fn: Call, pool: pytorch.GraphPool) -> None:
+    def __init__(self, fn: Call, pool: pytorch.GraphPool, may_be_captured: bool) -> None:
         self.fn = fn
-        capturer = self._capturer = pytorch.Capturer(pool)
+        self.runtime = 0
+        capturer = self._capturer = pytorch.Capturer(pool, may_be_captured)
         self.begin_capture, self.end_capture = capturer.begin, capturer.end
 
     def __call__(self, calls: int, captured: int) -> None:
         """Makes the calls that are captured on that stream, or else the first one."""
         with self._capturer.capturing(captured) if captured else self._capturer.first_call():
-            refuse_lazy("the function", _core.call(self.fn, calls))
+            returned = _core.call(self.fn, calls)
+        refuse_lazy("the function", returned)
+        self.runtime = jax.runtime_of(returned)
 
 
 def require_function(what: str, given: Callable[..., object]) -> None:

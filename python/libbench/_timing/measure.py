@@ -126,13 +126,14 @@ class _Run:
         self._name = name
         self._axes = as_axis_values(axes or {})
         self._backend = backend
+        self._captures = backend.lower().startswith("graph")
         self._stream = None if stream is None else streams.handle_of(stream)
         self._raised = Raised(exits_cancel=True)
 
     def execute(self, measure: Callable[[State], None]) -> list[Result]:
         def case(core: _core.State) -> None:
             with self._timed_stream(core):
-                measure(State(core, self._raised))
+                measure(State(core, self._raised, self._captures))
 
         if self._backend != "cpu":
             streams.refuse_inside_capture(self._stream)
@@ -157,7 +158,7 @@ class _Run:
         handle = self._stream
         if core.has_gpu:
             timed = streams.current_stream() if handle is None else handle
-            if self._backend.lower().startswith("graph"):
+            if self._captures:
                 handle = timed  # PyTorch must be on this stream too, even if it was chosen in CuPy.
             core.set_stream(timed)
         return contextlib.nullcontext() if handle is None else streams.using_stream(handle)

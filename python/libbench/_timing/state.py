@@ -49,8 +49,11 @@ class State:
     The first three return a result for each backend and variant. A failure is in its result.
     """
 
-    def __init__(self, core: _core.State, raised: Raised | None = None) -> None:
+    def __init__(
+        self, core: _core.State, raised: Raised | None = None, may_capture: bool = True
+    ) -> None:
         self._core = core
+        self._may_capture = may_capture
         self._raised = raised or Raised()
         self._pool = pytorch.GraphPool()
         self._checks = Checks()
@@ -172,7 +175,8 @@ class State:
 
     def _body(self, fn: Call, reset: Call | None, check: Check | None) -> Body:
         keeps = check is not None and takes_result(check)
-        return Body(self._checks.keeping_result(fn, reset) if keeps else fn, self._pool)
+        timed = self._checks.keeping_result(fn, reset) if keeps else fn
+        return Body(timed, self._pool, self._may_capture)
 
     @contextlib.contextmanager
     def _measuring(self) -> Iterator[None]:
