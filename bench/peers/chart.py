@@ -14,6 +14,8 @@ TIMERS = {
     "nvbench-entropy": ("nvbench entropy", "#e69f00"),
     "inductor": ("PyTorch Inductor", "#009e73"),
     "do_bench": ("Triton do_bench", "#999999"),
+    "do_bench_proton": ("do_bench_proton", "#56b4e9"),
+    "flashinfer": ("FlashInfer", "#cc79a7"),
 }
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the reference workloads with libbench, nvbench, Inductor and Triton; judges the targets.
+"""Times the reference workloads with libbench, nvbench and Python's timers; judges the targets.
 
 With no step it builds, runs and reports. Exit status: 0 every row passes, 1 one does not, 2 the
 comparison could not be made.
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from building import ROOT, build_libbench, build_peers
 from record import Record, Unavailable
-from running import PROBES, SERIES, SUITES, Places, by_process, run_together
+from running import PROBES, SERIES, SUITES, Places, run_once
 from tables import print_report
 from targets import TARGETS
 
@@ -60,25 +60,25 @@ def measure(args: argparse.Namespace, at: Places) -> Record:
     needed = {s for row in args.rows for s in TARGETS[row].series} if args.rows else set(SERIES)
     counts = {name: args.processes.get(name, SERIES[name].processes) for name in needed}
     turns = [
-        (turn, names)
+        (turn, name)
         for group in (SUITES, PROBES)  # the probes heat the GPU, so they come last
         for turn in range(max(counts.values()))
-        for names in by_process([name for name in group if turn < counts.get(name, 0)])
+        for name in group
+        if turn < counts.get(name, 0)
     ]
     record = Record(datetime.now(UTC).isoformat(timespec="seconds"))
     started = time.monotonic()
-    for turn, names in turns:
+    for turn, name in turns:
         late = args.time_limit is not None and time.monotonic() - started > args.time_limit
-        working = [name for name in names if name not in record.failures]
-        if not working or (late and turn > 0):
+        if name in record.failures or (late and turn > 0):
             continue
-        for name, outcome in run_together(working, at).items():
-            if isinstance(outcome, str):
-                said = record.failures[name] = outcome
-            else:
-                record.series.setdefault(name, []).append(outcome)
-                said = f"{outcome.process_s:.2f} s"
-            print(f"{name} {turn + 1}/{counts[name]}: {said}", file=sys.stderr)
+        outcome = run_once(name, at)
+        if isinstance(outcome, str):
+            said = record.failures[name] = outcome
+        else:
+            record.series.setdefault(name, []).append(outcome)
+            said = f"{outcome.measure_s:.3f} s"
+        print(f"{name} {turn + 1}/{counts[name]}: {said}", file=sys.stderr)
         record.save(args.json)
     return record
 

@@ -15,6 +15,7 @@ WORKLOADS = ONE_KERNEL + MULTI_KERNEL
 BEYOND_TWELVE = ["chain_2", "chain_6"]
 TWELVE = [workload for workload in WORKLOADS if workload not in BEYOND_TWELVE]
 RUN_ORDER = TWELVE + BEYOND_TWELVE
+PROCESS_LIMIT_S = 240
 
 
 class Unavailable(Exception):
@@ -25,10 +26,10 @@ class Unavailable(Exception):
 class Process:
     """One run of one program."""
 
-    process_s: float  # start to exit
-    cpu_s: float
-    peak_mb: float  # resident memory of the largest process in its tree
-    measure_s: float | None = None  # without CUDA's start-up and exit; of a suite, the twelve
+    cpu_s: float = 0
+    peak_mb: float = 0  # resident memory of the largest process in its tree
+    measure_s: float = 0  # from a live CUDA context, with the set-ups; of a suite, the twelve
+    results_s: float | None = None  # the same without the timer's start-up and the set-ups
     times_us: dict[str, float] = field(default_factory=dict)  # the tool's headline figures
     version: str | None = None
     device: str | None = None
@@ -80,12 +81,15 @@ class Record:
             raise Unavailable(f"a spread needs two processes of {series}")
         return statistics.stdev(times)
 
-    def measure_s(self, series: str) -> list[float]:
+    def measure_s(self, series: str, start_up: bool = True) -> list[float]:
         """A process that left work undone would look quick, so it voids the series."""
         processes = self.processes(series)
         if any(p.problems for p in processes):
             raise Unavailable(f"{series} did not time every workload")
-        return [p.process_s if p.measure_s is None else p.measure_s for p in processes]
+        seconds = [p.measure_s if start_up else p.results_s for p in processes]
+        if None in seconds:
+            raise Unavailable(f"{series} does not tell its start-up apart")
+        return [s for s in seconds if s is not None]
 
     def spread_percent(self, series: str) -> float:
         """The standard deviation between processes over their mean; the median workload's."""

@@ -1,26 +1,21 @@
 """Runs one process of each harness and reads its figures."""
 
-import importlib.util
 import json
 import os
 import re
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import Any
 
+import python_suite
 from building import HERE, NVBENCH_SUITE, ROOT, WORKLOAD_LIBRARY
-from record import BEYOND_TWELVE, RUN_ORDER, TWELVE, WORKLOADS, Process, Unavailable
-
-PROCESS_LIMIT_S = 240
+from record import BEYOND_TWELVE, PROCESS_LIMIT_S, RUN_ORDER, WORKLOADS, Process, Unavailable
 
 
 @dataclass
@@ -48,7 +43,7 @@ def execute(*command: str | Path, tolerate: int = 0) -> tuple[Process, str]:
     if child.returncode not in (0, tolerate):
         said = " ".join((errors.strip() or text).split())[-400:]
         raise Unavailable(f"exit status {child.returncode} after {process_s:.1f} s: {said}")
-    return Process(process_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6), text
+    return Process(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6), text
 
 
 def built(folder: Path, name: str) -> Path:
@@ -68,12 +63,15 @@ def libbench(program: str, backend: str, names: list[str], at: Places) -> Proces
     process.measure_s = run["wall_s"] - (run["cuda_startup_s"] or 0)
     process.version = f"libbench {run.get('library_version', '')}".strip()
     process.device = next((device["name"] for device in document["devices"]), None)
+    process.results_s = 0
     messages = {}
     for result in document["results"]:
         name = result["benchmark"]
         messages[name] = result["message"]
         if name in BEYOND_TWELVE:
             process.measure_s -= result["wall_s"]
+        else:
+            process.results_s += result["wall_s"]
         if result["status"] == "ok":
             process.times_us[name] = result["time_ns"]["estimate"] / 1e3
             keys = ["wall_s", "sample_count", "stop"]
@@ -112,32 +110,11 @@ def nvbench(options: list[str], at: Places) -> Process:
     return process
 
 
-def python_timers(timers: list[str], at: Places) -> dict[str, Process | str]:
-    """One process serves all the timers. Returns each one's figures, or why it has none."""
-    for package in ["triton", "torch"]:
-        if importlib.util.find_spec(package) is None:
-            raise Unavailable(f"not found: {sys.executable} has no {package}")
-    files = [HERE / "python_suite.py", built(at.work, WORKLOAD_LIBRARY), at.output]
-    whole, _ = execute(sys.executable, *files, "--timers", *timers, "--workloads", *RUN_ORDER)
-    outcomes = json.loads(at.output.read_bytes())
-    shared_s = whole.process_s - sum(outcome["spent_s"] for outcome in outcomes.values())
-
-    def figures(outcome: dict[str, Any]) -> Process | str:
-        if "error" in outcome:
-            return " ".join(outcome["error"].split())
-        repetitions = outcome["repetitions"]
-        seconds = [sum(r[name]["wall_s"] for name in TWELVE) for r in repetitions]
-        repeating_s = sum(each["wall_s"] for r in repetitions[1:] for each in r.values())
-        return replace(
-            whole,
-            process_s=shared_s + outcome["spent_s"] - repeating_s,  # as if run once, alone
-            measure_s=median(seconds),
-            times_us={name: repetitions[-1][name]["time_us"] for name in WORKLOADS},
-            version=outcome["version"],
-            details={"repetitions_s": seconds},
-        )
-
-    return {timer: figures(outcomes[timer]) for timer in timers}
+def python_timer(name: str, at: Places) -> Process:
+    try:
+        return python_suite.measure(name, str(built(at.work, WORKLOAD_LIBRARY)))
+    except Exception as error:  # It is a peer's own, or says that the peer is missing.
+        raise Unavailable(" ".join(repr(error).split())) from error
 
 
 def compile_file(name: str, at: Places) -> Process:
@@ -159,27 +136,19 @@ def many_cases(count: int, at: Places) -> Process:
 
 @dataclass
 class Series:
-    run: Callable[[Places], Process] | None  # None for a timer that `python_timers` runs
+    run: Callable[[Places], Process]
     processes: int  # by default
 
 
-def run_together(names: list[str], at: Places) -> dict[str, Process | str]:
-    """Runs one process, for one series or for several Python timers. A string is a failure."""
+def run_once(name: str, at: Places) -> Process | str:
+    """Runs one process of a series. A string is a failure."""
     at.output.unlink(missing_ok=True)
-    run = SERIES[names[0]].run
     try:
-        return {names[0]: run(at)} if run else python_timers(names, at)
+        return SERIES[name].run(at)
     except (Unavailable, OSError) as error:
-        return dict.fromkeys(names, str(error))
+        return str(error)
     except (ValueError, LookupError, TypeError) as error:
-        return dict.fromkeys(names, f"its output could not be read: {error!r}")
-
-
-def by_process(names: list[str]) -> list[list[str]]:
-    """Groups series into the processes that serve them."""
-    in_python = [name for name in names if SERIES[name].run is None]
-    alone = [[name] for name in names if name not in in_python]
-    return [*alone, in_python] if in_python else alone
+        return f"its output could not be read: {error!r}"
 
 
 def suite(backend: str, at: Places) -> Process:
@@ -191,9 +160,11 @@ SUITES = {
     **{backend: Series(partial(suite, backend), 10) for backend in ["hot", "cupti", "graph"]},
     "nvbench-entropy": Series(partial(nvbench, ["--stopping-criterion", "entropy"]), 10),
     "nvbench": Series(partial(nvbench, []), 1),
-    "inductor": Series(None, 3),
-    "do_bench": Series(None, 3),
-    "do_bench_cudagraph": Series(None, 1),
+    "inductor": Series(partial(python_timer, "inductor"), 30),
+    **{
+        timer: Series(partial(python_timer, timer), 3)
+        for timer in ["do_bench", "do_bench_cudagraph", "do_bench_proton", "flashinfer"]
+    },
 }
 probe = partial(libbench, "bench_probes")
 AFTER_GEMM = ["fma_4096", "gemm_sustained", "fma_4096_after_gemm"]

@@ -8,7 +8,7 @@ from targets import REFERENCE, TARGETS
 
 # Those that flush the cache, then those that do not.
 COLUMNS = [REFERENCE, "cold", "nvbench", "nvbench-entropy", "inductor", "do_bench"]
-COLUMNS += ["hot", "graph", "do_bench_cudagraph"]
+COLUMNS += ["do_bench_proton", "flashinfer", "hot", "graph", "do_bench_cudagraph"]
 
 
 def print_table(rows: list[list[str]], numeric: bool) -> None:
@@ -41,7 +41,7 @@ def print_workloads(record: Record) -> None:
         rows.append([workload, *times, cell(3, record.deviation_us, "cold", workload)])
     rows += [
         summary("measuring the twelve, s", 3, lambda s: median(record.measure_s(s))),
-        summary("whole process, s", 2, lambda s: median(p.process_s for p in record.series[s])),
+        summary("without start-up, s", 3, lambda s: median(record.measure_s(s, False))),
         summary("spread, %", 3, record.spread_percent),
         summary("processes", 0, lambda s: len(record.series[s])),
     ]

@@ -56,8 +56,8 @@ def hot_empty(record: Record) -> Verdict:
     return plain <= 2.1 and abs(change) <= 3, f"{plain:.2f} µs; {change:+.1f}%"
 
 
-def speed(peer: str, factor: float, record: Record) -> Verdict:
-    ours, theirs = record.measure_s("cold"), median(record.measure_s(peer))
+def speed(peer: str, factor: float, start_up: bool, record: Record) -> Verdict:
+    ours, theirs = record.measure_s("cold", start_up), median(record.measure_s(peer, start_up))
     typical, worst = theirs / median(ours), theirs / max(ours)
     text = f"{typical:.2f}× ({median(ours):.3f} s against {theirs:.3f} s), "
     return typical >= factor, text + f"{worst:.2f}× in the worst of {len(ours)}"
@@ -115,10 +115,10 @@ def within(what: str, backend: str, names: list[str], us: float, percent: float)
     return Target(f"`{backend}`, {what}", limit, [backend, REFERENCE], judge)
 
 
-def sooner(peer: str, label: str, factor: float) -> Target:
-    limit = f"{factor}× sooner than {label}"
-    judge = partial(speed, peer, factor)
-    return Target("time to measure the twelve, `cold`", limit, ["cold", peer], judge)
+def sooner(peer: str, label: str, factor: float, start_up: bool = True) -> Target:
+    what = "time to measure the twelve, `cold`" + ("" if start_up else ", without start-up")
+    judge = partial(speed, peer, factor, start_up)
+    return Target(what, f"{factor}× sooner than {label}", ["cold", peer], judge)
 
 
 TARGETS = {
@@ -132,7 +132,8 @@ TARGETS = {
         ["slow-host"],
         hot_empty,
     ),
-    "speed-inductor": sooner("inductor", "Inductor's timer", 2),
+    "speed-inductor": sooner("inductor", "Inductor's timer", 3),
+    "speed-results": sooner("inductor", "Inductor's timer", 4, start_up=False),
     "speed-nvbench": sooner("nvbench-entropy", "nvbench entropy", 8),
     "other-speeds": Target(
         "the same for `hot`, `cupti`, `graph`",

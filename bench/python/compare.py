@@ -1,120 +1,111 @@
 #!/usr/bin/env python3
-"""Prints the Python package's accuracy and speed beside Triton's and PyTorch's timers.
+"""Prints the Python package's accuracy and speed beside other timers, as medians over processes.
 
-It needs a GPU, libbench, PyTorch, Triton, CuPy and JAX.
+It needs a GPU, libbench, PyTorch, Triton, CuPy and JAX. A peer that is missing is named and left
+out.
 """
 
 import argparse
-import statistics
-import time
-import warnings
+import os
+import sys
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from statistics import mean, median, stdev
+from typing import Any
 
-import torch
-import triton
-import triton.testing
-from torch._inductor.runtime.benchmarking import benchmarker
-from torch.utils.benchmark import Timer
-from workloads import CONFIGS, SHAPES, Call, calls, matmul_call, matmul_kernel
+from timers import Reading, Tuning, time_calls, tune
 
-import libbench
-
-T = TypeVar("T")
-
-
-def libbench_us(fn: Call, backend: str = "cold", **settings: Any) -> float:
-    return libbench.measure(fn, backend, **settings).time_ns.estimate / 1e3
+# These take turns in each process. Every other peer has a process to itself, since some hold CUPTI.
+SIDE_BY_SIDE = ["cold", "Inductor", "cupti"]
+OTHER_PEERS = ["do_bench", "do_bench_proton", "FlashInfer", "torch.utils.benchmark"]
+SLOW_IMPORTS = ["torch", "triton", "torch._inductor.runtime.benchmarking", "cupy", "jax"]
 
 
-def torch_utils_us(fn: Call) -> float:
-    return float(1e6 * Timer("fn()", globals={"fn": fn}).blocked_autorange().median)
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    """The process is forked from a parent that has made the slow imports, and nothing else."""
+    forks = get_context("forkserver")
+    forks.set_forkserver_preload(SLOW_IMPORTS)
+    with ProcessPoolExecutor(1, forks) as child:
+        return child.submit(function, *arguments).result()
 
 
-TIMERS: dict[str, Callable[[Call], float]] = {
-    "cold": libbench_us,
-    "Inductor": lambda fn: 1e3 * benchmarker.benchmark_gpu(fn),
-    "do_bench": lambda fn: 1e3 * triton.testing.do_bench(fn),
-    "torch.utils.benchmark": torch_utils_us,
-}
-TUNERS: dict[str, Callable[[], Any]] = {
-    "libbench": lambda: libbench.triton.autotune(CONFIGS, ["M", "N", "K"]),
-    "Inductor": lambda: triton.autotune(
-        CONFIGS, ["M", "N", "K"], do_bench=lambda fn, quantiles: [benchmarker.benchmark_gpu(fn)] * 3
-    ),
-    "do_bench": lambda: triton.autotune(CONFIGS, ["M", "N", "K"]),
-}
+def side_by_side(shapes: range) -> tuple[list[Reading], list[Tuning]]:
+    return time_calls(SIDE_BY_SIDE), tune(["libbench", "Inductor"], shapes)
 
 
-def timed(action: Callable[..., T], *arguments: Any) -> tuple[T, float]:
-    """What an action returns, and the seconds that it took."""
-    started = time.perf_counter()
-    returned = action(*arguments)
-    return returned, time.perf_counter() - started
-
-
-def row(cells: Iterable[object]) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*titles: str) -> None:
+def print_table(title: str, columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    titles = [title, *columns]
     print()
-    row(titles)
-    row(["---", *["---:"] * (len(titles) - 1)])
+    for cells in [titles, ["---", *["---:"] * (len(titles) - 1)], *rows]:
+        print("|", " | ".join(map(str, cells)), "|")
 
 
-def compare_timers(timers: list[str]) -> None:
-    heading("µs per call (and ms taken)", "operations", "cupti", *timers)
-    spent: dict[str, list[float]] = {name: [] for name in timers}
-    close = []
-    for name, fn in calls():
-        fn()
-        reference = libbench.measure(fn, "cupti")
-        reference_us = reference.time_ns.estimate / 1e3
-        cells = []
-        for timer in timers:
-            us, seconds = timed(TIMERS[timer], fn)
-            spent[timer].append(seconds)
-            cells.append(f"{us:.2f} ({1e3 * seconds:.1f})")
-            if timer == "cold" and reference.operation_count == 1:
-                close.append(abs(us - reference_us) <= max(0.4, 0.02 * reference_us))
-        row([name, reference.operation_count, f"{reference_us:.2f}", *cells])
-    row(["median ms taken", "", "", *(f"{1e3 * statistics.median(s):.1f}" for s in spent.values())])
+def print_readings(readings: list[Reading]) -> None:
+    timers = list(dict.fromkeys(r.timer for r in readings))
+    cells: dict[str, dict[str, list[Reading]]] = {}
+    for r in readings:
+        cells.setdefault(r.call, {}).setdefault(r.timer, []).append(r)
+
+    def spent_ms(group: list[Reading]) -> float:
+        return 1e3 * median(r.spent_s for r in group)
+
+    def cell(group: list[Reading]) -> str:
+        times = [r.time_us for r in group]
+        spread = f" ± {stdev(times):.2f}" if len(times) > 1 else ""
+        return f"{median(times):.2f}{spread} ({spent_ms(group):.1f})"
+
+    rows = [[call, *(cell(by[timer]) for timer in timers)] for call, by in cells.items()]
+    typical = [median(spent_ms(by[timer]) for by in cells.values()) for timer in timers]
+    rows.append(["median ms for a result", *(f"{ms:.2f}" for ms in typical)])
+    print_table("µs per call ± its standard deviation (and ms taken)", timers, rows)
+
+    close = [
+        abs(ours.time_us - truth.time_us) <= max(0.4, 0.02 * truth.time_us)
+        for by in cells.values()
+        for ours, truth in zip(by["cold"], by["cupti"], strict=True)
+        if truth.operations == 1
+    ]
     print(f"\ncold is within 0.4 µs or 2% of cupti on {sum(close)} of {len(close)} single kernels.")
 
 
-def compare_tuners(tuners: list[str], shapes: int) -> None:
-    heading("s to tune (and the choice's distance from the best)", "best, µs", *tuners)
-    for shape in SHAPES[:shapes]:
-        launch = matmul_call(*shape)
-        truth = {}
-        for config in CONFIGS:  # This also compiles every configuration, for all the tuners.
-            fn = launch(matmul_kernel, **config.all_kwargs())
-            truth[config] = libbench_us(fn, "cupti", samples=48)
-        best = min(truth.values())
-        cells = []
-        for name in tuners:
-            tuner = TUNERS[name]()(matmul_kernel)
-            _, seconds = timed(launch(tuner))
-            behind = truth[tuner.best_config] - best
-            mark = "" if behind <= max(0.01 * best, 0.05) else ", a miss"
-            cells.append(f"{seconds:.3f} (+{behind / best:.1%}{mark})")
-        row([" × ".join(map(str, shape)), f"{best:.2f}", *cells])
+def print_tunings(tunings: list[Tuning]) -> None:
+    by_tuner: dict[str, list[Tuning]] = {}
+    for t in tunings:
+        by_tuner.setdefault(t.tuner, []).append(t)
+    groups = by_tuner.values()
+    rows = [
+        ["mean seconds for a shape", *(f"{mean(t.spent_s for t in g):.4f}" for g in groups)],
+        ["within 1% or 50 ns", *(f"{sum(t.is_right for t in g)} of {len(g)}" for g in groups)],
+    ]
+    print_table("choosing among 25 configurations", by_tuner, rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--timers", nargs="*", choices=list(TIMERS), default=list(TIMERS))
-    parser.add_argument("--tuners", nargs="*", choices=list(TUNERS), default=list(TUNERS))
-    parser.add_argument("--shapes", type=int, default=len(SHAPES), help="how many to tune for")
+    parser.add_argument("--processes", type=int, default=30, help="of libbench and Inductor")
+    parser.add_argument("--shapes", type=int, default=2, help="to tune for in each of those")
+    parser.add_argument("--peers", nargs="*", choices=OTHER_PEERS, default=OTHER_PEERS)
     args = parser.parse_args()
+    if args.processes < 1:
+        parser.error("--processes must be at least 1")
 
-    warnings.simplefilter("always", libbench.MeasurementWarning)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    if args.timers:
-        compare_timers(args.timers)
-    if args.tuners:
-        compare_tuners(args.tuners, args.shapes)
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # The parent must not start CUDA.
+    readings, tunings = [], []
+    for process in range(args.processes):
+        shapes = range(process * args.shapes, (process + 1) * args.shapes)
+        read, tuned = in_new_process(side_by_side, shapes)
+        readings += read
+        tunings += tuned
+    for peer in args.peers:
+        try:
+            readings += in_new_process(time_calls, [peer])
+            if peer == "do_bench":
+                tunings += in_new_process(tune, [peer], range(args.shapes))
+        except Exception as error:
+            print(f"{peer} is left out: {error!r}", file=sys.stderr)
+    print_readings(readings)
+    print_tunings(tunings)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ class Compare(unittest.TestCase):
         self.assertRegex(run.stdout, r"\| spin_10 +\| +10.90 \| +10.90 \| +13.15 ")
         self.assertEqual(self.compare("report", rows).stdout, run.stdout)
 
-    def test_python_timers_share_a_process_and_fail_alone(self):
+    def test_python_timers_fail_alone(self):
         self.install_python_timers()
         left_out = "nvbench nvbench-entropy hot cupti graph slow-host after-gemm compile-bare"
         left_out += " compile-minimal cases-1 cases-1000 cases-10000"
@@ -91,16 +91,15 @@ class Compare(unittest.TestCase):
         self.assertRegex(run.stdout, r"\| chain_6 +\| +23.00 \| +5.00 \| +7.00 ")
         self.assertIn("PyTorch 2 Scripted; Triton 3", run.stdout)
         self.assertRegex(run.stdout, "- do_bench_cudagraph: .*has no attribute")
+        self.assertRegex(run.stdout, "- flashinfer: .*No module named")
         (inductor,) = json.loads((self.work / "peers.json").read_text())["series"]["inductor"]
-        self.assertEqual(len(inductor["details"]["repetitions_s"]), 7)
+        self.assertEqual(len(inductor["details"]["repetitions_s"]), 4)
 
     def test_the_deviation_has_a_limit_for_each_kind_of_workload(self):
         def report(name, us, count=30):
             # Half above and half below, so that the standard deviation of 30 is `us`.
             times = [TRUTH[name] + (-1) ** i * us * (29 / 30) ** 0.5 for i in range(count)]
-            cold = [
-                dict(process_s=1, cpu_s=1, peak_mb=1, times_us=TRUTH | {name: t}) for t in times
-            ]
+            cold = [dict(times_us=TRUTH | {name: t}) for t in times]
             (self.work / "peers.json").write_text(
                 json.dumps(dict(started="", series={"cold": cold}))
             )
@@ -133,17 +132,24 @@ class Compare(unittest.TestCase):
     def test_rows_judged_across_processes(self):
         def processes(*factors, peak_mb=10):
             return [
-                dict(process_s=f, cpu_s=f, peak_mb=peak_mb, times_us=dict.fromkeys(TRUTH, f))
+                dict(
+                    measure_s=f,
+                    results_s=0.7 * f - 5,
+                    cpu_s=f,
+                    peak_mb=peak_mb,
+                    times_us=dict.fromkeys(TRUTH, f),
+                )
                 for f in factors
             ]
 
         good = {"cold": processes(100, 101), "nvbench-entropy": processes(1000, 1010)}
-        good |= {"inductor": processes(202)}
+        good |= {"inductor": processes(386)}
         good |= {"compile-bare": processes(1), "compile-minimal": processes(2)}
         good |= {"cases-1": processes(1), "cases-1000": processes(1), "cases-10000": processes(12)}
         for row, worse in [
             ("spread", {"cold": processes(100, 101.3)}),
-            ("speed-inductor", {"inductor": processes(200)}),
+            ("speed-inductor", {"inductor": processes(301)}),
+            ("speed-results", {"inductor": processes(380)}),
             ("compile", {"compile-minimal": processes(2.1)}),
             ("scaling", {"cases-10000": processes(12.1)}),
             ("scaling", {"cases-10000": processes(10, peak_mb=161)}),
