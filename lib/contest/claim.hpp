@@ -19,6 +19,11 @@ inline bool is_beaten(const result& r) {
   return r.status == status::ok && has_outcome(r, race_outcome::beaten);
 }
 
+/// Whether a result was measured as if there were no race, as only a race's winner is.
+inline bool is_fully_measured(const result& r) {
+  return !r.race || has_outcome(r, race_outcome::best);
+}
+
 /// The time that verdicts and winners rest on. Null if the result has none, or only a rough one.
 inline const timing* precise_time_of(const result& r) {
   return is_beaten(r) ? nullptr : time_of(r);

@@ -11,7 +11,7 @@ namespace bench::detail {
 
 std::optional<call_evidence> gather_evidence(const context& ctx, case_workload& work,
                                              const backend_traits& traits, result& measured) {
-  const bool in_full = !measured.race || has_outcome(measured, race_outcome::best);
+  const bool in_full = is_fully_measured(measured);
   if (!ctx.config.explain || !ctx.gpu || measured.status != status::ok || !in_full) return {};
 
   const scoped_range range{ctx.host, "explain"};

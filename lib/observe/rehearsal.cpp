@@ -69,9 +69,10 @@ bool recognise(const context& ctx, case_workload& work, const premises& given,
   if (!given.sees_every_stream || first.asked.traced || given.serialised || given.to_be_captured) {
     return false;
   }
-  probe asked{{gate_timeout_for(std::min(first.host_time, slow_call)), reach::holds_all}};
+  probe asked{{gate_timeout_for(std::min(first.host_time, slow_call))}};
   if (!observe(ctx, work, asked).empty) return false;
   asked.stream = known.stream;
+  asked.streams = reach::holds_all;
   if (first.gpu_time >= long_call) asked.linger = other_thread_patience;
   const observation call = observe(ctx, work, asked);
   const bool in_doubt = call.empty || call.gate_expired || call.other_work;
@@ -219,7 +220,7 @@ bool look_for_host_copy(const context& ctx, case_workload& work, const result& t
 bool look_for_other_threads(const context& ctx, case_workload& work, const result& timed) {
   const body_profile& profile = work.profile();
   const bool rehearsal_looked = nanoseconds{timed.time_ns->estimate} > 2 * long_call;
-  if (!timed.gated || is_beaten(timed) || rehearsal_looked || profile.other_threads ||
+  if (!timed.gated || !is_fully_measured(timed) || rehearsal_looked || profile.other_threads ||
       ctx.gpu->observer().traces_freely()) {
     return false;
   }

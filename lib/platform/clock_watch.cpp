@@ -4,6 +4,7 @@
 #include "platform/thresholds.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace bench::detail {
 
@@ -12,10 +13,9 @@ using namespace thresholds;
 bool clock_watch::unrested(device& gpu, double sm_clock_mhz) {
   const bool off = is_off(gpu, sm_clock_mhz);
   good_readings_ = off ? 0 : good_readings_ + 1;
-  // A clock that hovers at a limit gives short runs of good readings, so only a long run counts.
-  if (good_readings_ >= 5 * steady_readings) {
+  if (good_readings_ >= steady_readings) {
     gave_up_ = false;
-    waited_in_vain_ = {};
+    time_off_ = waited_in_vain_ = {};
   }
   return off;
 }
@@ -45,21 +45,25 @@ bool clock_watch::rest(const context& ctx, seconds deadline) {
   if (gave_up_) return false;
 
   const seconds start = m.now();
-  std::size_t good_polls = 0;
-  while (good_polls < steady_readings && m.now() < deadline) {
+  time_off_ += shortest_clock_poll;
+  seconds good{};
+  const auto has_recovered = [&] { return good >= std::min(time_off_, steady_clock_time); };
+  while (!has_recovered() && m.now() < deadline) {
     ctx.throw_if_cancelled();
-    m.sleep(clock_poll);
-    good_polls = is_rested() ? good_polls + 1 : 0;
+    const seconds pause = std::clamp(time_off_ / 2, shortest_clock_poll, longest_clock_poll);
+    m.sleep(pause);
+    good += pause;
+    if (!is_rested()) time_off_ += std::exchange(good, {});
     if (gpu.read_telemetry().slowed) {
       waited_in_vain_ = {};
-    } else if ((waited_in_vain_ += clock_poll) >= longest_recovery / 2 && good_polls == 0) {
+    } else if ((waited_in_vain_ += pause) >= longest_recovery / 2 && good == seconds{}) {
       rested_mhz_ = std::min(rested_mhz_, mhz.value());
       settled_ = true;
       waited_in_vain_ = {};
     }
   }
-  gave_up_ = good_polls < steady_readings && m.now() - start >= longest_recovery;
-  return good_polls > 0;
+  gave_up_ = !has_recovered() && m.now() - start >= longest_recovery;
+  return good > seconds{};
 }
 
 }  // namespace bench::detail

@@ -26,6 +26,7 @@ class clock_watch {
 
   double rested_mhz_ = 0;
   std::size_t good_readings_ = 0;  ///< in a row
+  seconds time_off_{};             ///< since the last long run of those
   seconds waited_in_vain_{};       ///< while nothing was holding the clock down
   bool settled_ = false;           ///< `rested_mhz_` has come down, and no longer goes up
   bool gave_up_ = false;

@@ -119,11 +119,15 @@ inline constexpr double rested_share = 0.992;
 /// An H100 runs two steps above its maximum just after heavy load, and may idle one step above it
 /// for many seconds. Only the first is worth waiting out.
 inline constexpr double overshoot_share = 1.011;
-/// The driver moves the clock at intervals of milliseconds.
-inline constexpr seconds clock_poll{0.002};
-/// A power-limited clock touches its top now and then long before it stays there, so it counts as
-/// recovered only after this many good readings in a row.
-inline constexpr std::size_t steady_readings = 10;
+/// A sudden load makes the clock dip for about as long as the first of these. The driver moves it
+/// at intervals of milliseconds.
+inline constexpr seconds shortest_clock_poll{100e-6};
+inline constexpr seconds longest_clock_poll{0.002};
+/// A power-limited clock touches its top now and then long before it stays there. So a clock has
+/// recovered only once it has been good for as long as it was off, or for this long.
+inline constexpr seconds steady_clock_time{0.02};
+/// A clock that hovers at a limit gives shorter runs of good readings than this.
+inline constexpr std::size_t steady_readings = 50;
 /// A GPU recovers from heavy load in about 0.3 s. One that takes this long is not waited for again.
 /// If nothing is holding its clock down, half of this shows that the clock has settled lower.
 inline constexpr seconds longest_recovery{1};

@@ -131,7 +131,8 @@ class progress {
 
   void check_goal() {
     relax_default_precision();
-    const series& kept = candidate_.kept;
+    series& kept = candidate_.kept;
+    if (on_precision() && candidate_.source.gated()) warm_up::drop_slow_first_block(kept);
     goal_ = rule_->check(kept.ns, spent(), {kept.tick_ns});
     if (!on_precision()) return;
     if (!goal_ && (kept.rounds.back() + 1) % launch_phases::block == 0 &&

@@ -150,12 +150,13 @@ nanoseconds measure_host_time(const context& ctx, case_workload& work, const res
   const nanoseconds call{timed.time_ns->estimate};
   const body_profile& body = work.profile();
   const bool queues_long = body.obstacle != gate_obstacle::host_sync && 10 * body.host_time > call;
-  if (call > slow_call && !queues_long) return work.latest_host_time();
+  observer& watcher = ctx.gpu->observer();
+  const bool may_be_rough = is_beaten(timed) && !body.to_be_captured && !watcher.traces_freely();
+  if (may_be_rough || (call > slow_call && !queues_long)) return work.latest_host_time();
 
   const scoped_range range{ctx.host, "host time"};
   // Every case in a worker needs the tracer, and attaching it again would outlast a short one.
   // Idle, it adds little to a launch, unless that is a graph's.
-  observer& watcher = ctx.gpu->observer();
   if (!watcher.in_worker() || body.trace.graph_launches != 0 || body.host_time > doubtful_host_time)
     watcher.detach_tracer();
 

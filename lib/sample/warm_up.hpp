@@ -2,11 +2,13 @@
 
 #include "platform/thresholds.hpp"
 #include "sample/candidate.hpp"
+#include "sample/slow_calls.hpp"
 #include "stats/estimate.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 namespace bench::detail {
 
@@ -24,6 +26,18 @@ class warm_up {
     kept.keep_last(window_ / 2);
     window_ += window_ / 2;
     return false;
+  }
+  /// A slow start of less than a launch phase's swing shows only once there are two whole blocks.
+  /// Drops the first block, if it is plainly slower than the second.
+  static void drop_slow_first_block(series& kept) {
+    constexpr std::size_t block = launch_phases::block;
+    if (kept.size() != 2 * block || kept.rounds.front() != 0 || kept.layout().block == 0) return;
+    if (slow_calls{kept}.need_more_samples()) return;
+    series second = kept;
+    second.keep_last(block);
+    const estimate later = second.located();
+    const double earlier = trimmed_mean({kept.ns.begin(), kept.ns.begin() + block});
+    if (earlier > later.value + 2 * *later.half_width) kept = std::move(second);
   }
   /// For a source whose method is new.
   void forget_first_window() { first_ns_.clear(); }

@@ -193,6 +193,7 @@ TEST_CASE("the headline does not say No regression over a large unclear result")
     const std::string text = two_runs{{std::move(before)}, {std::move(after)}}.markdown();
     return text.substr(0, text.find('\n'));
   };
+  CHECK(headline(kernel({1000}), kernel({1100})) == "**No regression: 1 unclear**");
   CHECK(headline(kernel({1000}), kernel({1300})) == "**Inconclusive: 1 unclear**");
   CHECK(headline(kernel({5e4, 1e5, 2e5}), kernel({2e5, 1e5, 5e4})) ==
         "**Inconclusive: 1 unclear**");

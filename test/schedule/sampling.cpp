@@ -178,6 +178,26 @@ TEST_CASE_METHOD(rig, "samples taken while throttled are discarded") {
   CHECK(r.discarded_samples == 1);
 }
 
+TEST_CASE_METHOD(rig, "a dip of the clock costs a few times its length") {
+  const nanoseconds dip = GENERATE(nanoseconds{200us}, nanoseconds{2ms});
+  const double undisturbed = time(100us).wall_s;
+  const result r = time([&](int n) {
+    if (n == 6) on().throttled_until = clock + dip;
+    return clock < on().throttled_until && n != 6 ? 133us : 100us;
+  });
+  CHECK(r.time_ns->max == Approx(100'000));
+  CHECK(r.discarded_samples == 1);
+  CHECK(seconds{r.wall_s - undisturbed} < 4 * dip);
+}
+
+TEST_CASE_METHOD(rig, "a slow start that fills the first block is left out") {
+  const result r = time([&](int n) {
+    return (n <= 17 ? 10us : 9us) + (on().launches % 4 < 2 ? 500ns : -500ns) + n % 3 * 100ns;
+  });
+  CHECK(ns(r) == Approx(9100).margin(30));
+  CHECK(r.sample_count <= 32);
+}
+
 TEST_CASE_METHOD(rig, "a GPU that never recovers is waited for once, and warned of each time") {
   on().throttled_until = 1h;
   const result first = time(133us);

@@ -10,8 +10,8 @@ namespace {
 
 /// The overhead varies with the size of a small batch, and has settled by this one.
 constexpr std::size_t short_chain = 16;
-/// The slope is taken over 64 spins, which brings the events' noise below 2 ns a spin.
-constexpr std::size_t long_chain = short_chain + 64;
+/// The slope is taken over 32 spins, which brings the events' noise to about 2 ns a spin.
+constexpr std::size_t long_chain = short_chain + 32;
 /// The calibration may take this much of a call's interval, which is one step of the finest timer.
 constexpr double precision_ns = 32;
 }  // namespace

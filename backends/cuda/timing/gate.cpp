@@ -35,7 +35,7 @@ gate::ticket gate::shut(cudaStream_t stream) {
     ++latest_;
     if (!timeout_) open();
     const auto now = std::chrono::steady_clock::now();
-    const bool read_clock = now - clock_read_at_ > clock_lifetime;
+    const bool read_clock = !timeout_ || now - clock_read_at_ > clock_lifetime;
     if (read_clock) clock_read_at_ = now;
     const auto timeout_ns = nanoseconds{timeout_.value_or(thresholds::longest_gate)}.count();
     check(kernels::gate(signals_.get(), latest_, static_cast<std::uint64_t>(timeout_ns), read_clock,

@@ -77,12 +77,14 @@ void tracer::begin_case() {
 }
 
 void tracer::listen_to_other_threads(bool on) noexcept {
-  if (std::exchange(listening_, on) != on) update_callbacks();
+  listening_ = on;
+  update_callbacks();
 }
 
 void tracer::expect_calls(bool on) noexcept {
   expects_calls_ = on;
-  update_callbacks();
+  // Another probe may follow. While it listens no host time is measured, so there is no hurry.
+  if (on || !listening_) update_callbacks();
 }
 
 call_log* tracer::log_to(call_log* log) noexcept {
@@ -203,8 +205,8 @@ void tracer::on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id,
   const bool unrelated = !ours && (!same_gpu || other_threads_.count(thread) != 0);
   if (log_ && !unrelated) log_->on_callback(domain, id, call, same_gpu);
   if (!entering) {
-    if (!unrelated && domain == CUPTI_CB_DOMAIN_DRIVER_API && queues_work(call.functionName))
-      on_launch();
+    const bool awaited = after_launch_ && !unrelated && domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    if (awaited && queues_work(call.functionName)) on_launch();
     return;
   }
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) on_graph_call(call, in_benchmark_ || !ours);
@@ -220,7 +222,7 @@ void tracer::on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 
 void tracer::on_launch() {
   // The action launches too.
-  if (!after_launch_ || std::exchange(in_after_launch_, true)) return;
+  if (std::exchange(in_after_launch_, true)) return;
   after_launch_();
   in_after_launch_ = false;
 }

@@ -5,7 +5,9 @@ import functools
 import types
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -165,16 +167,27 @@ class Breakdown:
 
 
 @functools.cache
-def reader(kind: Any) -> Callable[[Any], Any]:
-    """Returns a function that makes a value of this type from parsed JSON."""
+def reader(kind: Any) -> Callable[[Any], Any] | None:
+    """Returns a function that makes a value of this type from parsed JSON, if that takes one."""
     if get_origin(kind) is types.UnionType:
-        present = reader(get_args(kind)[0])
-        return lambda value: None if value is None else present(value)
-    if get_origin(kind) is list:
-        element = reader(get_args(kind)[0])
-        return lambda values: [element(value) for value in values]
+        return reader(get_args(kind)[0])
+    if get_origin(kind) is list and (element := reader(get_args(kind)[0])):
+        return lambda values: [None if value is None else element(value) for value in values]
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        fields = {name: reader(hint) for name, hint in get_type_hints(kind).items()}
-        return lambda value: kind(**{name: read(value[name]) for name, read in fields.items()})
-    # JSON writes a whole number without a point, and a number that is not finite as null.
-    return lambda value: float(value) if kind is float and value is not None else value
+        return functools.partial(read_record, kind)
+    return float if kind is float else None  # JSON writes a whole number without a point.
+
+
+def read_record(kind: type[Record], parsed: dict[str, Any]) -> Record:
+    """A race makes hundreds of these, and a frozen class's own constructor is slow."""
+    record = object.__new__(kind)
+    fields = vars(record)
+    for name, read in _fields_of(kind):  # type: ignore[arg-type]
+        value = parsed[name]  # A number that is not finite is null too.
+        fields[name] = read(value) if read and value is not None else value
+    return record
+
+
+@functools.cache
+def _fields_of(kind: Any) -> list[tuple[str, Callable[[Any], Any] | None]]:
+    return [(name, reader(hint)) for name, hint in get_type_hints(kind).items()]

@@ -157,7 +157,7 @@ def from_json(lines: Iterable[str], devices: str) -> list[Result]:
     for line in lines:
         values = json.loads(line)
         values |= {"_time_ns": values["time_ns"], "_json": line, "_devices_json": devices}
-        results.append(records.reader(Result)(values))
+        results.append(records.read_record(Result, values))
     return results
 
 

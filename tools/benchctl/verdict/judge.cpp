@@ -29,6 +29,9 @@ constexpr std::size_t large_suite = 40;
 constexpr double plainly_noisy = 2.75;
 constexpr double beyond_noise = 3;
 
+/// However short a kernel is, a slowdown of this share is not passed over as an everyday one.
+constexpr double never_everyday = 0.25;
+
 double square(double x) { return x * x; }
 
 /// A quantile of that heavy-tailed noise, in standard deviations.
@@ -177,6 +180,13 @@ bool is_noisy(const trial& t, double scale) {
   return !(seen <= square(noisy_multiple) * usual);
 }
 
+/// Two runs of unchanged code often differ by this much. For a short kernel that is over 5%.
+double everyday_change(const trial& t) {
+  const double error = std::sqrt(variance_of(t.before, 1) + variance_of(t.after, 1));
+  return std::min(std::max({2 * error, t.before.mode_gap, t.after.mode_gap}),
+                  std::log1p(never_everyday));
+}
+
 void conclude(const trial& t, const margins& margin, double scale, double threshold_percent) {
   compared_pair& pair = *t.pair;
   const double change = t.after.value - t.before.value;
@@ -200,7 +210,8 @@ void conclude(const trial& t, const margins& margin, double scale, double thresh
     pair.verdict = verdict::same;
   } else {
     pair.verdict = verdict::unclear;
-    pair.suspect = (noisy ? high : change) > large_change(threshold_percent);
+    const double large = large_change(threshold_percent);
+    pair.suspect = noisy ? high > large : change > std::max(large, everyday_change(t));
   }
 }
 
