@@ -233,6 +233,7 @@ void case_run::measure_with(backend& chosen, std::deque<case_workload>& workload
   listener_.on_backend(chosen);
   auto results = mapped(variants_, [&](const variant& v) { return blank(chosen, &v); });
   context ctx = make_context();
+  ctx.competes = job_.competes;
   const auto rival = job_.time_to_beat.find(chosen.name());
   if (rival != job_.time_to_beat.end() && purpose_ != purpose::race)
     ctx.time_to_beat_ns = rival->second;

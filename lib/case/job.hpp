@@ -37,6 +37,8 @@ struct job {
   /// The variants that faulted the device in an earlier worker, each with its message. They are
   /// reported as failed, and are not called.
   std::map<std::string, std::string> faulted_variants;
+  /// Its time is to be ranked against those of other cases, with the precision as the tolerance.
+  bool competes = false;
   /// By backend name, a time in nanoseconds. A result that is shown to be slower than this by more
   /// than the precision is sampled no further, and is marked as beaten.
   std::map<std::string, double> time_to_beat;

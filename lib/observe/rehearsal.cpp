@@ -3,6 +3,7 @@
 #include "contest/claim.hpp"
 #include "observe/method.hpp"
 #include "observe/probes.hpp"
+#include "platform/launch_phases.hpp"
 #include "platform/thresholds.hpp"
 #include "stats/estimate.hpp"
 
@@ -44,6 +45,16 @@ conclusion observe_until_sure(const context& ctx, case_workload& work, const pre
 }
 
 bool copy_hand_over_matters(seconds call) { return slow_call_share * call < longest_hand_over; }
+
+bool wanders(const result& r) {
+  const settings usual;
+  const timing& time = r.time_ns.value();
+  const double precision =
+      std::max(usual.precision_percent / 100 * time.estimate, usual.precision_floor.count());
+  const double excess = (time.ci_high.value_or(time.estimate) - time.estimate) / precision;
+  return r.sample_count >= fewest_blocks * launch_phases::block &&
+         static_cast<double>(r.sample_count) * excess * excess >= doubtful_sample_count;
+}
 
 void fill_in(body_profile& profile, const conclusion& found, const settings& config) {
   const observation& call = *found.typical;
@@ -199,8 +210,8 @@ bool watch_again(const context& ctx, case_workload& work, const suspect_samples&
 
 bool look_for_host_copy(const context& ctx, case_workload& work, const result& timed) try {
   body_profile& profile = work.profile();
-  if (!timed.gated || profile.trace.operations != 0 || timed.sample_count < doubtful_sample_count ||
-      ctx.config.samples || !copy_hand_over_matters(nanoseconds{timed.time_ns->estimate})) {
+  if (!timed.gated || profile.trace.operations != 0 || !wanders(timed) || ctx.config.samples ||
+      !copy_hand_over_matters(nanoseconds{timed.time_ns->estimate})) {
     return false;
   }
   probe asked{{std::nullopt, profile.streams}};

@@ -31,7 +31,7 @@ struct suspect_samples {
 /// false if nothing came of it. Throws if the body no longer queues any work.
 bool watch_again(const context& ctx, case_workload& work, const suspect_samples& samples);
 
-/// The hand-over to a copy engine wanders, so a short call that needed very many samples may have a
+/// The hand-over to a copy engine wanders, so a short call whose samples do may have a
 /// host copy at one end. If it has not been traced, this does that, and returns whether it has one.
 bool look_for_host_copy(const context& ctx, case_workload& work, const result& timed);
 

@@ -17,6 +17,7 @@ struct context {
   const settings& config;
   const cancellation* cancel;             ///< may be null
   std::optional<double> time_to_beat_ns;  ///< see `job::time_to_beat`
+  bool competes = false;                  ///< see `job::competes`
 
   /// Differs from one measurement to the next, and repeats under a test's virtual clock.
   [[nodiscard]] std::size_t seed() const { return std::hash<double>{}(host.now().count()); }

@@ -109,8 +109,8 @@ inline constexpr double first_call_factor = 8;
 /// Handing work to a copy engine, sending a kernel's arguments or recording the body's own events
 /// delays the timer's event by less than this.
 inline constexpr seconds longest_hand_over{8e-6};
-/// A healthy short call needs a few hundred samples at most.
-inline constexpr std::size_t doubtful_sample_count = 1000;
+/// A healthy short call would need a few hundred samples at most to reach the default precision.
+inline constexpr double doubtful_sample_count = 1000;
 
 // Clocks.
 

@@ -120,7 +120,7 @@ class progress {
     if (source.ungated() && spent() > ungated_patience) {
       config_.precision_percent = ungated_precision_percent;
     }
-    if (source.gated() && candidate_.kept.size() >= launch_phases::block &&
+    if (source.gated() && !context_.competes && candidate_.kept.size() >= launch_phases::block &&
         context_.config.precision_floor == defaults.precision_floor) {
       const auto calls = static_cast<double>(source.batch());
       config_.precision_floor =

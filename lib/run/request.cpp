@@ -6,8 +6,9 @@
 #include <iterator>
 #include <sstream>
 
-// A request's first line has the case's index, the device (-1 for none), the layout seed and the
-// backends' positions. Each further line is "fault VARIANT MESSAGE" or "beat BACKEND NANOSECONDS".
+// A request's first line has the case's index, the device (-1 for none), the layout seed, whether
+// the case competes, and the backends' positions. Each further line is "fault VARIANT MESSAGE" or
+// "beat BACKEND NANOSECONDS".
 
 namespace bench::detail {
 namespace {
@@ -39,8 +40,9 @@ std::istringstream words_of(const std::string& text) {
 }  // namespace
 
 std::string request_text(const job_request& request) {
-  std::string text = format("{} {} {} {}", request.index, request.device.value_or(-1),
-                            request.layout_seed, fmt::join(request.backends, " "));
+  std::string text =
+      format("{} {} {} {:d} {}", request.index, request.device.value_or(-1), request.layout_seed,
+             request.competes, fmt::join(request.backends, " "));
   for (const auto& [variant, message] : request.faulted_variants) {
     text += "\nfault " + fault_text(variant, message);
   }
@@ -54,7 +56,7 @@ job_request parse_request(const std::string& text) {
   std::istringstream words = words_of(text);
   job_request request;
   int device = -1;
-  words >> request.index >> device >> request.layout_seed;
+  words >> request.index >> device >> request.layout_seed >> request.competes;
   if (device >= 0) request.device = device;
   request.backends.assign(std::istream_iterator<std::size_t>{words}, {});
   words.clear();
@@ -73,6 +75,7 @@ job requested_job(const plan& selected, job_request request) {
   job j = selected.make_job(request.index, request.device, request.backends);
   j.layout_seed = request.layout_seed;
   j.faulted_variants = std::move(request.faulted_variants);
+  j.competes = request.competes;
   j.time_to_beat = std::move(request.time_to_beat);
   j.cancel = &this_runner().cancel;
   return j;

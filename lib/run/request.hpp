@@ -19,6 +19,7 @@ struct job_request {
   std::uint64_t layout_seed = 0;
   std::vector<std::size_t> backends;  ///< positions among the case's
   std::map<std::string, std::string> faulted_variants;
+  bool competes = false;
   std::map<std::string, double> time_to_beat;
 };
 

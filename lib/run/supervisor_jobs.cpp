@@ -68,6 +68,7 @@ std::optional<worker_death> supervisor::call_benchmark(
   worker_link& worker = worker_.value();
   request.index = j.index();
   request.device = j.device();
+  request.competes = !options_.best.empty();
   request.layout_seed = options_.repeat > 1 ? random_seed() : 0;
   if (const auto known = faults_.find({j.index(), j.device()}); known != faults_.end()) {
     request.faulted_variants = known->second;

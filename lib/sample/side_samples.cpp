@@ -161,7 +161,7 @@ nanoseconds measure_host_time(const context& ctx, case_workload& work, const res
     watcher.detach_tracer();
 
   // A call by itself is slower to queue than one of a loop, and the host's noise only ever adds.
-  const bool brief = is_beaten(timed) || ctx.config.timeout < slow_call ||
+  const bool brief = !is_fully_measured(timed) || ctx.config.timeout < slow_call ||
                      call > (queues_long ? slow_call : long_call);
   nanoseconds least = nanoseconds::max();
   for (std::size_t loop = 0, calls = 1; loop < (brief ? 1 : repeatedly); ++loop) {

@@ -136,9 +136,11 @@ TEST_CASE_METHOD(guest, "a worker's job has what was sent, and can be cancelled"
   for (int c = 0; c < 256; ++c) every_byte += static_cast<char>(c);
   job_request sent{0, 2, 18446744073709551615U, {1, 3}, {}, {}};
   sent.faulted_variants = {{"", ""}, {every_byte, "a\nb"}};
+  sent.competes = true;
   sent.time_to_beat = {{"my own", 0.1}, {"hot", 1e21}};
   const job j = requested_job(plan{{entry}}, parse_request(request_text(sent)));
   CHECK(j.faulted_variants == sent.faulted_variants);
+  CHECK(j.competes);
   CHECK(j.time_to_beat == sent.time_to_beat);
   CHECK(j.device == 2);
   CHECK(j.layout_seed == 18446744073709551615U);

@@ -46,6 +46,7 @@ TEST_CASE_METHOD(rig, "only the default precision gives way to that on which pro
   };
   CHECK(half_width() == Approx(120).margin(35));
   SECTION("a percentage") { how.precision_percent = 0.4; }
+  SECTION("a contest") { competes = true; }
   SECTION("a floor") { how.precision_floor = 40ns; }
   CHECK(half_width() <= 50.5);
 }

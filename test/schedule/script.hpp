@@ -243,6 +243,7 @@ struct rig : machine, backend {
     seen = {};
     job j{"b", axes, std::move(function), how, build, device_id, {this}, &cancel};
     j.faulted_variants = faulted_variants;
+    j.competes = competes;
     j.time_to_beat = time_to_beat;
     run_job(*this, j, seen);
     return seen.results;
@@ -270,6 +271,7 @@ struct rig : machine, backend {
   build_flags build;
   cancellation cancel;
   std::map<std::string, std::string> faulted_variants;
+  bool competes = false;
   std::map<std::string, double> time_to_beat;
   collector seen;
   std::vector<std::string> ranges;

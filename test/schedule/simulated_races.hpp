@@ -117,6 +117,7 @@ class simulation {
 
   /// Each variant is a case, as under `--race`.
   std::vector<result> sweep() {
+    rig_.competes = true;
     const auto measure = [&](std::size_t i) {
       return rig_.run_all([&](state& s) { s.measure([&] { call(i); }); }).at(0);
     };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <random>
 #include <utility>
 
@@ -19,15 +20,20 @@ timer_overhead calibrator::overhead(const calibration_plan& plan, cudaStream_t s
   return known_[key] = calibrate(plan, timing_.timer_tick(), std::random_device{}(), time_chain);
 }
 
-/// Once a program has changed between streams often enough, every launch in its context takes up to
-/// 0.2 µs longer. That makes a graph of empty kernels a quarter slower.
+/// Once a program has changed between streams often enough, every node of a graph takes 0.18 µs
+/// longer. This graph is just long enough to tell that from a change of the launch phase.
 void calibrator::forget_if_speed_changed(cudaStream_t stream) {
-  const graph_exec graph = make_graph(kernels::empty, 12);
+  constexpr std::size_t nodes = 18;
+  constexpr double least_change_ns = nodes * 100;
+  const graph_exec graph = make_graph(kernels::empty, nodes);
   const auto replay = [&] { launch(graph, stream); };
   replay();
-  const double ns = time(stream, {}, replay).ns;
-  if (std::abs(ns - speed_ns_) < 0.12 * speed_ns_) return;
-  speed_ns_ = std::min(ns, time(stream, {}, replay).ns);
+  double ns = std::numeric_limits<double>::infinity();
+  for (std::size_t attempt = 0; attempt < thresholds::repeatedly; ++attempt) {
+    ns = std::min(ns, time(stream, {}, replay).ns);
+    if (std::abs(ns - speed_ns_) < least_change_ns) return;
+  }
+  speed_ns_ = ns;
   known_.clear();
 }
 
