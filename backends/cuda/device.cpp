@@ -64,7 +64,7 @@ class cuda_case_resources final : public case_resources {
   }
   ~cuda_case_resources() override {
     const bool outermost = --open_cases_ == 0;
-    if (outermost && !gpu_.observer().in_worker()) gpu_.observer().listen_to_other_threads(false);
+    if (outermost) gpu_.observer().listen_to_other_threads(false);
     // After a reset these handles are gone, and must not be touched.
     if (!timing_.context().alive()) {
       static_cast<void>(held_.release());

@@ -8,6 +8,7 @@ out.
 import argparse
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -86,17 +87,22 @@ def main() -> None:
     parser.add_argument("--processes", type=int, default=30, help="of libbench and Inductor")
     parser.add_argument("--shapes", type=int, default=2, help="to tune for in each of those")
     parser.add_argument("--peers", nargs="*", choices=OTHER_PEERS, default=OTHER_PEERS)
+    parser.add_argument("--time-limit", type=float, help="seconds in which those are started")
     args = parser.parse_args()
     if args.processes < 1:
         parser.error("--processes must be at least 1")
 
     os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # The parent must not start CUDA.
     readings, tunings = [], []
+    started = time.monotonic()
     for process in range(args.processes):
         shapes = range(process * args.shapes, (process + 1) * args.shapes)
         read, tuned = in_new_process(side_by_side, shapes)
         readings += read
         tunings += tuned
+        if args.time_limit and time.monotonic() - started > args.time_limit:
+            break
+    print(f"{process + 1} processes ran {', '.join(SIDE_BY_SIDE)} side by side.")
     for peer in args.peers:
         try:
             readings += in_new_process(time_calls, [peer])

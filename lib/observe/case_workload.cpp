@@ -136,6 +136,7 @@ void case_workload::run_on(cudaStream_t other, timer& t, std::size_t calls) {
   }
   if (calls != 0) latest_host_time_ = clocked.elapsed / static_cast<double>(calls);
 
+  if (!context_.gpu) return;
   const seconds now = recent_calls_.emplace_back(context_.host.now());
   while (recent_calls_.front() < now - thresholds::other_thread_patience) recent_calls_.pop_front();
 }

@@ -82,7 +82,7 @@ class reasoning {
     if (!settled()) {
       if (seen_to_wait() || !can_gate()) next.gate.reset();
       // A short and healthy call is watched for other threads afterwards, when that costs less.
-      const bool watch_now = next.traced || first_.work_left || gpu_share(first_) >= long_call;
+      const bool watch_now = next.traced || first_.gpu_time > other_thread_patience;
       if (next.gate && !given_.traces_freely && watch_now) next.linger = other_thread_patience;
       return next;
     }

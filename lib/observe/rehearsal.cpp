@@ -33,6 +33,7 @@ observation observe(const context& ctx, case_workload& work, const probe& asked)
   resources.take_memory_use();
   work.profile().other_stream = asked.stream;
   observation seen = ctx.gpu->observer().observe(work, asked);
+  work.profile().watched |= asked.linger >= other_thread_patience;
   const auto used = resources.take_memory_use();
   if (asked.calls == 1 && !asked.captured) work.profile().memory = used;
   return seen;
@@ -74,7 +75,7 @@ void fill_in(body_profile& profile, const conclusion& found, const settings& con
 }
 
 /// A body from a runtime that is known needs no trace, if it leaves its own stream empty and runs
-/// where that runtime's bodies did. Returns whether it is such a body.
+/// just where that runtime's bodies did. Returns whether it is such a body.
 bool recognise(const context& ctx, case_workload& work, const premises& given,
                const observation& first, const known_runtime& known) {
   if (!given.sees_every_stream || first.asked.traced || given.serialised || given.to_be_captured) {
@@ -83,13 +84,18 @@ bool recognise(const context& ctx, case_workload& work, const premises& given,
   probe asked{{gate_timeout_for(std::min(first.host_time, slow_call))}};
   if (!observe(ctx, work, asked).empty) return false;
   asked.stream = known.stream;
+  const seconds unheld = observe(ctx, work, asked).gpu_time;
   asked.streams = reach::holds_all;
-  if (first.gpu_time >= long_call) asked.linger = other_thread_patience;
+  if (first.gpu_time > other_thread_patience) asked.linger = other_thread_patience;
   const observation call = observe(ctx, work, asked);
-  const bool in_doubt = call.empty || call.gate_expired || call.other_work;
-  if (in_doubt || known.hand_over.uncertainty > precision_between_processes(call.gpu_time)) {
-    return false;
-  }
+  // Work that it needs from other streams, such as a copy of an argument, counts only when held.
+  const bool needs_others = call.gpu_time > 1.01 * unheld + 2 * phase_swing;
+  const bool in_doubt = needs_others || call.empty || call.gate_expired || call.other_work;
+  const nanoseconds allowed = ctx.has_default_precision()
+                                  ? precision_between_processes(call.gpu_time)
+                                  : ctx.precision_of(call.gpu_time);
+  if (in_doubt || known.hand_over.uncertainty > allowed) return false;
+
   body_profile& profile = work.profile();
   profile.streams = asked.streams;
   profile.host_time = call.host_time;
@@ -230,8 +236,7 @@ bool look_for_host_copy(const context& ctx, case_workload& work, const result& t
 /// a thread that launches seldom, and then the wait is a whole one.
 bool look_for_other_threads(const context& ctx, case_workload& work, const result& timed) {
   const body_profile& profile = work.profile();
-  const bool rehearsal_looked = nanoseconds{timed.time_ns->estimate} > 2 * long_call;
-  if (!timed.gated || !is_fully_measured(timed) || rehearsal_looked || profile.other_threads ||
+  if (profile.watched || profile.obstacle || profile.serialised_by || !is_fully_measured(timed) ||
       ctx.gpu->observer().traces_freely()) {
     return false;
   }

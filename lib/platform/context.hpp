@@ -6,6 +6,7 @@
 
 #include <bench/settings.hpp>
 
+#include <algorithm>
 #include <string>
 
 namespace bench::detail {
@@ -21,6 +22,16 @@ struct context {
 
   /// Differs from one measurement to the next, and repeats under a test's virtual clock.
   [[nodiscard]] std::size_t seed() const { return std::hash<double>{}(host.now().count()); }
+
+  /// The half-width that the settings ask for.
+  [[nodiscard]] nanoseconds precision_of(nanoseconds call) const {
+    return std::max<nanoseconds>(config.precision_percent / 100 * call, config.precision_floor);
+  }
+  /// Whether nobody relies on that, so that a gated time may stop short of it.
+  [[nodiscard]] bool has_default_precision() const {
+    return !competes && config.precision_percent == settings{}.precision_percent &&
+           config.precision_floor == settings{}.precision_floor;
+  }
 
   void throw_if_cancelled() const {
     if (cancel) cancel->throw_if_requested();

@@ -70,6 +70,7 @@ struct body_profile : stream_use {
 
   /// Until this is set, what follows is only assumed.
   bool rehearsed = false;
+  bool watched = false;      ///< The device has been watched for work that other threads queue.
   bool called = false;       ///< a race has made its first call, without rehearsing it
   nanoseconds first_call{};  ///< the GPU's time for the first call, at least
   seconds host_time{};       ///< to queue one call

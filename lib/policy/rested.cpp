@@ -103,7 +103,10 @@ class progress {
   }
 
   void review() {
-    if (!warm_ && (warm_up_.is_over(candidate_.kept, config_) || spent() >= warm_up_ends_)) {
+    const series& kept = candidate_.kept;
+    const double unseen_ns = outlasts_phases() ? kept.resolution_ns : kept.tick_ns;
+    if (!warm_ &&
+        (warm_up_.is_over(candidate_.kept, config_, unseen_ns) || spent() >= warm_up_ends_)) {
       end_warm_up();
     } else if (warm_ && !goal_) {
       check_goal();
@@ -112,27 +115,29 @@ class progress {
 
   [[nodiscard]] bool on_precision() const { return !config_.samples && !config_.stop_when; }
 
-  /// A precision that the user has chosen is kept to, however long it takes.
+  /// Any other precision than the default is kept to, however long it takes.
   void relax_default_precision() {
     const sample_source& source = candidate_.source;
-    const settings defaults;
-    if (context_.config.precision_percent != defaults.precision_percent) return;
-    if (source.ungated() && spent() > ungated_patience) {
+    if (source.ungated() && spent() > ungated_patience &&
+        config_.precision_percent == settings{}.precision_percent) {
       config_.precision_percent = ungated_precision_percent;
     }
-    if (source.gated() && !context_.competes && candidate_.kept.size() >= launch_phases::block &&
-        context_.config.precision_floor == defaults.precision_floor) {
+    if (source.gated() && context_.has_default_precision() &&
+        candidate_.kept.size() >= launch_phases::block) {
       const auto calls = static_cast<double>(source.batch());
       config_.precision_floor =
-          std::max(defaults.precision_floor,
+          std::max(source.precision_floor(),
                    precision_between_processes(calls * source.call_time()) / calls);
     }
   }
 
+  /// Whether sampling will go on for as long as the launch phases are in the interval.
+  [[nodiscard]] bool outlasts_phases() const { return on_precision() && candidate_.source.gated(); }
+
   void check_goal() {
     relax_default_precision();
     series& kept = candidate_.kept;
-    if (on_precision() && candidate_.source.gated()) warm_up::drop_slow_first_block(kept);
+    if (outlasts_phases() && warm_up::drop_slow_first_block(kept)) next_block_look_ = 0;
     goal_ = rule_->check(kept.ns, spent(), {kept.tick_ns});
     if (!on_precision()) return;
     if (!goal_ && (kept.rounds.back() + 1) % launch_phases::block == 0 &&

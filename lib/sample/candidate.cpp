@@ -1,5 +1,7 @@
 #include "sample/candidate.hpp"
 
+#include "model/containers.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -59,8 +61,10 @@ bool series::in_whole_block(std::size_t i) const {
 sample_layout series::layout() const {
   std::size_t i = 0;
   while (i < size() && in_whole_block(i)) ++i;
-  return i == size() ? sample_layout{tick_ns, launch_phases::block, phases}
-                     : sample_layout{tick_ns};
+  if (i != size()) return {tick_ns};
+  // Without the gate's kernel, as on the host, the phases are unknown and all read as the first.
+  const bool known = contains(phases, launch_phases::period - 1);
+  return {tick_ns, launch_phases::block, known ? phases : std::vector<std::size_t>{}};
 }
 
 series series::whole_blocks() const {

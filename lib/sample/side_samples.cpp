@@ -18,10 +18,6 @@ using namespace thresholds;
 /// Each block of a hand-over's samples starts a recording, which takes milliseconds.
 constexpr std::size_t most_blocks = 3;
 
-nanoseconds precision_of(nanoseconds call, const settings& config) {
-  return std::max<nanoseconds>(config.precision_percent / 100 * call, config.precision_floor);
-}
-
 /// A sample of some calls. None if the gate keeps expiring, or the tracer fails.
 std::optional<sample_control::plain_sample> take(const timed_body& body, sampler& by,
                                                  std::size_t calls, std::size_t padding = 0) try {
@@ -65,7 +61,7 @@ std::optional<timer_overhead> measure_hand_over(const timed_body& body) {
     const nanoseconds added = nanoseconds{longer.value - shorter.value} - plain_overhead;
     found = {std::min<nanoseconds>(added, longest_hand_over),
              nanoseconds{std::hypot(*longer.half_width, *shorter.half_width)}};
-    if (found->uncertainty <= precision_of(nanoseconds{shorter.value}, ctx.config)) break;
+    if (found->uncertainty <= ctx.precision_of(nanoseconds{shorter.value})) break;
   }
   return found;
 }
@@ -89,7 +85,7 @@ bool calls_overlap(const timed_body& body, nanoseconds alone, std::size_t calls)
     for (std::size_t i = 0; i < singles; ++i) alone = std::min(alone, time(1));
     batch = std::max(batch, time(many));
     const nanoseconds one_more = (batch - alone) / static_cast<double>(many - 1);
-    const nanoseconds matters = static_cast<double>(calls) * precision_of(alone, body.ctx.config);
+    const nanoseconds matters = static_cast<double>(calls) * body.ctx.precision_of(alone);
     if (spoiled || alone - one_more < std::max(matters, noise)) return false;
   }
   return true;

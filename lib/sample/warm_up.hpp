@@ -18,26 +18,31 @@ namespace bench::detail {
 class warm_up {
  public:
   /// Call after each sample. Drops those that were warm-up, and returns true once the rest agree.
-  bool is_over(series& kept, const settings& config) {
+  /// A difference of `unseen_ns` is put down to the timer or the launch phase.
+  bool is_over(series& kept, const settings& config, double unseen_ns) {
     if (kept.size() < window_) return false;
     if (first_ns_.empty()) first_ns_ = kept.ns;
-    drifting_ = !is_steady(kept, config);
+    drifting_ = !is_steady(kept, config, unseen_ns);
     if (!drifting_) return true;
     kept.keep_last(window_ / 2);
     window_ += window_ / 2;
     return false;
   }
-  /// A slow start of less than a launch phase's swing shows only once there are two whole blocks.
-  /// Drops the first block, if it is plainly slower than the second.
-  static void drop_slow_first_block(series& kept) {
+  /// A slow start of less than the launch phases' swing shows only once there are two whole blocks.
+  /// Drops the first if it is plainly slower than the second, and returns whether it was.
+  static bool drop_slow_first_block(series& kept) {
     constexpr std::size_t block = launch_phases::block;
-    if (kept.size() != 2 * block || kept.rounds.front() != 0 || kept.layout().block == 0) return;
-    if (slow_calls{kept}.need_more_samples()) return;
+    if (kept.size() != 2 * block || kept.rounds.front() != 0 || kept.layout().block == 0 ||
+        slow_calls{kept}.need_more_samples()) {
+      return false;
+    }
     series second = kept;
     second.keep_last(block);
     const estimate later = second.located();
     const double earlier = trimmed_mean({kept.ns.begin(), kept.ns.begin() + block});
-    if (earlier > later.value + 2 * *later.half_width) kept = std::move(second);
+    if (earlier <= later.value + 2 * later.half_width.value_or(later.value)) return false;
+    kept = std::move(second);
+    return true;
   }
   /// For a source whose method is new.
   void forget_first_window() { first_ns_.clear(); }
@@ -78,16 +83,16 @@ class warm_up {
     return 7 * trimmed_mean(steps) / std::sqrt(static_cast<double>(ns.size()));
   }
 
-  /// Whether the two halves of a series agree, to within the precision asked for, their own noise,
-  /// or what the launch phases that they fell on can make of it.
-  static bool is_steady(const series& kept, const settings& config) {
+  /// Whether the two halves of a series agree, to within the precision asked for or their own
+  /// noise.
+  static bool is_steady(const series& kept, const settings& config, double unseen_ns) {
     const std::vector<double>& ns = kept.ns;
     const auto middle = ns.begin() + static_cast<std::ptrdiff_t>(ns.size() / 2);
     const double early = trimmed_mean({ns.begin(), middle});
     const double late = trimmed_mean({middle, ns.end()});
     return std::abs(early - late) <=
            std::max({late * config.precision_percent / 100, config.precision_floor.count(),
-                     noise_of(ns), kept.resolution_ns});
+                     noise_of(ns), unseen_ns});
   }
 
   std::size_t window_ = thresholds::first_window;

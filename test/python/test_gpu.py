@@ -129,6 +129,16 @@ def test_jax(jax_call):
     assert_agrees_with_the_gpus_timestamps(jax_call)
 
 
+def test_jax_is_traced_only_until_its_kind_is_known(jax):
+    warnings.filterwarnings("ignore", "copy-hand-over|imprecise")
+    a, negate, scale = jax.numpy.ones(1 << 18), jax.jit(jax.numpy.negative), jax.jit(jax.lax.mul)
+    known = [libbench.measure(lambda: negate(a)) for _ in range(4)][1:]
+    assert None in [result.operation_count for result in known]
+    truth = us(libbench.measure(lambda: negate(a), "cupti"))
+    assert [us(result) for result in known] == pytest.approx([truth] * 3, abs=0.3)
+    assert libbench.measure(lambda: scale(a, 0.1)).operation_count == 2
+
+
 def test_a_short_jax_call_is_batched_within_what_jax_will_queue(jax):
     a, negate = jax.numpy.ones(64), jax.jit(jax.numpy.negative)
     result = libbench.measure(lambda: negate(a), "hot")

@@ -191,6 +191,11 @@ TEST_CASE_METHOD(rig, "a dip of the clock costs a few times its length") {
   CHECK(seconds{r.wall_s - undisturbed} < 4 * dip);
 }
 
+TEST_CASE_METHOD(rig, "a fixed count leaves out a slow start of under a microsecond") {
+  how.samples = 10;
+  CHECK(ns(time([](int n) { return n <= 8 ? 5900ns : 5000ns; })) == Approx(5000));
+}
+
 TEST_CASE_METHOD(rig, "a slow start that fills the first block is left out") {
   const result r = time([&](int n) {
     return (n <= 17 ? 10us : 9us) + (on().launches % 4 < 2 ? 500ns : -500ns) + n % 3 * 100ns;

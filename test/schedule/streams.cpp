@@ -39,7 +39,8 @@ TEST_CASE_METHOD(rig, "a healthy body in a guest is watched briefly, and never t
 
 TEST_CASE_METHOD(rig, "work that each call hands to another thread is found, however soon") {
   on().guest = true;
-  const nanoseconds each = GENERATE(nanoseconds{2us}, nanoseconds{200us}, nanoseconds{2ms});
+  const nanoseconds each =
+      GENERATE(nanoseconds{2us}, nanoseconds{200us}, nanoseconds{1200us}, nanoseconds{2ms});
   const nanoseconds delay = 100us * GENERATE(range(1, 15));
   std::vector<seconds> launches;
   on().on_observe = [&](observation& call, workload&) {
@@ -149,12 +150,14 @@ TEST_CASE_METHOD(rig, "a runtime with a stream of its own is traced once") {
   } jax;
   cudaStream_t used = handle(64);
   bool also_on_given_stream = false;
+  nanoseconds waits_when_held{};
   on().guest = true;
   on().by_timestamps = [](nanoseconds time) { return time - 1200ns; };
   on().on_observe = [&](observation& call, workload&) {
     run_on(used, call);
     const bool joined = call.asked.streams == reach::joins_all;
     call.empty = call.asked.gate && !joined && call.asked.stream != used && !also_on_given_stream;
+    if (call.asked.streams != reach::own_stream) call.gpu_time += waits_when_held;
     call.work_left = call.trace->slow_hand_over = true;
     call.stray_host_function = call.asked.traced;
   };
@@ -174,6 +177,7 @@ TEST_CASE_METHOD(rig, "a runtime with a stream of its own is traced once") {
   SECTION("another runtime") { jax.number = 2; }
   SECTION("none") { jax.number = 0; }
   SECTION("another stream") { used = handle(128); }
+  SECTION("a copy that it waits for") { waits_when_held = 4us; }
   SECTION("more work") { also_on_given_stream = true; }
   CHECK(is_traced());
 }
@@ -226,6 +230,6 @@ TEST_CASE_METHOD(rig, "a trial capture finds a body's own graph, and work that e
   bool attached = true;
   const result r = time([&](int) { return attached = on().attached, 10us; });
   CHECK(ns(r) == Approx(10'000));
-  CHECK(on().probes.end()[-2].traced);  // The last looks for other threads.
+  CHECK(on().probes.back().traced);
   CHECK_FALSE(attached);
 }

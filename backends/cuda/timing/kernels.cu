@@ -55,38 +55,42 @@ __global__ void gate_kernel(gate_signals* signals, std::uint64_t ticket, std::ui
 
 constexpr unsigned vectors_per_line = 128 / sizeof(uint4);
 
-/// One word is enough to evict a whole line, and takes half the time of reading it all.
-__global__ void read_sweep_kernel(uint4* zeros, std::size_t lines) {
-  unsigned seen = 0;
-  for (std::size_t line = blockIdx.x * blockDim.x + threadIdx.x; line < lines;
-       line += gridDim.x * blockDim.x) {
-    seen |= __ldcg(&zeros[line * vectors_per_line].x);
-  }
-  if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
-}
+__device__ std::size_t first_line() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ std::size_t lines_per_step() { return gridDim.x * blockDim.x; }
 
-/// Reads each 128-byte line as a persisting one, or makes it an ordinary one again.
-__global__ void persist_kernel([[maybe_unused]] uint4* zeros, [[maybe_unused]] std::size_t lines,
-                               [[maybe_unused]] bool persist) {
+/// Reads each line as a persisting one.
+__global__ void persist_kernel([[maybe_unused]] uint4* zeros, [[maybe_unused]] std::size_t lines) {
 #if __CUDA_ARCH__ >= 800
   std::uint64_t policy;
   asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
   unsigned seen = 0;
-  for (std::size_t line = blockIdx.x * blockDim.x + threadIdx.x; line < lines;
-       line += gridDim.x * blockDim.x) {
-    const auto address = __cvta_generic_to_global(zeros + line * vectors_per_line);
-    unsigned word = 0;
-    if (persist) {
-      asm volatile("ld.global.cg.L2::cache_hint.u32 %0, [%1], %2;"
-                   : "=r"(word)
-                   : "l"(address), "l"(policy));
-    } else {
-      asm volatile("applypriority.global.L2::evict_normal [%0], 128;" : : "l"(address));
-    }
+  for (std::size_t line = first_line(); line < lines; line += lines_per_step()) {
+    unsigned word;
+    asm volatile("ld.global.cg.L2::cache_hint.u32 %0, [%1], %2;"
+                 : "=r"(word)
+                 : "l"(__cvta_generic_to_global(zeros + line * vectors_per_line)), "l"(policy));
     seen |= word;
   }
   if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
 #endif
+}
+
+/// One word is enough to evict a whole line, and takes half the time of reading it all.
+__global__ void sweep_kernel(uint4* zeros, [[maybe_unused]] std::size_t persisting,
+                             std::size_t lines) {
+#if __CUDA_ARCH__ >= 800
+  for (std::size_t line = first_line(); line < persisting; line += lines_per_step()) {
+    asm volatile("applypriority.global.L2::evict_normal [%0], 128;"
+                 :
+                 : "l"(__cvta_generic_to_global(zeros + line * vectors_per_line))
+                 : "memory");
+  }
+#endif
+  unsigned seen = 0;
+  for (std::size_t line = first_line(); line < lines; line += lines_per_step()) {
+    seen |= __ldcg(&zeros[line * vectors_per_line].x);
+  }
+  if (seen != 0) zeros->x = 0;  // never, but the compiler must keep the loads
 }
 
 constexpr unsigned traffic_threads = 256;
@@ -204,7 +208,7 @@ cudaError_t launch_plain_traffic(uint4* zeros, unsigned read, unsigned written, 
 }  // namespace
 
 cudaError_t load() {
-  load_one(read_sweep_kernel);
+  load_one(sweep_kernel);
   load_one(persist_kernel);
   load_one(spin_kernel);
   load_one(empty_kernel);
@@ -216,14 +220,14 @@ cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t time
   return launch(gate_kernel, 1, 1, stream, signals, ticket, timeout_ns, read_clock);
 }
 
-cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream) {
-  return launch(read_sweep_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
-                bytes / 128);
+cudaError_t persist(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream) {
+  return launch(persist_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros), bytes / 128);
 }
 
-cudaError_t persist(void* zeros, std::size_t bytes, bool on, int sm_count, cudaStream_t stream) {
-  return launch(persist_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros), bytes / 128,
-                on);
+cudaError_t sweep(void* zeros, std::size_t persisting, std::size_t bytes, int sm_count,
+                  cudaStream_t stream) {
+  return launch(sweep_kernel, 4 * sm_count, 512, stream, static_cast<uint4*>(zeros),
+                persisting / 128, bytes / 128);
 }
 
 cudaError_t load_traffic() {

@@ -25,11 +25,13 @@ cudaError_t load();
 cudaError_t gate(gate_signals* signals, std::uint64_t ticket, std::uint64_t timeout_ns,
                  bool read_clock, cudaStream_t stream);
 
-/// Takes every line of zeroed memory into L2, and writes nothing.
-cudaError_t read_sweep(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream);
+/// Makes the lines of zeroed memory persist in L2.
+cudaError_t persist(void* zeros, std::size_t bytes, int sm_count, cudaStream_t stream);
 
-/// Makes the lines of zeroed memory persist in L2, or makes them ordinary lines again.
-cudaError_t persist(void* zeros, std::size_t bytes, bool on, int sm_count, cudaStream_t stream);
+/// Makes the lines of its first `persisting` bytes ordinary again, and then takes every line of its
+/// first `bytes` into L2. It writes nothing.
+cudaError_t sweep(void* zeros, std::size_t persisting, std::size_t bytes, int sm_count,
+                  cudaStream_t stream);
 
 /// Loads `traffic`'s kernels, which `load` leaves out because most runs have no use for them.
 cudaError_t load_traffic();

@@ -34,22 +34,23 @@ void l2_flush::prepare(cudaStream_t stream) {
 void l2_flush::sweep(cudaStream_t stream, flush_mode mode, bool keep_persisting) {
   if (mode == flush_mode::none) return;
   prepare(stream);
-  if (can_persist_ && !keep_persisting) displace_persisting_lines(stream);
-  check(mode == flush_mode::clean ? kernels::read_sweep(buffer_.get(), bytes_, sm_count_, stream)
-                                  : cudaMemsetAsync(buffer_.get(), 0, bytes_, stream),
-        "flushing L2");
+  const std::size_t persisting =
+      can_persist_ && !keep_persisting ? displace_persisting_lines(stream) : 0;
+  const std::size_t read = mode == flush_mode::clean ? bytes_ : 0;
+  if (persisting + read != 0) {
+    check(kernels::sweep(buffer_.get(), persisting, read, sm_count_, stream), "flushing L2");
+  }
+  if (read == 0) check(cudaMemsetAsync(buffer_.get(), 0, bytes_, stream), "flushing L2");
 }
 
 /// Persisting lines outlive a sweep, and give way only to other persisting lines. So lines of the
-/// buffer take their places, and then become ordinary.
-void l2_flush::displace_persisting_lines(cudaStream_t stream) {
+/// buffer take their places. Returns how many of its bytes must then be made ordinary.
+std::size_t l2_flush::displace_persisting_lines(cudaStream_t stream) {
   std::size_t set_aside = 0;
   check(cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize), "flushing L2");
-  if (set_aside == 0) return;
-  for (const bool on : {true, false}) {
-    check(kernels::persist(buffer_.get(), std::min(2 * set_aside, bytes_), on, sm_count_, stream),
-          "flushing L2");
-  }
+  const std::size_t bytes = std::min(2 * set_aside, bytes_);
+  if (bytes != 0) check(kernels::persist(buffer_.get(), bytes, sm_count_, stream), "flushing L2");
+  return bytes;
 }
 
 void l2_flush::reset_persisting_lines() const {

@@ -26,7 +26,7 @@ class l2_flush {
   void reset_persisting_lines() const;
 
  private:
-  void displace_persisting_lines(cudaStream_t stream);
+  std::size_t displace_persisting_lines(cudaStream_t stream);
 
   std::size_t bytes_;
   int sm_count_;
