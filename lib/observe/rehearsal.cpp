@@ -60,6 +60,7 @@ bool wanders(const result& r) {
 void fill_in(body_profile& profile, const conclusion& found, const settings& config) {
   const observation& call = *found.typical;
   static_cast<stream_use&>(profile) = found;
+  profile.gpu_time = call.gpu_time;
   profile.host_time = call.host_time;
   profile.obstacle = found.obstacle;
   profile.other_stream = found.other_stream;
@@ -74,30 +75,25 @@ void fill_in(body_profile& profile, const conclusion& found, const settings& con
   trace.host_copy_at_end &= copy_hand_over_matters(call.gpu_time);
 }
 
-/// A body from a runtime that is known needs no trace, if it leaves its own stream empty and runs
-/// just where that runtime's bodies did. Returns whether it is such a body.
+/// A body that only launches code of a known runtime runs where that runtime's others did, and one
+/// call there shows whether the gate can hold it. Returns whether it needs no more watching.
 bool recognise(const context& ctx, case_workload& work, const premises& given,
                const observation& first, const known_runtime& known) {
-  if (!given.sees_every_stream || first.asked.traced || given.serialised || given.to_be_captured) {
+  if (first.asked.traced || given.serialised || given.to_be_captured ||
+      !work.framework()->only_launches()) {
     return false;
   }
-  probe asked{{gate_timeout_for(std::min(first.host_time, slow_call))}};
-  if (!observe(ctx, work, asked).empty) return false;
+  probe asked{{gate_timeout_for(std::min(first.host_time, slow_call)), reach::holds_all}};
   asked.stream = known.stream;
-  const seconds unheld = observe(ctx, work, asked).gpu_time;
-  asked.streams = reach::holds_all;
   if (first.gpu_time > other_thread_patience) asked.linger = other_thread_patience;
   const observation call = observe(ctx, work, asked);
-  // Work that it needs from other streams, such as a copy of an argument, counts only when held.
-  const bool needs_others = call.gpu_time > 1.01 * unheld + 2 * phase_swing;
-  const bool in_doubt = needs_others || call.empty || call.gate_expired || call.other_work;
-  const nanoseconds allowed = ctx.has_default_precision()
-                                  ? precision_between_processes(call.gpu_time)
-                                  : ctx.precision_of(call.gpu_time);
-  if (in_doubt || known.hand_over.uncertainty > allowed) return false;
+  if (call.empty || call.gate_expired || call.other_work) return false;
+  // Measuring the hand-over takes a trace.
+  if (known.hand_over.uncertainty > ctx.enough_for(call.gpu_time)) return false;
 
   body_profile& profile = work.profile();
   profile.streams = asked.streams;
+  profile.gpu_time = call.gpu_time;
   profile.host_time = call.host_time;
   profile.trace.slow_hand_over = known.hand_over.time > known.hand_over.uncertainty;
   return true;

@@ -27,10 +27,15 @@ struct context {
   [[nodiscard]] nanoseconds precision_of(nanoseconds call) const {
     return std::max<nanoseconds>(config.precision_percent / 100 * call, config.precision_floor);
   }
-  /// Whether nobody relies on that, so that a gated time may stop short of it.
-  [[nodiscard]] bool has_default_precision() const {
-    return !competes && config.precision_percent == settings{}.precision_percent &&
-           config.precision_floor == settings{}.precision_floor;
+  /// The same for a gated time whose launch phases are covered. If nobody relies on the default, it
+  /// gives way to the precision on which processes agree.
+  [[nodiscard]] nanoseconds enough_for(nanoseconds call, std::size_t batch = 1) const {
+    const bool relied_on = competes || config.precision_percent != settings{}.precision_percent ||
+                           config.precision_floor != settings{}.precision_floor;
+    if (relied_on) return precision_of(call);
+    const auto calls = static_cast<double>(batch);
+    return std::max(precision_of(call),
+                    thresholds::precision_between_processes(calls * call) / calls);
   }
 
   void throw_if_cancelled() const {

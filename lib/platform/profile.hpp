@@ -73,6 +73,7 @@ struct body_profile : stream_use {
   bool watched = false;      ///< The device has been watched for work that other threads queue.
   bool called = false;       ///< a race has made its first call, without rehearsing it
   nanoseconds first_call{};  ///< the GPU's time for the first call, at least
+  seconds gpu_time{};        ///< of one call, roughly
   seconds host_time{};       ///< to queue one call
   std::optional<gate_obstacle> obstacle;
   std::optional<cudaStream_t> other_stream;  ///< the one it uses in place of the one it is given

@@ -9,6 +9,7 @@
 #include <array>
 #include <deque>
 #include <set>
+#include <utility>
 
 namespace bench::detail {
 namespace {
@@ -87,6 +88,7 @@ class progress {
     config_.precision_floor = candidate_.source.precision_floor();
     rule_.emplace(config_, candidate_.source.systematic_ns());
     goal_.reset();
+    relaxed_ = false;
     next_block_look_ = 0;
   }
 
@@ -122,12 +124,9 @@ class progress {
         config_.precision_percent == settings{}.precision_percent) {
       config_.precision_percent = ungated_precision_percent;
     }
-    if (source.gated() && context_.has_default_precision() &&
-        candidate_.kept.size() >= launch_phases::block) {
-      const auto calls = static_cast<double>(source.batch());
-      config_.precision_floor =
-          std::max(source.precision_floor(),
-                   precision_between_processes(calls * source.call_time()) / calls);
+    const series& kept = candidate_.kept;
+    if (source.gated() && kept.size() >= launch_phases::block && !std::exchange(relaxed_, true)) {
+      config_.precision_floor = context_.enough_for(nanoseconds{median(kept.ns)}, source.batch());
     }
   }
 
@@ -222,6 +221,7 @@ class progress {
   std::optional<stop_reason> goal_;
   std::size_t next_block_look_ = 0;
   bool warm_ = false;
+  bool relaxed_ = false;
   bool kept_throttled_ = false;
   bool cannot_rest_ = false;
 };

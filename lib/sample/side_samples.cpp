@@ -95,14 +95,12 @@ std::optional<timer_overhead> find_hand_over(const timed_body& body) {
   const body_profile& profile = body.work.profile();
   auto& runtimes = body.ctx.gpu->known_runtimes();
   const auto known = runtimes.find(profile.runtime);
-  if (known != runtimes.end() && profile.trace.operations == 0) return known->second.hand_over;
-
-  const auto found = measure_hand_over(body);
+  timer_overhead* const kept = known == runtimes.end() ? nullptr : &known->second.hand_over;
+  const bool serves = kept && kept->uncertainty <= body.ctx.enough_for(profile.gpu_time);
+  const auto found = serves ? *kept : measure_hand_over(body);
   if (!found) return std::nullopt;
-  if (known != runtimes.end() && profile.trace.operations == 1 &&
-      found->uncertainty < known->second.hand_over.uncertainty) {
-    known->second.hand_over = *found;
-  }
+  if (kept && profile.trace.operations == 1 && found->uncertainty < kept->uncertainty)
+    *kept = *found;
   return found->time > found->uncertainty ? found : std::nullopt;
 }
 

@@ -75,6 +75,11 @@ class python_body final : public detail::framework_link {
         [](const nb::callable& body) { return nb::cast<std::size_t>(body.attr("runtime")); });
   }
 
+  bool only_launches() override {
+    return body_.with_gil(
+        [](const nb::callable& body) { return nb::cast<bool>(body.attr("only_launches")()); });
+  }
+
  private:
   /// Starting and stopping this timer may wait for the GPU.
   void run_for_gpu(cudaStream_t stream, timer& t, std::size_t calls) {

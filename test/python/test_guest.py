@@ -4,14 +4,17 @@ import ctypes
 import gc
 import os
 import signal
+import sys
 import threading
 import time
+import types
 import weakref
 from functools import partial
 
 import pytest
 
 import libbench
+from libbench._frameworks import jax
 
 pytestmark = pytest.mark.filterwarnings("ignore::libbench.MeasurementWarning")
 
@@ -173,3 +176,30 @@ def test_memory_stays_flat(python):
         assert peaks[1] - peaks[0] < 500, peaks
     """)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_jax_body_is_taken_on_trust_only_if_it_can_reach_nothing_else(monkeypatch):
+    class Array:
+        pass
+
+    class Jitted:
+        def __call__(self, *arguments, **keywords):
+            pass
+
+    fake = types.SimpleNamespace(Array=Array, stages=types.SimpleNamespace(Wrapped=Jitted))
+    monkeypatch.setitem(sys.modules, "jax", fake)
+    f, x, weights, number = Jitted(), Array(), {"w": [Array()]}, 2.0
+    for body in [lambda: f(x), lambda: f(f(weights, x)), partial(f, x, w=weights)]:
+        assert jax.only_launches(body)
+    for body in [
+        lambda: f(x, 0.1),
+        lambda: f(x, number),
+        lambda n=2: f(x, n),
+        lambda: f(x).copy_to_host_async(),
+        lambda: (print(), f(x)),
+        lambda: sys.call_tracing(f, (x,)),
+        lambda: x,
+        partial(f, x, 2),
+        partial(print, x),
+    ]:
+        assert not jax.only_launches(body)

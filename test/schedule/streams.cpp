@@ -146,18 +146,17 @@ TEST_CASE_METHOD(rig, "a runtime with a stream of its own is traced once") {
     bool begin_capture(cudaStream_t) override { return false; }
     void* end_capture() noexcept override { return nullptr; }
     std::size_t runtime() override { return number; }
+    bool only_launches() override { return plain; }
     std::size_t number = 1;
+    bool plain = true;
   } jax;
   cudaStream_t used = handle(64);
-  bool also_on_given_stream = false;
-  nanoseconds waits_when_held{};
   on().guest = true;
   on().by_timestamps = [](nanoseconds time) { return time - 1200ns; };
   on().on_observe = [&](observation& call, workload&) {
     run_on(used, call);
     const bool joined = call.asked.streams == reach::joins_all;
-    call.empty = call.asked.gate && !joined && call.asked.stream != used && !also_on_given_stream;
-    if (call.asked.streams != reach::own_stream) call.gpu_time += waits_when_held;
+    call.empty = call.asked.gate && !joined && call.asked.stream != used;
     call.work_left = call.trace->slow_hand_over = true;
     call.stray_host_function = call.asked.traced;
   };
@@ -177,8 +176,7 @@ TEST_CASE_METHOD(rig, "a runtime with a stream of its own is traced once") {
   SECTION("another runtime") { jax.number = 2; }
   SECTION("none") { jax.number = 0; }
   SECTION("another stream") { used = handle(128); }
-  SECTION("a copy that it waits for") { waits_when_held = 4us; }
-  SECTION("more work") { also_on_given_stream = true; }
+  SECTION("a body that may do more") { jax.plain = false; }
   CHECK(is_traced());
 }
 

@@ -19,6 +19,8 @@ class framework_link {
   /// Numbers the runtime that made the first call's result, if that launches on a stream of its
   /// own, as JAX's does. Otherwise it is zero. No number outlives its runtime's streams.
   virtual std::size_t runtime() = 0;
+  /// Whether the body can do nothing but run that runtime's compiled code on the device's data.
+  virtual bool only_launches() = 0;
 
  protected:
   ~framework_link() = default;

@@ -24,6 +24,9 @@ class Body:
         refuse_lazy("the function", returned)
         self.runtime = jax.runtime_of(returned)
 
+    def only_launches(self) -> bool:
+        return jax.only_launches(self.fn)
+
 
 def require_function(what: str, given: Callable[..., object]) -> None:
     if not callable(given):
