@@ -25,6 +25,9 @@ void bind_results(nb::module_& module);
 void bind_body(nb::module_& module);
 void bind_state(nb::module_& module);
 
+/// Defines `_core.serve_referee`, which the judge runs in a candidate's process.
+void bind_contestant(nb::module_& module);
+
 /// Calls a Python benchmark function with a `_core.State`, which is of no use after it returns.
 void call_with_state(const callback& function, state& s, bool has_gpu);
 

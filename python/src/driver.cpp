@@ -16,6 +16,7 @@ loaded_driver::loaded_driver() {
   };
   find(get_current_, "cuCtxGetCurrent");
   find(synchronize_, "cuCtxSynchronize");
+  find(copy_, "cuMemcpy");
   find(is_capturing_, "cuStreamIsCapturing");
   find(begin_capture_, "cuStreamBeginCapture_v2");
 }
@@ -25,6 +26,12 @@ void loaded_driver::synchronize() const {
   if (!get_current_ || get_current_(&context) != 0 || !context) return;
   if (const int status = synchronize_(); status != 0) {
     throw error{"waiting for the GPU failed with CUDA's error " + std::to_string(status)};
+  }
+}
+
+void loaded_driver::copy(std::uintptr_t to, std::uintptr_t from, std::size_t bytes) const {
+  if (const int status = bytes == 0 ? 0 : copy_(to, from, bytes); status != 0) {
+    throw error{"a copy failed with CUDA's error " + std::to_string(status)};
   }
 }
 

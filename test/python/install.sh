@@ -21,7 +21,7 @@ import importlib.resources
 import libbench
 
 assert importlib.metadata.version("libbench") == libbench.__version__
-assert not importlib.metadata.requires("libbench")
+assert all("extra ==" in need for need in importlib.metadata.requires("libbench"))
 assert importlib.metadata.entry_points(group="pytest11")["libbench"]
 for name in ("py.typed", "_core.pyi"):
     assert importlib.resources.files("libbench").joinpath(name).is_file(), name

@@ -1,0 +1,50 @@
+"""Finding a device and starting CUDA on it, which happen only in child processes."""
+
+import os
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+import torch
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str = "cpu"
+    uuid: str | None = None
+    capability: tuple[int, int] | None = None
+    visible_as: str = ""  # in CUDA_VISIBLE_DEVICES
+
+    @property
+    def in_child(self) -> torch.device:
+        """A child sees no other GPU."""
+        return torch.device("cuda", 0) if self.uuid else torch.device("cpu")
+
+
+def list_gpus(connection: Connection) -> None:
+    os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK")
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    names = visible.split(",") if visible else list(map(str, range(count)))
+    gpus = [torch.cuda.get_device_properties(ordinal) for ordinal in range(count)]
+    connection.send(
+        [
+            Device(g.name, str(g.uuid), (g.major, g.minor), n)
+            for g, n in zip(gpus, names, strict=False)
+        ]
+    )
+
+
+def aim_at(connection: Connection, device: Device) -> bool:
+    """Hides every other GPU, and has extensions built for this one alone."""
+    os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK")
+    os.environ["CUDA_VISIBLE_DEVICES"] = device.visible_as
+    if device.capability:
+        os.environ["TORCH_CUDA_ARCH_LIST"] = "{}.{}".format(*device.capability)
+    return True
+
+
+def start_cuda(connection: Connection) -> bool:
+    """Does what takes long in a new process. It launches nothing, as another may be being timed."""
+    torch.empty(1, device="cuda")
+    torch.cuda.current_blas_handle()
+    return True

@@ -1,0 +1,55 @@
+"""KernelBench: a Python file with Model, get_inputs and get_init_inputs."""
+
+import ast
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .._task import Code, Task, Tolerance, Workload, export
+
+
+class KernelBenchTask(Task):
+    def __init__(self, path: Path) -> None:
+        self.reference = Code.of_file(path)
+        self.workloads = [Workload(path.stem)]
+        ast.parse(self.reference.files[path.name], path.name)
+
+    def load(self, code: Code, device: torch.device, seed: int | None) -> Callable[..., Any]:
+        torch.set_grad_enabled(False)
+        make_arguments = export(self._module, "get_init_inputs")
+        if code.files[code.entry] == self.reference.files[self.reference.entry]:
+            kind = export(self._module, "Model")
+        else:
+            kind = export(code.imported("candidate"), "ModelNew")
+        torch.manual_seed(seed or 0)
+        arguments = [a.to(device) if torch.is_tensor(a) else a for a in make_arguments()]
+        torch.manual_seed(seed or 0)
+        # Where nothing is computed, the weights are stand-ins, and those cannot be moved.
+        with torch.device(device if seed is None else "cpu"):
+            model: torch.nn.Module = kind(*arguments)
+        if seed is None:
+            return model
+        _vary_constant_weights(model, seed)
+        return model.to(device)
+
+    def draw(self, workload: Workload, device: torch.device, seed: int) -> tuple[Any, ...]:
+        return tuple(export(self._module, "get_inputs")())
+
+    def tolerance(self, workload: Workload, dtype: torch.dtype) -> Tolerance:
+        allowed = 1e-2 if dtype.itemsize < 4 else 1e-4
+        return Tolerance(allowed, allowed)
+
+
+def _vary_constant_weights(model: torch.nn.Module, seed: int) -> None:
+    """A norm's weights start as ones and zeros, so a candidate could leave them out.
+
+    The new values depend on a weight's size alone, since a candidate may name and order its own.
+    """
+    for weight in model.parameters():
+        first = weight.flatten()[:1].tolist() if weight.is_floating_point() else []
+        if first in ([0], [1]) and bool((weight == first[0]).all()):
+            generator = torch.Generator().manual_seed(seed + 2 * weight.numel() + int(first[0]))
+            noise = torch.randn(weight.shape, generator=generator, device="cpu")
+            weight.add_(noise.to(weight), alpha=0.25)

@@ -1,0 +1,188 @@
+"""SOL-ExecBench: a definition.json with a workload.jsonl beside it, and solutions in JSON."""
+
+import functools
+import inspect
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from .._task import Code, Task, Tolerance, Workload, digest_of, export, read
+from . import sol_schema as schema
+from .validation import validated
+
+# A random input is normal, unless its name says that such values would mean nothing.
+_VALUES_BY_NAME: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    r"(.*_)?(r?std|var|variance)\d*": lambda x: x.abs() + 0.1,
+    r"(rope_)?cos(_cached)?": torch.cos,
+    r"(rope_)?sin(_cached)?": torch.sin,
+    r"probs|(attn|attention|routing)_weights": lambda x: x.softmax(-1),
+    r"A_cumsum": lambda x: (-0.1 * x.sigmoid()).cumsum(-1),
+    r"A_log": lambda x: -1 - 4 * x.sigmoid(),
+    r"A|g": lambda x: -x.sigmoid(),
+    r".*norm\d*_weight": lambda x: 1 + x / 4,
+    r"(attention|causal)_mask": lambda x: (
+        torch.full_like(x, -1e4).triu(1) if x.shape[-2:-1] == x.shape[-1:] else (x > 0).float()
+    ),
+    r".*_mask": lambda x: (x > 0).float(),
+    r"(.*_)?(weights?|projs?)\d*": lambda x: x / x.shape[-1] ** 0.5 if x.dim() > 1 else x,
+}
+
+
+class SolTask(Task):
+    def __init__(self, path: Path) -> None:
+        self.definition = validated(schema.Definition, json.loads(read(path)), path.name)
+        self.reference = Code({"reference.py": self.definition.reference.encode()}, "reference.py")
+        self._folder = path.resolve().parent
+        lines = read(path.with_name("workload.jsonl")).decode("utf-8-sig").splitlines()
+        self.workloads = [
+            self._read_workload(line, f"workload.jsonl, line {number}")
+            for number, line in enumerate(lines, 1)
+            if line.strip()
+        ]
+        if not self.workloads:
+            raise ValueError("workload.jsonl is empty")
+
+    def _read_workload(self, line: str, where: str) -> Workload:
+        try:
+            spec = validated(schema.WorkloadSpec, json.loads(line), where)
+        except json.JSONDecodeError as error:
+            raise ValueError(f"{where}: {error.msg}") from None
+        for name, axis in self.definition.axes.items():
+            if axis.type == "var" and name not in spec.axes:
+                raise ValueError(f"{where}: the axis {name} has no value")
+        for given in spec.inputs.values():
+            if given.type == "safetensors":
+                self._stored_file(given.path)
+        return Workload(spec.uuid, spec)
+
+    def _stored_file(self, path: str) -> Path:
+        """Published paths start at the root of their data set, which is some folder above."""
+        for folder in [self._folder, *self._folder.parents, Path.cwd()]:
+            if (folder / path).is_file():
+                return folder / path
+        raise ValueError(f"{path} is not in the task's folder, in one above, or in the current one")
+
+    @property
+    def digest(self) -> str:
+        inputs = [given for w in self.workloads for given in w.spec.inputs.values()]
+        files = [
+            self._stored_file(each.path).stat() for each in inputs if each.type == "safetensors"
+        ]
+        return digest_of(self.definition, self.workloads, [(f.st_size, f.st_mtime) for f in files])
+
+    def read_candidate(self, path: Path) -> Code:
+        if path.suffix != ".json":
+            return Code.of_file(path)
+        solution = validated(schema.Solution, json.loads(read(path)), path.name)
+        files = {
+            s.path: s.content.encode() if s.content else read(path.parent / s.path)
+            for s in solution.sources
+        }
+        entry = solution.spec.entry_point.partition("::")[0]
+        if entry not in files:
+            raise ValueError(f"the entry point's file, {entry}, is not among the sources")
+        return Code(files, entry, options=schema.options_of(solution))
+
+    def load(self, code: Code, device: torch.device, seed: int | None) -> Callable[..., Any]:
+        if code == self.reference:
+            module = self._module
+        elif code.options and not code.entry.endswith(".py"):
+            module = _built(code)
+        else:
+            module = code.imported("candidate")
+        function = export(module, code.options.get("function", "run"))
+
+        @functools.wraps(function)
+        def with_outputs_in_order(*arguments: Any) -> Any:
+            outputs = function(*arguments)
+            named = isinstance(outputs, dict)
+            return [outputs.get(name) for name in self.definition.outputs] if named else outputs
+
+        return with_outputs_in_order
+
+    def takes_outputs(self, code: Code, function: Callable[..., Any]) -> bool:
+        if code.options:
+            return bool(code.options["takes_outputs"])
+        parameters = inspect.signature(function).parameters.values()
+        return sum(p.default is p.empty for p in parameters) > len(self.definition.inputs)
+
+    def draw(self, workload: Workload, device: torch.device, seed: int) -> tuple[Any, ...]:
+        given = workload.spec.inputs
+        sizes = self._axes(workload.spec)
+        values = {name: each.value for name, each in given.items() if each.type == "scalar"}
+        if any(each.type == "custom" for each in given.values()):
+            make = export(self._module, self.definition.custom_inputs_entrypoint or "entry point")
+            values = make(sizes | values, device) | values
+        for name, spec in self.definition.inputs.items():
+            if name in given and given[name].type == "safetensors":
+                stored = _load(self._stored_file(given[name].path), str(device))
+                values[name] = stored[given[name].tensor_key].clone()
+            elif name not in values:
+                shape = [_evaluate(str(size), sizes) for size in spec.shape or []]
+                tensor = _random(name, shape, spec.dtype)
+                values[name] = tensor.item() if spec.shape is None else tensor
+        return tuple(values[name] for name in self.definition.inputs)
+
+    def _axes(self, spec: schema.WorkloadSpec) -> dict[str, Any]:
+        axes = self.definition.axes.items()
+        sizes = {name: axis.value for name, axis in axes if axis.type == "const"} | spec.axes
+        for name, axis in axes:
+            if axis.type == "expr":
+                sizes[name] = _evaluate(axis.expression, sizes)
+        return sizes
+
+    def tolerance(self, workload: Workload, dtype: torch.dtype) -> Tolerance:
+        given = workload.spec.tolerance
+        stated = "required_matched_ratio" in given.model_fields_set
+        ratio = given.required_matched_ratio
+        return Tolerance(given.max_atol, given.max_rtol, ratio, given.max_error_cap, stated)
+
+
+_load = functools.lru_cache(maxsize=4)(safetensors.torch.load_file)
+
+
+def _evaluate(expression: str, sizes: dict[str, Any]) -> int:
+    return int(eval(expression, {"__builtins__": {}}, sizes))
+
+
+def _random(name: str, shape: list[int], dtype_name: str) -> torch.Tensor:
+    if dtype_name.startswith("float4"):  # Each byte holds two values.
+        packed = torch.randint(256, [*shape[:-1], shape[-1] // 2], dtype=torch.uint8)
+        return packed.view(torch.float4_e2m1fn_x2)
+    dtype = getattr(torch, dtype_name)
+    if dtype == torch.bool:
+        return torch.randint(2, shape, dtype=dtype)
+    if not dtype.is_floating_point:
+        limits = torch.iinfo(dtype)
+        return torch.randint(max(limits.min, -1024), min(limits.max, 1024), shape, dtype=dtype)
+    values = torch.randn(shape)
+    if dtype.itemsize == 1:
+        return values.clamp(-2, 2).to(dtype)
+    for pattern, shaped in _VALUES_BY_NAME.items():
+        if shape and re.fullmatch(pattern, name):
+            return shaped(values).to(dtype)
+    return values.to(dtype)
+
+
+def _built(code: Code) -> ModuleType:
+    from torch.utils import cpp_extension
+
+    folder = code.staged().parents[len(Path(code.entry).parts) - 1]
+    cutlass = Path(os.environ.get("CUTLASS_DIR", "/usr/local/cutlass"))
+    flags = code.options["flags"]
+    module: ModuleType = cpp_extension.load(
+        "benchmark_kernel",  # A solution may have this name in its PYBIND11_MODULE.
+        [str(folder / f) for f in code.files if f.endswith((".cu", ".cpp", ".cc", ".cxx", ".c"))],
+        extra_cflags=flags.get("cflags"),
+        extra_cuda_cflags=flags.get("cuda_cflags"),
+        extra_ldflags=flags.get("ld_flags"),
+        extra_include_paths=[str(folder), f"{cutlass}/include", f"{cutlass}/tools/util/include"],
+    )
+    return module

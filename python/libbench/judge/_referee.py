@@ -1,0 +1,263 @@
+"""The process that knows the answers. It deals out each call's inputs, and checks every call.
+
+It runs the task's code, and never a candidate's.
+"""
+
+import json
+import secrets
+import socket
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from multiprocessing import reduction
+from multiprocessing.connection import Connection
+from typing import Any
+
+import torch
+
+from .._results.records import Interval
+from ._arena import Arena
+from ._contestant import Round
+from ._link import Hangup, Link, encoded
+from ._marking import Marker
+from ._questions import OWN, Examiner, Question, Variation
+from ._task import Code, Task
+from ._tensors import contiguous_view, dense_view, same_bytes, with_leaves
+from ._verdict import Failure, describe
+
+_ALIGNMENT = 512
+_SHIFTS = 4096  # This many calls in a row have their inputs at different addresses.
+_UNTIMED_CALLS = 2
+
+
+@dataclass
+class Reading:
+    """What one workload showed."""
+
+    max_absolute_error: float = 0.0
+    max_relative_error: float = 0.0
+    time_ns: Interval | None = None
+    host_ns: float | None = None
+    gated: bool | None = None
+    operators: str = "[]"
+    repeats_itself: bool = False
+
+
+@dataclass
+class Report:
+    """The readings are by workload. If there is a failure, the last one is where it happened."""
+
+    readings: dict[int, Reading] = field(default_factory=dict)
+    failure: Failure | None = None
+    hung_up: bool = False
+    referee_is_unfit: bool = False
+
+
+def serve(
+    connection: Connection, device: torch.device, task: Task, variations: Sequence[Variation]
+) -> None:
+    if device.type == "cpu":
+        torch.set_num_threads(1)  # Idle threads spin, and would take cores from the candidate.
+    try:
+        referee = _Referee(task, device, variations)
+    except BaseException as exception:
+        reason = exception.reason if isinstance(exception, Failure) else describe(exception)
+        connection.send(Failure("invalid-task", reason))
+        return
+    connection.send(None)
+    while True:
+        code, plan, timeout = connection.recv()
+        with socket.socket(fileno=reduction.recv_handle(connection)) as line:
+            connection.send(referee.examine(Link(line, timeout), code, plan))
+
+
+class _Referee:
+    def __init__(self, task: Task, device: torch.device, variations: Sequence[Variation]) -> None:
+        self._task, self.device = task, device
+        self._weights_seed = secrets.randbits(31)
+        reference = task.load(task.reference, device, self._weights_seed)
+        self._examiners = [Examiner(task, w, reference, device, variations) for w in task.workloads]
+        self._typical_sizes: list[dict[Any, list[float]]] = [{} for _ in task.workloads]
+        inputs = max(_room_for(e.input_sizes) for e in self._examiners)
+        self.outbox = inputs + _SHIFTS * _ALIGNMENT
+        size = self.outbox + max(_room_for(e.output_sizes) for e in self._examiners)
+        _release_memory(device)
+        self._arena, self.memory = Arena.create(size, device)
+
+    def examine(self, link: Link, code: Code, plan: Mapping[int, bool]) -> Report:
+        """The plan has the workloads, and whether each call must end with a wait for the GPU."""
+        report = Report()
+        try:
+            link.ask("load", self._task, code, self._weights_seed, self._arena)
+            for index, waits in plan.items():
+                examiner = self._examiners[index]
+                marker = Marker(examiner, self._typical_sizes[index])
+                reading = report.readings[index] = Reading(repeats_itself=examiner.repeats_itself)
+                try:
+                    _Examination(self, link, examiner, marker).run(reading, waits)
+                finally:
+                    reading.max_absolute_error = marker.max_absolute_error
+                    reading.max_relative_error = marker.max_relative_error
+                link.restart_clock()
+        except Failure as failure:
+            report.failure = failure.with_traceback(None)
+        except Hangup:
+            report.hung_up = True
+        except torch.OutOfMemoryError:
+            report.failure = Failure("runtime-error", "it leaves too little memory to check it")
+        except Exception as exception:
+            report.failure = Failure("invalid-task", describe(exception))
+            report.referee_is_unfit = True
+        return report
+
+
+class _Examination:
+    """One candidate on one workload."""
+
+    def __init__(self, referee: _Referee, link: Link, examiner: Examiner, marker: Marker) -> None:
+        self._memory, self._outbox, self._device = referee.memory, referee.outbox, referee.device
+        self._link, self._examiner, self._marker = link, examiner, marker
+        self._calls = 0
+        self._watched = False
+        self._first_shift = secrets.randbelow(_SHIFTS)
+        self._quickest_ns = float("inf")
+
+    def run(self, reading: Reading, waits: bool) -> None:
+        self._examiner.start()
+        round_s = float("inf")
+        for _ in range(max(len(self._examiner.variations), _UNTIMED_CALLS)):
+            began = time.monotonic()
+            self._call_untimed()
+            round_s = min(round_s, time.monotonic() - began)
+            if self._calls == 1:
+                _release_memory(self._device)
+        if not self._examiner.workload.timed:
+            return
+        # The scheduler's time limit includes the checking, and a long call needs few samples.
+        timeout_s, samples = (max(0.25, 60 * round_s), 0) if round_s < 0.05 else (1000 * round_s, 5)
+        self._link.say("time", timeout_s, samples, int(waits))
+        result = json.loads(self._deal_until("timed"))
+        self._audit(result, waits)
+        times = result["time_ns"]
+        estimate = max(times["estimate"], 1)
+        low, high = max(times["ci_low"] or 0, 1), max(times["ci_high"] or 2 * estimate, estimate)
+        reading.time_ns = Interval(estimate, low, high)
+        reading.host_ns, reading.gated = result["host_ns"], result["gated"]
+        self._watched = True
+        self._call_untimed()
+        reading.operators = self._link.ask("operators")
+
+    def _call_untimed(self) -> None:
+        self._link.say("call")
+        self._deal_until("called")
+
+    def _audit(self, result: dict[str, Any], waits: bool) -> None:
+        if result["status"] != "ok":
+            broke_a_rule = result["cause"] in ("no-work", "stray-work")
+            raise Failure("rejected" if broke_a_rule else "runtime-error", result["message"])
+        for warning in result["warnings"]:
+            if warning["code"] == "other-thread":
+                raise Failure("rejected", "another of its threads uses the GPU between its calls")
+        if waits and result["gated"]:
+            raise Failure("rejected", "it got around the wait that ends each of its calls")
+        claimed_ns = result["time_ns"]["estimate"] + (result["host_ns"] or 0)
+        copied = sum(self._examiner.output_sizes)
+        if self._quickest_ns > longest_round_ns(claimed_ns, copied, self._device):
+            raise Failure(
+                "rejected",
+                f"its process reads {claimed_ns / 1e3:.1f} µs for a call, but by the judge's own "
+                f"clock none took under {self._quickest_ns / 1e3:.0f} µs",
+            )
+
+    def _deal_until(self, last: str) -> str:
+        """Serves one call after another, and returns what the candidate's process ends with."""
+        word, rest = self._link.hear("next", last)
+        while word == "next":
+            word, rest = self._deal(last)
+        return rest
+
+    def _deal(self, last: str) -> tuple[str, str]:
+        question = self._examiner.next()
+        self._calls += 1
+        shift = (self._first_shift + self._calls) % _SHIFTS * _ALIGNMENT
+        places = _placed([block.numel() for block in question.blocks], shift)
+        if places and places[-1][1] > self._outbox:
+            raise ValueError("the task's inputs vary too much in size from call to call")
+        views = [dense_view(output) for output in question.expected]
+        coming = Round(question.skeleton, places, views, question.seed, shift, self._watched)
+        self._link.say(self._outbox, len(self._memory), encoded(coming))
+        word, rest = self._link.hear("ready", last)
+        if word == "ready":
+            for (begin, end), block in zip(places, question.blocks, strict=True):
+                self._memory[begin:end].copy_(block)
+            self._examiner.synchronize()
+            began = time.perf_counter_ns()
+            self._link.say("go")
+            word, rest = self._link.hear("done", "next", last)
+        if word != "done":
+            return word, rest  # The call was not made, or it failed.
+        self._quickest_ns = min(self._quickest_ns, time.perf_counter_ns() - began)
+        try:
+            self._check(question, coming, [tuple(map(int, o.split(","))) for o in rest.split()])
+        except Failure as failure:
+            failure.reason = (
+                f"in call {self._calls}, on {question.variation.description}, {failure.reason}"
+            )
+            raise
+        self._examiner.synchronize()
+        return self._link.hear("next", last)
+
+    def _check(self, question: Question, coming: Round, handed_in: list[tuple[int, ...]]) -> None:
+        examiner = self._examiner
+        if [size for _, _, size, _ in handed_in] != [view.nbytes for view in coming.outputs]:
+            raise Failure("incorrect", "its outputs are not the size of the reference's", "shape")
+        for block, (begin, end) in enumerate(coming.places):
+            changed = not same_bytes(self._memory[begin:end], question.blocks[block])
+            if changed and block not in examiner.writable:
+                number = [view.block for view in question.skeleton.views].index(block)
+                reason = f"it changed input tensor {number}, which the reference leaves alone"
+                raise Failure("incorrect", reason, "values")
+
+        outputs = [
+            (contiguous_view(view) if contiguous else view).on(self._memory[at : at + size])
+            for view, (at, _, size, contiguous) in zip(coming.outputs, handed_in, strict=True)
+        ]
+        if examiner.has_one_answer:
+            for index, output in enumerate(outputs):
+                self._marker.mark(question, index, output)
+        if question.variation == OWN:
+            structured = with_leaves(question.output, outputs)
+            if complaint := examiner.task.complaint(question.copied_arguments, structured):
+                raise Failure("incorrect", complaint, "values")
+
+        for _, source, size, _ in handed_in:
+            for block, (begin, end) in enumerate(coming.places):
+                if size and begin <= source < end and block not in examiner.returnable:
+                    reason = "it returns a view of an input, where the reference makes a new tensor"
+                    raise Failure("rejected", reason)
+
+
+def longest_round_ns(claimed_ns: float, output_bytes: int, device: torch.device) -> float:
+    """How long the referee may have to wait for a call that takes as long as is claimed."""
+    slowest_copy_bytes_per_ns = 0.5 if device.type == "cpu" else 50
+    return 1.5 * claimed_ns + 1e6 + output_bytes / slowest_copy_bytes_per_ns
+
+
+def _placed(sizes: Sequence[int], at: int) -> list[tuple[int, int]]:
+    places = []
+    for size in sizes:
+        places.append((at, at + size))
+        at += -(-size // _ALIGNMENT) * _ALIGNMENT
+    return places
+
+
+def _room_for(sizes: Sequence[int]) -> int:
+    """Sizes may depend on the data, so this has some to spare. It is whole pages of 2 MiB."""
+    needed = sum(sizes) + _ALIGNMENT * len(sizes)
+    return ((needed + min(needed, 256 << 20) >> 21) + 1) << 21
+
+
+def _release_memory(device: torch.device) -> None:
+    """What the referee's allocator keeps for later is memory that the candidate cannot have."""
+    if device.type == "cuda" and torch.cuda.memory_reserved() > torch.cuda.mem_get_info()[0]:
+        torch.cuda.empty_cache()

@@ -1,0 +1,202 @@
+"""One device, on which candidates take turns."""
+
+import contextlib
+import fcntl
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Mapping
+from multiprocessing import reduction
+from typing import Any
+
+from . import _compiling, _contestant, _devices, _referee
+from ._devices import Device
+from ._processes import Child, WarmParent
+from ._questions import VARIATIONS
+from ._referee import Reading, Report
+from ._task import Code, Task, cache_folder
+from ._verdict import Failure, Verdict, WorkloadVerdict, overall_times, shortened, speedup_of
+
+_SPARES = 4
+_COMPILE_TIMEOUT_S = 600
+_TASK_TIMEOUT_S = 120  # for the task's own code in each workload
+_REFERENCE_LIFE_S = 60  # Then it is timed again, since a device drifts.
+
+
+class Station:
+    def __init__(self, parent: WarmParent, device: Device, timeout: float) -> None:
+        self._parent, self.device, self._timeout = parent, device, timeout
+        self._turn = threading.Lock()
+        self._spares = deque(self._started() for _ in range(_SPARES if device.uuid else 1))
+        self._referee: Child | None = None
+        self._task_digest = ""
+        self._invalid: Failure | None = None
+        self._references: dict[tuple[int, bool], Reading] = {}
+        self._references_expire = 0.0
+
+    def _aimed(self) -> Child:
+        child = self._parent.fork()
+        child.start(_devices.aim_at, self.device)
+        return child
+
+    def _started(self) -> Child:
+        child = self._aimed()
+        if self.device.uuid:
+            child.start(_devices.start_cuda)
+        return child
+
+    def _spare(self) -> Child:
+        self._spares.append(self._started())
+        return self._spares.popleft()
+
+    def compile(self, task: Task, code: Code) -> None:
+        """Any number of threads may do this at once. Raises Failure if a compiler does."""
+        child = self._aimed()
+        child.start(_compiling.compile_ahead, task, code, self.device.capability)
+        deadline = time.monotonic() + _COMPILE_TIMEOUT_S
+        compiling = False
+        try:
+            # What hangs outside a compiler may only be waiting for a GPU, so it gets its turn.
+            while child.line.poll(deadline - time.monotonic() if compiling else self._timeout / 4):
+                said = child.line.recv_bytes(1 << 16)
+                if said not in (_compiling.STARTED, _compiling.FINISHED):
+                    raise Failure("compile-error", shortened(said.decode(errors="replace")))
+                compiling = said == _compiling.STARTED
+                if time.monotonic() > deadline:
+                    break
+            if compiling:
+                raise Failure("timeout", f"it was still compiling after {_COMPILE_TIMEOUT_S} s")
+        except (EOFError, OSError):
+            pass
+        finally:
+            child.kill()
+            child.line.close()
+
+    def judge(self, task: Task, code: Code) -> Verdict:
+        """Waits for the device. Raises Failure if the task is at fault."""
+        with self._turn, self._alone_on_the_gpu():
+            self._take_up(task)
+            everything = range(len(task.workloads))
+            references = self._reference_readings(task, dict.fromkeys(everything, False))
+            # A time without the gate includes the host's, so if one side has that, both must.
+            waits = {i: self._is_ungated(reading) for i, reading in references.items()}
+            report = self._examine(task, code, waits, self._timeout)
+            if not report.failure:
+                again = [i for i, r in report.readings.items() if self._is_ungated(r) > waits[i]]
+                references |= self._reference_readings(task, dict.fromkeys(again, True))
+        return _verdict(task, report, references)
+
+    def _is_ungated(self, reading: Reading) -> bool:
+        return bool(self.device.uuid) and reading.gated is False
+
+    @contextlib.contextmanager
+    def _alone_on_the_gpu(self) -> Iterator[None]:
+        """Other judges of this user wait too."""
+        if not self.device.uuid:
+            yield
+            return
+        with (cache_folder("turns") / self.device.uuid).open("w") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            yield
+
+    def _take_up(self, task: Task) -> None:
+        if task.digest != self._task_digest:
+            self._dismiss_referee()
+            self._task_digest, self._invalid = task.digest, None
+        # A varied input can fault the device in the reference, and that costs the process.
+        for variations in (VARIATIONS, ()):
+            if self._referee or self._invalid:
+                break
+            self._referee = self._spare()
+            self._referee.start(_referee.serve, self.device.in_child, task, variations)
+            if failure := self._from_referee(_TASK_TIMEOUT_S * len(task.workloads)):
+                self._dismiss_referee()
+                self._invalid = None if variations else failure
+        if self._invalid:
+            raise self._invalid.with_traceback(None)
+
+    def _dismiss_referee(self) -> str:
+        referee, self._referee, self._references = self._referee, None, {}
+        if not referee:
+            return ""
+        with referee.line:
+            return referee.kill()
+
+    def _from_referee(self, timeout: float) -> Any:
+        """Returns the referee's answer, or a Failure if there is none."""
+        assert self._referee
+        try:
+            if self._referee.line.poll(timeout):
+                return self._referee.line.recv()
+        except (EOFError, OSError):
+            return Failure("invalid-task", f"running the reference, {self._dismiss_referee()}")
+        self._dismiss_referee()
+        return Failure("invalid-task", f"the reference was still running after {timeout:g} s")
+
+    def _reference_readings(self, task: Task, plan: Mapping[int, bool]) -> dict[int, Reading]:
+        """The reference is timed as a candidate is, in a process of its own."""
+        if plan and time.monotonic() > self._references_expire:
+            self._references = {}
+        if missing := {i: w for i, w in plan.items() if (i, w) not in self._references}:
+            report = self._examine(task, task.reference, missing, _TASK_TIMEOUT_S)
+            if report.failure:
+                raise Failure(
+                    "invalid-task",
+                    f"judged against itself, the reference fails: {report.failure.reason}",
+                )
+            if not self._references:
+                self._references_expire = time.monotonic() + _REFERENCE_LIFE_S
+            self._references |= {(i, missing[i]): r for i, r in report.readings.items()}
+        return {i: self._references[i, waits] for i, waits in plan.items()}
+
+    def _examine(self, task: Task, code: Code, plan: Mapping[int, bool], timeout: float) -> Report:
+        assert self._referee
+        child = self._spare()
+        try:
+            with child.line, contextlib.suppress(OSError):
+                child.start(_contestant.serve, self.device.in_child)
+                self._referee.line.send((code, plan, timeout))
+                reduction.send_handle(self._referee.line, child.line.fileno(), 0)
+            report = self._from_referee((timeout + _TASK_TIMEOUT_S) * len(plan))
+        finally:
+            ending = child.kill()
+        if isinstance(
+            report, Failure
+        ):  # The reference has run before, so the candidate is to blame.
+            return Report(failure=Failure("runtime-error", f"the judge was lost: {report.reason}"))
+        assert isinstance(report, Report)
+        if report.hung_up:
+            report.failure = Failure("runtime-error", shortened(ending))
+        if report.referee_is_unfit:
+            self._dismiss_referee()
+        return report
+
+
+def _verdict(task: Task, report: Report, references: Mapping[int, Reading]) -> Verdict:
+    workloads = []
+    for index, reading in report.readings.items():
+        name, baseline = task.workloads[index].name, references[index].time_ns
+        errors = reading.max_absolute_error, reading.max_relative_error
+        if (failure := report.failure) and index == max(report.readings):
+            workloads.append(WorkloadVerdict(name, failure.status, failure.mismatch, *errors))
+        elif reading.time_ns and baseline and not report.failure:
+            speedup = speedup_of(reading.time_ns, baseline, bool(reading.gated))
+            times = reading.time_ns, baseline, speedup, reading.host_ns, reading.gated
+            workloads.append(WorkloadVerdict(name, "passed", None, *errors, *times))
+        else:
+            workloads.append(WorkloadVerdict(name, "passed", None, *errors))
+    if failure := report.failure:
+        where = f"workload {workloads[-1].name}: " if workloads and len(task.workloads) > 1 else ""
+        return Verdict("", failure.status, where + failure.reason, workloads=workloads)
+
+    timed = {i: reading for i, reading in report.readings.items() if reading.time_ns}
+    same = all("[]" != r.operators == references[i].operators for i, r in timed.items())
+    notes = []
+    if same:
+        notes.append("it calls the same operators as the reference")
+    if any(reading.repeats_itself for reading in timed.values()):
+        notes.append("the task's inputs never change, so a stored answer would pass too")
+    times = overall_times(workloads)
+    return Verdict(
+        "", "passed", "; ".join(notes), same_operators=same, workloads=workloads, **times
+    )
