@@ -10,7 +10,6 @@
 #include "bindings.hpp"
 #include "body.hpp"
 #include "driver.hpp"
-#include "io/json.hpp"
 #include "model/format.hpp"
 
 #include <bench/error.hpp>
@@ -88,7 +87,7 @@ class contestant {
         hand_in();
         referee_.say("called");
       } else {
-        referee_.say("timed " + detail::to_line(measure(request), {}));
+        referee_.say("timed " + to_json({measure(request)}).first.at(0));
       }
     }
   }
