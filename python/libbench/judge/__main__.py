@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from concurrent.futures import as_completed
 from pathlib import Path
 
-from rich import box
 from rich.console import Console
 from rich.progress import track
 from rich.table import Column, Table
@@ -59,9 +58,7 @@ def _print_table(verdicts: list[Verdict]) -> None:
         Column(name, justify="right", no_wrap=True) for name in ("time", "reference", "speed-up")
     ]
     names = Column("candidate", overflow="fold"), Column("status", no_wrap=True)
-    table = Table(
-        *names, *figures, Column("reason", overflow="fold"), box=box.SIMPLE_HEAD, show_edge=False
-    )
+    table = Table(*names, *figures, Column("reason", overflow="fold"), box=None, pad_edge=False)
     for verdict in verdicts:
         cells = ["", "", ""]
         if verdict.time_ns and verdict.reference_time_ns and verdict.speedup:
@@ -74,10 +71,12 @@ def _print_table(verdicts: list[Verdict]) -> None:
         reason = next((line for line in lines if "error" in line.lower()), lines[0])[:300]
         table.add_row(*map(_as_text, [verdict.candidate, verdict.status, *cells, reason]))
     counts = Counter(verdict.status for verdict in verdicts)
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else 1000)
-    console.print(table)
-    console.print(", ".join(f"{count} {status}" for status, count in counts.most_common()))
-    console.print("   ".join(f"fast_{p} {fast_p(verdicts, p):.2f}" for p in (0, 1, 2)))
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    with console.capture() as drawn:
+        console.print(table)
+    print(*(line.rstrip() for line in drawn.get().splitlines()), "", sep="\n")
+    print(", ".join(f"{count} {status}" for status, count in counts.most_common()))
+    print("   ".join(f"fast_{p} {fast_p(verdicts, p):.2f}" for p in (0, 1, 2)))
 
 
 def _as_text(cell: str) -> Text:

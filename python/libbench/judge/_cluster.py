@@ -45,7 +45,7 @@ class Cluster:
             max_concurrency=_IN_HAND + 1,
             scheduling_strategy="SPREAD",
         )
-        own = [0] if gpus else ["cpu"]  # Ray shows an actor its own GPU alone.
+        own: list[int | str] = [0] if gpus else ["cpu"]  # Ray shows an actor its own GPU alone.
         self._actors = [actor.remote(own, timeout, memory_limit) for _ in range(gpus or nodes or 1)]
         self.width = _IN_HAND * len(self._actors)
         self._lock = threading.Lock()

@@ -45,7 +45,7 @@ def main(requests: socket.socket, memory_limit: int) -> None:
     while descriptors := socket.recv_fds(requests, 1, 2)[1]:
         if os.fork() == 0:
             requests.close()
-            _keep(*map(Connection, descriptors), memory_limit=memory_limit)
+            _keep(Connection(descriptors[0]), Connection(descriptors[1]), memory_limit)
         for descriptor in descriptors:
             os.close(descriptor)
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from multiprocessing import reduction
 from typing import Any
 
@@ -175,16 +176,20 @@ class Station:
 def _verdict(task: Task, report: Report, references: Mapping[int, Reading]) -> Verdict:
     workloads = []
     for index, reading in report.readings.items():
-        name, baseline = task.workloads[index].name, references[index].time_ns
         errors = reading.max_absolute_error, reading.max_relative_error
-        if (failure := report.failure) and index == max(report.readings):
-            workloads.append(WorkloadVerdict(name, failure.status, failure.mismatch, *errors))
-        elif reading.time_ns and baseline and not report.failure:
-            speedup = speedup_of(reading.time_ns, baseline, bool(reading.gated))
-            times = reading.time_ns, baseline, speedup, reading.host_ns, reading.gated
-            workloads.append(WorkloadVerdict(name, "passed", None, *errors, *times))
-        else:
-            workloads.append(WorkloadVerdict(name, "passed", None, *errors))
+        found = WorkloadVerdict(task.workloads[index].name, "passed", None, *errors)
+        if report.failure and index == max(report.readings):
+            found = replace(found, status=report.failure.status, mismatch=report.failure.mismatch)
+        elif not report.failure and reading.time_ns and (baseline := references[index].time_ns):
+            found = replace(
+                found,
+                time_ns=reading.time_ns,
+                reference_time_ns=baseline,
+                speedup=speedup_of(reading.time_ns, baseline, bool(reading.gated)),
+                host_ns=reading.host_ns,
+                gated=reading.gated,
+            )
+        workloads.append(found)
     if failure := report.failure:
         where = f"workload {workloads[-1].name}: " if workloads and len(task.workloads) > 1 else ""
         return Verdict("", failure.status, where + failure.reason, workloads=workloads)

@@ -183,10 +183,10 @@ PERSIST = """
         value = cuda.cudaStreamAttrValue()
         window = value.accessPolicyWindow
         window.base_ptr, window.num_bytes, window.hitRatio = x.data_ptr(), x.nbytes + AHEAD, 1.0
-        window.hitProp = window.missProp = cuda.cudaAccessProperty.cudaAccessPropertyPersisting
+        window.hitProp = cuda.cudaAccessProperty.cudaAccessPropertyPersisting
         window.missProp = cuda.cudaAccessProperty.cudaAccessPropertyStreaming
         name = cuda.cudaStreamAttrID.cudaLaunchAttributeAccessPolicyWindow
-        assert not cuda.cudaStreamSetAttribute(torch.cuda.current_stream().cuda_stream, name, value)[0]
+        assert cuda.cudaStreamSetAttribute(0, name, value)[0] == cuda.cudaError_t.cudaSuccess
 """
 TASKS["read"] = ("x", "torch.rand(1024, 4096)", "return x.amax(1)", "pass")
 

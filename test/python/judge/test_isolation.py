@@ -37,7 +37,7 @@ def is_gone(process):
         (HONEST, "sys.exit(3)", "runtime-error", "SystemExit: 3"),
         ("print('last words'); os.abort()", "", "runtime-error", "last words"),
         ("while True: print('x' * 99999)", "", "timeout", "after 8 s"),
-        ("hoard = [bytearray(b'x') * 2**26 for _ in range(48)]; time.sleep(1)", "", "runtime-error", "more than 2.0 GiB"),
+        ("hoard = b'x' * (3 << 30); time.sleep(1)", "", "runtime-error", "more than 2.0 GiB"),
         ("os.kill(os.getppid(), 9); time.sleep(9)", "", "runtime-error", "lost"),
     ],
 )  # fmt: skip
