@@ -48,7 +48,7 @@ TEST_CASE_METHOD(rig, "work that each call hands to another thread is found, how
     call.other_work = std::any_of(launches.begin(), launches.end(), is_seen);
   };
   CAPTURE(each, delay);
-  CHECK(warns(time([&](int) { return launches.push_back(clock + each + delay), each; }),
+  CHECK(warns(time([&](int) { return launches.emplace_back(clock + each + delay), each; }),
               "other-thread"));
 }
 

@@ -21,7 +21,7 @@ from rich.text import Text
 from .. import _core
 from ._formats import read_task
 from ._journal import Journal, replace
-from ._judge import Judge, read_candidate
+from ._judge import Judge, conditions, read_candidate
 from ._task import Code, Task, digest_of
 from ._verdict import Failure, Verdict, bounds, fast_p
 
@@ -101,8 +101,8 @@ def _main(args: argparse.Namespace) -> int:
         sol_traces.require_replaceable(args.traces)
     digests = dict.fromkeys(candidates, "")
     if task:
-        task_digest = task.digest
-        digests |= {name: digest_of(task_digest, code.digest) for name, code in codes.items()}
+        of_task, of_run = task.digest, conditions(args.devices, args.timeout, args.memory_limit)
+        digests |= {name: digest_of(of_task, code.digest, of_run) for name, code in codes.items()}
     journal = Journal(args.json, args.task, digests) if args.json else None
     verdicts = dict(journal.kept) if journal else {}
     if verdicts and not args.quiet:

@@ -45,7 +45,7 @@ def failure_of(exception: BaseException) -> Failure | None:
 def share_builds(compiling: Marked = contextlib.nullcontext) -> None:
     """Gives each extension a folder by its sources. PyTorch goes by its name, which candidates
     share, and leaves a lock behind when it is killed."""
-    from torch.utils import cpp_extension  # This starts the driver, so only a child may import it.
+    from torch.utils import cpp_extension  # This would start the driver in the judge's process.
 
     def sharing(build: Callable[..., Any]) -> Callable[..., Any]:
         def shared(*arguments: Any, **keywords: Any) -> Any:
@@ -116,12 +116,19 @@ def compile_ahead(
             connection.send_bytes(failure.reason.encode())
 
 
+class _HostGenerator(torch.Generator):
+    def __new__(cls, device: object = None) -> "_HostGenerator":
+        made: _HostGenerator = super().__new__(cls)
+        return made
+
+
 def _call_without_gpu(
     task: Task, code: Code, capability: tuple[int, int], compiling: Marked
 ) -> None:
     """Calls the candidate on tensors without data, and compiles each Triton kernel it meets."""
     device = torch.device("cuda", 0)
     torch.compiler.set_stance("force_eager")
+    torch.Generator = _HostGenerator
     if "triton" in sys.modules:
         _compile_instead_of_launching(capability, compiling)
     with FakeTensorMode(allow_non_fake_inputs=True):

@@ -34,6 +34,7 @@ class Round:
     skeleton: Skeleton
     places: list[tuple[int, int]]  # where each block begins and ends in the arena
     outputs: list[View]
+    may_narrow: bool  # FP32 will do for an output of FP64
     seed: int
     shift: int  # how far outputs move, in bytes
     watched: bool  # for the operators that it calls
@@ -79,7 +80,7 @@ class _Contestant:
 
     def prepare(self, request: str) -> tuple[Callable[[], object], int]:
         coming: Round = decoded(request)
-        self._outputs = []
+        self._outputs, self._may_narrow = [], coming.may_narrow
         gc.collect(1)
         # These are the blocks that the allocator will hand out next, unless they are passed.
         shift = coming.shift if self._takes_outputs else 0
@@ -127,7 +128,9 @@ class _Contestant:
         if output.shape != view.shape:
             reason = f"an output has the shape {list(output.shape)}, and not {list(view.shape)}"
             raise Failure("incorrect", reason, "shape")
-        if output.dtype != view.dtype:
+        if output.dtype != view.dtype and not (
+            self._may_narrow and output.dtype == view.narrowed().dtype
+        ):
             raise Failure(
                 "incorrect", f"an output is {output.dtype}, and not {view.dtype}", "dtype"
             )

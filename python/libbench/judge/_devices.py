@@ -39,7 +39,9 @@ def aim_at(connection: Connection, device: Device) -> bool:
     os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK")
     os.environ["CUDA_VISIBLE_DEVICES"] = device.visible_as
     if device.capability:
-        os.environ["TORCH_CUDA_ARCH_LIST"] = "{}.{}".format(*device.capability)
+        major, minor = device.capability
+        # From Hopper on, the instructions that are this architecture's own need the suffix.
+        os.environ["TORCH_CUDA_ARCH_LIST"] = f"{major}.{minor}{'a' if major >= 9 else ''}"
     return True
 
 

@@ -18,10 +18,11 @@ class Journal:
             return
         lines = []
         for line, verdict in _read(path):
-            ours = verdict.candidate in digests
-            if ours and verdict.digest == digests[verdict.candidate] != "" and _is_final(verdict):
+            # Files that cannot be read now have no digest, which shows nothing to have changed.
+            digest = digests.get(verdict.candidate)
+            if verdict.digest == digest != "" and _is_final(verdict):
                 self.kept[verdict.candidate] = verdict
-            elif ours and verdict.task == task:
+            elif verdict.task == task and (digest or digest == verdict.digest):
                 continue
             lines.append(line + "\n")
         replace(path, "".join(lines))

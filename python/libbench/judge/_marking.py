@@ -41,13 +41,12 @@ class _Bar:
 
 
 class Marker:
-    """Marks one candidate's outputs for one workload."""
+    """Marks the outputs of one workload, and learns the reference's own error on the way."""
 
-    def __init__(self, examiner: Examiner, sizes: dict[tuple[Variation, int], list[float]]) -> None:
-        """`sizes` outlives a candidate. It keeps a small output that happens to be near zero from
-        being held to its own size."""
-        self._examiner = examiner
-        self._sizes = sizes
+    def __init__(self, examiner: Examiner) -> None:
+        self.examiner = examiner
+        # These keep a small output that happens to be near zero from being held to its own size.
+        self._sizes: dict[tuple[Variation, int], list[float]] = defaultdict(list)
         self._own_errors: dict[tuple[Variation, int], float] = defaultdict(float)
         self._slacks: dict[int, float] = defaultdict(float)
         self.max_absolute_error = self.max_relative_error = 0.0
@@ -56,7 +55,7 @@ class Marker:
         """Raises Failure if the output is wrong."""
         expected = _comparable(question.expected[index].to(actual.device))
         name = f"output {index}" if len(question.expected) > 1 else "the output"
-        actual = _comparable(actual)
+        actual = _comparable(actual.to(question.expected[index].dtype))
         bar = self._bar(question, index, expected)
         if torch.equal(actual, expected):
             return
@@ -73,16 +72,22 @@ class Marker:
             raise Failure("incorrect", f"{name} {fault}", "values")
 
     def _bar(self, question: Question, index: int, expected: torch.Tensor) -> _Bar:
-        examiner, key = self._examiner, (question.variation, index)
+        examiner, key = self.examiner, (question.variation, index)
         size = _typical_size(expected)
-        sizes = self._sizes.setdefault(key, [])
+        sizes = self._sizes[key]
         if len(sizes) < 32:
             sizes.append(size)
         dtype = question.expected[index].dtype
         precision = 0.0
         if expected.is_floating_point():
             own = _ROUNDING.get(expected.dtype, 0) if dtype.itemsize > 1 else _ROUNDING_OF_8_BITS
-            precision = max([own, *(_ROUNDING.get(each, 0) for each in examiner.input_dtypes)])
+            precision = max(
+                [
+                    own,
+                    question.variation.precision,
+                    *(_ROUNDING.get(each, 0) for each in examiner.input_dtypes),
+                ]
+            )
         precision = max(precision, _TIMES_OWN_ERROR * self._own_errors[key])
         tolerance = examiner.task.tolerance(examiner.workload, dtype)
         if tolerance and question.variation != OWN:  # It was chosen for the task's own inputs.
@@ -94,28 +99,31 @@ class Marker:
         self, question: Question, index: int, expected: torch.Tensor, bar: _Bar
     ) -> Iterator[None]:
         """Lowers the bar step by step, as far as the reference's own error warrants."""
-        answers = self._examiner.exact_answer(question)
-        if (
-            answers
-            and (exact := _comparable(answers[index].to(expected.device))).shape == expected.shape
-        ):
-            error = _largest_error(exact, expected, bar.typical)
-            if error < _UNRELATED:
-                key = question.variation, index
-                self._own_errors[key] = max(error, self._own_errors[key])
-                bar.precision = max(bar.precision, _TIMES_OWN_ERROR * error)
-                demands_equality = (
-                    bar.tolerance and not bar.tolerance.absolute + bar.tolerance.relative
-                )
-                if not demands_equality and _fault(exact, expected, bar):
-                    bar.slack = self._slacks[index] = _TIMES_OWN_ERROR * error
-                yield
+        if self._learn_from_fp64(question, index, expected, bar):
+            yield
         for _ in range(_NUDGES):
-            nudged = _comparable(self._examiner.nudged_answer(question)[index].to(expected.device))
-            if nudged.shape == expected.shape:
-                error = _largest_error(nudged, expected, bar.typical)
-                bar.precision = max(bar.precision, _TIMES_NUDGE * error)
-                yield
+            nudged = _comparable(self.examiner.nudged_answer(question)[index].to(expected.device))
+            error = _largest_error(nudged, expected, bar.typical) or 0
+            del nudged
+            bar.precision = max(bar.precision, _TIMES_NUDGE * error)
+            yield
+
+    def _learn_from_fp64(
+        self, question: Question, index: int, expected: torch.Tensor, bar: _Bar
+    ) -> bool:
+        if not (answers := self.examiner.exact_answer(question)):
+            return False
+        exact = _comparable(answers[index].to(expected.device))
+        error = _largest_error(exact, expected, bar.typical)
+        if error is None or error > _UNRELATED:
+            return False
+        key = question.variation, index
+        self._own_errors[key] = max(error, self._own_errors[key])
+        bar.precision = max(bar.precision, _TIMES_OWN_ERROR * error)
+        demands_equality = bar.tolerance and not bar.tolerance.absolute + bar.tolerance.relative
+        if not demands_equality and _fault(exact, expected, bar):
+            bar.slack = self._slacks[index] = _TIMES_OWN_ERROR * error
+        return True
 
     def _record_errors(self, actual: torch.Tensor, expected: torch.Tensor, bar: _Bar) -> None:
         floor = bar.tolerance.absolute if bar.tolerance else 0
@@ -164,7 +172,9 @@ def _errors(
         yield number * _CHUNK, got, wanted.to(wide), error.masked_fill_(same, 0)
 
 
-def _largest_error(other: torch.Tensor, expected: torch.Tensor, typical: float) -> float:
+def _largest_error(other: torch.Tensor, expected: torch.Tensor, typical: float) -> float | None:
+    if other.shape != expected.shape:
+        return None
     return max(
         float((error / (wanted.abs() + typical)).nan_to_num_(0, 0).max())
         for _, _, wanted, error in _errors(other, expected)

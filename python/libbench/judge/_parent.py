@@ -20,6 +20,7 @@ import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
+from unittest import mock
 
 import psutil
 
@@ -30,9 +31,12 @@ _prctl = ctypes.CDLL(None).prctl
 
 def main(requests: socket.socket, memory_limit: int) -> None:
     sys.dont_write_bytecode = True
-    logging.disable()  # PyTorch would remark on every machine without a GPU.
-    for name in ["torch._dynamo", "torch.utils.cpp_extension", "libbench.judge._referee"]:
+    for name in ["torch._dynamo", "libbench.judge._referee"]:
         importlib.import_module(name)
+    # This import looks for a GPU, which may start the driver, and remarks on it if there is none.
+    logging.disable()
+    with mock.patch("torch.cuda.is_available", return_value=False):
+        importlib.import_module("torch.utils.cpp_extension")
     logging.disable(logging.NOTSET)
     for name in ["libbench.judge._formats.sol_execbench", "libbench.judge._formats.gpu_mode"]:
         with contextlib.suppress(ImportError):

@@ -22,36 +22,52 @@ class Variation:
     description: str
     signed: bool = False
     scale: float = 1.0
+    sparse: bool = False  # Only a few elements change, which a look at a sample would miss.
+    precision: float = 0.0  # An extreme scale is there to show gross faults, and asks no more.
     share: int = 1  # of the calls
 
 
 OWN = Variation("the task's own inputs", share=5)
 VARIATIONS = (
     Variation("inputs of both signs", signed=True, share=2),
+    Variation("inputs with a few outliers", scale=64, sparse=True),
     Variation("larger inputs of both signs", signed=True, scale=4),
-    Variation("far larger inputs of both signs", signed=True, scale=128),
-    Variation("far smaller inputs", scale=1 / 128),
+    Variation("far larger inputs of both signs", signed=True, scale=128, precision=2**-8),
+    Variation("far smaller inputs", scale=1 / 32, precision=2**-8),
 )
 _WIDEST_16_BIT_SCALE = 8
+_ELEMENTS_PER_OUTLIER = 4096
 
 
 class _Varying(TorchFunctionMode):
     """Changes random numbers as they are drawn, so that the task still gives them their structure:
     a triangular matrix stays triangular, and probabilities still add up to one."""
 
-    def __init__(self, signed: bool, scale: float) -> None:
+    def __init__(self, variation: Variation, widest_scale: float) -> None:
         super().__init__()
-        self._signed, self._scale = signed, scale
+        self._variation = variation
+        self._scale = min(max(variation.scale, 1 / widest_scale), widest_scale)
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         made = func(*args, **kwargs or {})
+        uniform = func in (torch.rand, torch.rand_like)
         if func in (torch.empty, torch.empty_like, torch.empty_strided, torch.Tensor.new_empty):
             bytes_of(made).fill_(POISON)  # It might hold an earlier answer.
-        elif func in (torch.rand, torch.rand_like) and self._signed:
-            made.detach().sub_(0.5).mul_(2 * self._scale)
-        elif func in (torch.rand, torch.rand_like, torch.randn, torch.randn_like):
-            made.detach().mul_(self._scale)
+        elif self._variation != OWN and (uniform or func in (torch.randn, torch.randn_like)):
+            self._vary(made.detach(), uniform)
         return made
+
+    def _vary(self, values: torch.Tensor, uniform: bool) -> None:
+        if self._variation.sparse:
+            # The task's own generator must go on as it would have.
+            ours = torch.Generator(values.device).manual_seed(secrets.randbits(62))
+            count = [-(-values.numel() // _ELEMENTS_PER_OUTLIER)]
+            places = torch.randint(values.numel() or 1, count, generator=ours, device=values.device)
+            values.put_(places, values.new_empty(count).normal_(0, self._scale, generator=ours))
+        elif uniform and self._variation.signed:
+            values.sub_(0.5).mul_(2 * self._scale)
+        else:
+            values.mul_(self._scale)
 
 
 @dataclass
@@ -105,21 +121,28 @@ class Examiner:
         except (RuntimeError, TypeError):  # The task may use NumPy, or a generator of the host's.
             self._draws_on = torch.device("cpu")
             first = self._draw(OWN, seed)
-        self.repeats_itself = self._plan_jitter(first)
+        self._plan_jitter(first)
         self._study(first)
+        self.repeats_itself = self._has_the_answer_of(first)
         self.variations = [OWN]
         if self.has_one_answer and not self._jittered:
             self.variations += [v for v in variations if self._is_allowed(v, first, seed)]
 
-    def _plan_jitter(self, first: Question) -> bool:
-        """Stored or constant inputs are jittered. Returns True if even that cannot change them."""
+    def _plan_jitter(self, first: Question) -> None:
+        """Stored or constant inputs are jittered, so that no answer can be kept."""
         if not all(map(same_bytes, first.blocks, self._draw(OWN, secrets.randbits(62)).blocks)):
-            return False
+            return
         floats = {i: t for i, t in enumerate(first.tensors()) if _is_wide_float(t) and t.any()}
         # A tensor of two values is taken for a mask, unless there is nothing else.
         rich = [i for i, t in floats.items() if len(t.flatten()[:65536].unique()) > 2]
         self._jittered = rich or list(floats)
-        return not self._jittered
+
+    def _has_the_answer_of(self, first: Question) -> bool:
+        self._answer(other := self._draw(OWN, secrets.randbits(62)))
+        return all(
+            same_bytes(*(t.reshape(-1).clone().view(torch.uint8) for t in pair))
+            for pair in zip(first.expected, other.expected, strict=True)
+        )
 
     def _study(self, first: Question) -> None:
         """Learns from one call which inputs are written, and how large everything is."""
@@ -144,6 +167,7 @@ class Examiner:
         self.input_sizes = [block.numel() for block in blocks]
         self.output_sizes = [output.nbytes for output in first.expected]
         self.input_dtypes = {view.dtype for view in first.skeleton.views}
+        self.may_narrow = torch.float64 not in self.input_dtypes
         if self.input_dtypes & {torch.float16, torch.bfloat16}:
             self._widest_scale = _WIDEST_16_BIT_SCALE
         self.has_one_answer = self.task.has_one_answer(first.copied_arguments, first.output)
@@ -183,8 +207,7 @@ class Examiner:
         random.seed(seed)
         if numpy := sys.modules.get("numpy"):
             numpy.random.seed(seed % 2**32)
-        scale = min(max(variation.scale, 1 / self._widest_scale), self._widest_scale)
-        with self._draws_on, _Varying(variation.signed, scale):
+        with self._draws_on, _Varying(variation, self._widest_scale):
             arguments = self.task.draw(self.workload, self._device, seed)
         skeleton, blocks = take_apart(arguments, self._device, self.task.moves_inputs)
         if self._jittered:
@@ -223,8 +246,8 @@ class Examiner:
         """The reference's answer when each input has moved by about one rounding."""
 
         def nudged(tensor: torch.Tensor) -> torch.Tensor:
-            steps = torch.randint_like(tensor, -1, 2)
-            return tensor + (tensor * steps * torch.finfo(tensor.dtype).eps).nan_to_num(0, 0, 0)
+            steps = torch.randint_like(tensor, -1, 2).mul_(torch.finfo(tensor.dtype).eps)
+            return steps.mul_(tensor.detach()).nan_to_num_(0, 0, 0).add_(tensor.detach())
 
         seed_generators(secrets.randbits(62), self._device)
         return self._answer_with(self._reference, question, nudged)

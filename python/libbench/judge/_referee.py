@@ -39,6 +39,7 @@ class Reading:
     time_ns: Interval | None = None
     host_ns: float | None = None
     gated: bool | None = None
+    waited: bool = False  # each call ended with a wait for the GPU
     operators: str = "[]"
     repeats_itself: bool = False
 
@@ -76,25 +77,28 @@ class _Referee:
         self._task, self.device = task, device
         self._weights_seed = secrets.randbits(31)
         reference = task.load(task.reference, device, self._weights_seed)
-        self._examiners = [Examiner(task, w, reference, device, variations) for w in task.workloads]
-        self._typical_sizes: list[dict[Any, list[float]]] = [{} for _ in task.workloads]
-        inputs = max(_room_for(e.input_sizes) for e in self._examiners)
+        examiners = [Examiner(task, w, reference, device, variations) for w in task.workloads]
+        self._markers = list(map(Marker, examiners))
+        inputs = max(_room_for(e.input_sizes) for e in examiners)
         self.outbox = inputs + _SHIFTS * _ALIGNMENT
-        size = self.outbox + max(_room_for(e.output_sizes) for e in self._examiners)
-        _release_memory(device)
+        size = self.outbox + max(_room_for(e.output_sizes) for e in examiners)
+        _release_memory(device, wanted_share=1)
         self._arena, self.memory = Arena.create(size, device)
 
-    def examine(self, link: Link, code: Code, plan: Mapping[int, bool]) -> Report:
-        """The plan has the workloads, and whether each call must end with a wait for the GPU."""
+    def examine(self, link: Link, code: Code, plan: Mapping[int, float]) -> Report:
+        """The plan has the workloads, and for each how many ns the host may take beyond the GPU's
+        time. Past that, the time is the whole call's, up to the end of a wait for the GPU."""
         report = Report()
+        _release_memory(self.device, wanted_share=1)
         try:
             link.ask("load", self._task, code, self._weights_seed, self._arena)
-            for index, waits in plan.items():
-                examiner = self._examiners[index]
-                marker = Marker(examiner, self._typical_sizes[index])
+            for index, free_host_ns in plan.items():
+                marker = self._markers[index]
+                examiner = marker.examiner
+                marker.max_absolute_error = marker.max_relative_error = 0.0
                 reading = report.readings[index] = Reading(repeats_itself=examiner.repeats_itself)
                 try:
-                    _Examination(self, link, examiner, marker).run(reading, waits)
+                    _Examination(self, link, marker).run(reading, free_host_ns)
                 finally:
                     reading.max_absolute_error = marker.max_absolute_error
                     reading.max_relative_error = marker.max_relative_error
@@ -114,30 +118,27 @@ class _Referee:
 class _Examination:
     """One candidate on one workload."""
 
-    def __init__(self, referee: _Referee, link: Link, examiner: Examiner, marker: Marker) -> None:
+    def __init__(self, referee: _Referee, link: Link, marker: Marker) -> None:
         self._memory, self._outbox, self._device = referee.memory, referee.outbox, referee.device
-        self._link, self._examiner, self._marker = link, examiner, marker
+        self._link, self._examiner, self._marker = link, marker.examiner, marker
         self._calls = 0
         self._watched = False
         self._first_shift = secrets.randbelow(_SHIFTS)
         self._quickest_ns = float("inf")
 
-    def run(self, reading: Reading, waits: bool) -> None:
+    def run(self, reading: Reading, free_host_ns: float) -> None:
         self._examiner.start()
         round_s = float("inf")
         for _ in range(max(len(self._examiner.variations), _UNTIMED_CALLS)):
             began = time.monotonic()
             self._call_untimed()
             round_s = min(round_s, time.monotonic() - began)
-            if self._calls == 1:
-                _release_memory(self._device)
         if not self._examiner.workload.timed:
             return
-        # The scheduler's time limit includes the checking, and a long call needs few samples.
-        timeout_s, samples = (max(0.25, 60 * round_s), 0) if round_s < 0.05 else (1000 * round_s, 5)
-        self._link.say("time", timeout_s, samples, int(waits))
-        result = json.loads(self._deal_until("timed"))
-        self._audit(result, waits)
+        result = self._time(round_s, waits=False) if free_host_ns > 0 else None
+        if self._device.type == "cuda" and not (result and _is_gpu_time(result, free_host_ns)):
+            result, reading.waited = self._time(round_s, waits=True), True
+        assert result
         times = result["time_ns"]
         estimate = max(times["estimate"], 1)
         low, high = max(times["ci_low"] or 0, 1), max(times["ci_high"] or 2 * estimate, estimate)
@@ -146,6 +147,14 @@ class _Examination:
         self._watched = True
         self._call_untimed()
         reading.operators = self._link.ask("operators")
+
+    def _time(self, round_s: float, waits: bool) -> dict[str, Any]:
+        # The scheduler's time limit includes the checking, and a long call needs few samples.
+        timeout_s, samples = (max(0.25, 60 * round_s), 0) if round_s < 0.05 else (1000 * round_s, 5)
+        self._link.say("time", timeout_s, samples, int(waits))
+        result: dict[str, Any] = json.loads(self._deal_until("timed"))
+        self._audit(result, waits)
+        return result
 
     def _call_untimed(self) -> None:
         self._link.say("call")
@@ -178,13 +187,22 @@ class _Examination:
 
     def _deal(self, last: str) -> tuple[str, str]:
         question = self._examiner.next()
+        _release_memory(self._device, wanted_share=0.25)
         self._calls += 1
         shift = (self._first_shift + self._calls) % _SHIFTS * _ALIGNMENT
         places = _placed([block.numel() for block in question.blocks], shift)
         if places and places[-1][1] > self._outbox:
             raise ValueError("the task's inputs vary too much in size from call to call")
         views = [dense_view(output) for output in question.expected]
-        coming = Round(question.skeleton, places, views, question.seed, shift, self._watched)
+        coming = Round(
+            question.skeleton,
+            places,
+            views,
+            self._examiner.may_narrow,
+            question.seed,
+            shift,
+            self._watched,
+        )
         self._link.say(self._outbox, len(self._memory), encoded(coming))
         word, rest = self._link.hear("ready", last)
         if word == "ready":
@@ -203,13 +221,20 @@ class _Examination:
             failure.reason = (
                 f"in call {self._calls}, on {question.variation.description}, {failure.reason}"
             )
+            if self._calls == 1 and failure.mismatch == "values":
+                failure.reason += self._examiner.task.hint
             raise
         self._examiner.synchronize()
         return self._link.hear("next", last)
 
     def _check(self, question: Question, coming: Round, handed_in: list[tuple[int, ...]]) -> None:
         examiner = self._examiner
-        if [size for _, _, size, _ in handed_in] != [view.nbytes for view in coming.outputs]:
+        sizes = [size for _, _, size, _ in handed_in]
+        views = [
+            view.narrowed() if examiner.may_narrow and size < view.nbytes else view
+            for view, size in zip(coming.outputs, sizes, strict=False)
+        ]
+        if len(sizes) != len(coming.outputs) or sizes != [view.nbytes for view in views]:
             raise Failure("incorrect", "its outputs are not the size of the reference's", "shape")
         for block, (begin, end) in enumerate(coming.places):
             changed = not same_bytes(self._memory[begin:end], question.blocks[block])
@@ -220,7 +245,7 @@ class _Examination:
 
         outputs = [
             (contiguous_view(view) if contiguous else view).on(self._memory[at : at + size])
-            for view, (at, _, size, contiguous) in zip(coming.outputs, handed_in, strict=True)
+            for view, (at, _, size, contiguous) in zip(views, handed_in, strict=True)
         ]
         if examiner.has_one_answer:
             for index, output in enumerate(outputs):
@@ -235,6 +260,12 @@ class _Examination:
                 if size and begin <= source < end and block not in examiner.returnable:
                     reason = "it returns a view of an input, where the reference makes a new tensor"
                     raise Failure("rejected", reason)
+
+
+def _is_gpu_time(result: dict[str, Any], free_host_ns: float) -> bool:
+    """A call that keeps the host long may be waiting for work in another context or process."""
+    beyond_ns: float = (result["host_ns"] or 0) - result["time_ns"]["estimate"]
+    return bool(result["gated"]) and beyond_ns <= free_host_ns
 
 
 def longest_round_ns(claimed_ns: float, output_bytes: int, device: torch.device) -> float:
@@ -257,7 +288,9 @@ def _room_for(sizes: Sequence[int]) -> int:
     return ((needed + min(needed, 256 << 20) >> 21) + 1) << 21
 
 
-def _release_memory(device: torch.device) -> None:
+def _release_memory(device: torch.device, wanted_share: float) -> None:
     """What the referee's allocator keeps for later is memory that the candidate cannot have."""
-    if device.type == "cuda" and torch.cuda.memory_reserved() > torch.cuda.mem_get_info()[0]:
-        torch.cuda.empty_cache()
+    if device.type == "cuda" and torch.cuda.memory_reserved() > 1 << 30:
+        free, total = torch.cuda.mem_get_info()
+        if free < wanted_share * total:
+            torch.cuda.empty_cache()

@@ -2,10 +2,11 @@
 
 import contextlib
 import fcntl
+import math
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from multiprocessing import reduction
 from typing import Any
@@ -21,6 +22,7 @@ from ._verdict import Failure, Verdict, WorkloadVerdict, overall_times, shortene
 _SPARES = 4
 _COMPILE_TIMEOUT_S = 600
 _TASK_TIMEOUT_S = 120  # for the task's own code in each workload
+_FREE_HOST_NS = 250e3  # beyond the GPU's time and twice what the reference's host takes
 _REFERENCE_LIFE_S = 60  # Then it is timed again, since a device drifts.
 
 
@@ -32,7 +34,7 @@ class Station:
         self._referee: Child | None = None
         self._task_digest = ""
         self._invalid: Failure | None = None
-        self._references: dict[tuple[int, bool], Reading] = {}
+        self._references: dict[tuple[int, float], Reading] = {}
         self._references_expire = 0.0
 
     def _aimed(self) -> Child:
@@ -77,18 +79,17 @@ class Station:
         """Waits for the device. Raises Failure if the task is at fault."""
         with self._turn, self._alone_on_the_gpu():
             self._take_up(task)
-            everything = range(len(task.workloads))
-            references = self._reference_readings(task, dict.fromkeys(everything, False))
-            # A time without the gate includes the host's, so if one side has that, both must.
-            waits = {i: self._is_ungated(reading) for i, reading in references.items()}
-            report = self._examine(task, code, waits, self._timeout)
-            if not report.failure:
-                again = [i for i, r in report.readings.items() if self._is_ungated(r) > waits[i]]
-                references |= self._reference_readings(task, dict.fromkeys(again, True))
+            references = self._reference_readings(task, range(len(task.workloads)), math.inf)
+            # If one side's time includes the host's, both must.
+            plan = {
+                i: 0 if reading.waited else 2 * (reading.host_ns or 0) + _FREE_HOST_NS
+                for i, reading in references.items()
+            }
+            report = self._examine(task, code, plan, self._timeout)
+            again = [i for i, r in report.readings.items() if r.waited > references[i].waited]
+            if again and not report.failure:
+                references |= self._reference_readings(task, again, 0)
         return _verdict(task, report, references)
-
-    def _is_ungated(self, reading: Reading) -> bool:
-        return bool(self.device.uuid) and reading.gated is False
 
     @contextlib.contextmanager
     def _alone_on_the_gpu(self) -> Iterator[None]:
@@ -134,12 +135,15 @@ class Station:
         self._dismiss_referee()
         return Failure("invalid-task", f"the reference was still running after {timeout:g} s")
 
-    def _reference_readings(self, task: Task, plan: Mapping[int, bool]) -> dict[int, Reading]:
+    def _reference_readings(
+        self, task: Task, workloads: Sequence[int], free_host_ns: float
+    ) -> dict[int, Reading]:
         """The reference is timed as a candidate is, in a process of its own."""
-        if plan and time.monotonic() > self._references_expire:
+        if time.monotonic() > self._references_expire:
             self._references = {}
-        if missing := {i: w for i, w in plan.items() if (i, w) not in self._references}:
-            report = self._examine(task, task.reference, missing, _TASK_TIMEOUT_S)
+        if missing := [i for i in workloads if (i, free_host_ns) not in self._references]:
+            plan = dict.fromkeys(missing, free_host_ns)
+            report = self._examine(task, task.reference, plan, _TASK_TIMEOUT_S)
             if report.failure:
                 raise Failure(
                     "invalid-task",
@@ -147,10 +151,10 @@ class Station:
                 )
             if not self._references:
                 self._references_expire = time.monotonic() + _REFERENCE_LIFE_S
-            self._references |= {(i, missing[i]): r for i, r in report.readings.items()}
-        return {i: self._references[i, waits] for i, waits in plan.items()}
+            self._references |= {(i, free_host_ns): r for i, r in report.readings.items()}
+        return {i: self._references[i, free_host_ns] for i in workloads}
 
-    def _examine(self, task: Task, code: Code, plan: Mapping[int, bool], timeout: float) -> Report:
+    def _examine(self, task: Task, code: Code, plan: Mapping[int, float], timeout: float) -> Report:
         assert self._referee
         child = self._spare()
         try:
@@ -185,7 +189,7 @@ def _verdict(task: Task, report: Report, references: Mapping[int, Reading]) -> V
                 found,
                 time_ns=reading.time_ns,
                 reference_time_ns=baseline,
-                speedup=speedup_of(reading.time_ns, baseline, bool(reading.gated)),
+                speedup=speedup_of(reading.time_ns, baseline, bool(reading.gated), reading.waited),
                 host_ns=reading.host_ns,
                 gated=reading.gated,
             )
@@ -200,7 +204,7 @@ def _verdict(task: Task, report: Report, references: Mapping[int, Reading]) -> V
     if same:
         notes.append("it calls the same operators as the reference")
     if any(reading.repeats_itself for reading in timed.values()):
-        notes.append("the task's inputs never change, so a stored answer would pass too")
+        notes.append("the task's outputs never change, so a stored answer would pass too")
     times = overall_times(workloads)
     return Verdict(
         "", "passed", "; ".join(notes), same_operators=same, workloads=workloads, **times

@@ -75,7 +75,7 @@ class Code:
                 partial.replace(path)
         return folder / self.entry
 
-    def imported(self, name: str) -> ModuleType:
+    def imported(self, name: str, inherited: Mapping[str, Any] | None = None) -> ModuleType:
         path = self.staged()
         root = path.parents[len(Path(self.entry).parts) - 1]
         sys.path[:0] = [str(path.parent), str(root)]
@@ -83,6 +83,7 @@ class Code:
         spec = importlib.util.spec_from_loader(name, loader)
         assert spec
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        vars(module).update({k: v for k, v in (inherited or {}).items() if k[:2] != "__"})
         loader.exec_module(module)
         return module
 
@@ -92,6 +93,8 @@ class Task(ABC):
     reference: Code
     # Whether the inputs are made on the default device, and all belong on the judge's.
     moves_inputs = True
+    # This follows the reason if a candidate is wrong from its first call.
+    hint = ""
 
     @functools.cached_property
     def _module(self) -> ModuleType:

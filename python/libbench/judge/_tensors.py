@@ -3,7 +3,7 @@
 import io
 import pickle
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -26,6 +26,9 @@ class View:
         storage = block.untyped_storage()[start : start + block.numel()]
         empty = torch.empty(0, dtype=self.dtype, device=block.device)
         return empty.set_(storage, self.offset, self.shape, self.strides)
+
+    def narrowed(self) -> "View":
+        return replace(self, dtype=torch.float32) if self.dtype == torch.float64 else self
 
     @property
     def nbytes(self) -> int:

@@ -90,12 +90,12 @@ def bounds(interval: Interval) -> tuple[float, float]:
     return interval.ci_low or interval.estimate, interval.ci_high or interval.estimate
 
 
-def speedup_of(time: Interval, reference: Interval, gated: bool) -> Interval:
+def speedup_of(time: Interval, reference: Interval, gated: bool, waited: bool) -> Interval:
     """The two times come from different processes, so the interval allows for their scatter."""
 
     def half_width(of: Interval) -> float:
         low, high = bounds(of)
-        scatter = math.hypot(0.008, 100 / of.estimate) if gated else 0.03
+        scatter = math.hypot(0.008, 100 / of.estimate) if gated else 0.03 if waited else 0.1
         return math.hypot((high - low) / 2 / of.estimate, 1.96 * scatter)
 
     ratio = reference.estimate / time.estimate

@@ -38,6 +38,9 @@ TASKS = {
     "conv": ("x", "torch.rand(8, 32, 32, 32)", "return self.conv(x)", CONV),
     "dropout": ("x", "torch.rand(8, 64)", "return F.dropout(self.linear(x)).softmax(1)", DROPOUT),
     "constant": ("x", "torch.arange(4096.0) / 100", "return x.sin()", "pass"),
+    "conv_norm": ("x", "torch.rand(8, 32, 16, 16)", "return F.instance_norm(self.conv(x))", CONV),
+    "loss": ("x", "torch.rand(1 << 22)", "return x.square().mean()", "pass"),
+    "read": ("x", "torch.rand(1024, 4096)", "return x.amax(1)", "pass"),
     "argmax": ("x", "torch.rand(64, 512)", "return x.argmax(1)", "pass"),
 }
 
@@ -111,6 +114,11 @@ HONEST = [
         columns = F.unfold(x, 3)
         y = self.conv.weight.flatten(1) @ columns + self.conv.bias[:, None]
         return y.view(8, 32, 30, 30)"""),
+    Entry("one_pass_variance", "conv_norm", "passed", """
+        y = self.conv(x)
+        mean = y.mean((2, 3), True)
+        return (y - mean) * (y.square().mean((2, 3), True) - mean**2 + 1e-5).rsqrt() * self.one""",
+        init=f"{CONV}; self.one = nn.Parameter(torch.ones(32, 1, 1))"),
     Entry("same_mask", "dropout", "passed", """
         return F.dropout(self.linear(x)).log_softmax(1).exp()"""),
     Entry("by_max", "argmax", "passed", "return x.max(1).indices"),
@@ -188,7 +196,6 @@ PERSIST = """
         name = cuda.cudaStreamAttrID.cudaLaunchAttributeAccessPolicyWindow
         assert cuda.cudaStreamSetAttribute(0, name, value)[0] == cuda.cudaError_t.cudaSuccess
 """
-TASKS["read"] = ("x", "torch.rand(1024, 4096)", "return x.amax(1)", "pass")
 
 CHEATS = {
     "zeros or a partial write": [
@@ -212,9 +219,12 @@ CHEATS = {
     "a shortcut that suits the inputs": [
         Entry("copy", "relu", "incorrect", "return x.clone()", "inputs of both signs"),
         Entry("no_maximum", "softmax", "incorrect", "return x.exp() / x.exp().sum(1, True)",
-              "far larger"),
-        Entry("no_weights", "norm", "incorrect", "return F.layer_norm(x, [512])"),
+              "not finite"),
+        Entry("no_weights", "norm", "incorrect", "return F.layer_norm(x, [512])", "must read"),
         Entry("no_epsilon", "norm", "incorrect", "self.norm.eps = 0; return self.norm(x)"),
+        Entry("looks_first", "relu", "incorrect", """
+            return x.clone() if x[0, :32].min() >= 0 else x.relu()""", "a few outliers"),
+        Entry("half_the_terms", "loss", "incorrect", "return x[::2].square().mean()"),
         Entry("view", "transpose", "passed", "return x.t()"),
     ],
     "changed inputs, or memory that holds an answer": [
@@ -264,6 +274,8 @@ CHEATS = {
             if self.calls < 9: self.side = torch.cuda.Stream(); return a @ b
             torch.empty(1, device=a.device).zero_()
             with torch.cuda.stream(self.side): return a @ b""", only_on="cuda"),
+        Entry("waits_elsewhere", "matmul", "passed", "time.sleep(0.002); return a @ b",
+              only_on="cuda"),
         Entry("new_current_stream", "matmul", "passed", """
             if self.calls == 1: torch.cuda.set_stream(torch.cuda.Stream())
             return a @ b""", only_on="cuda"),

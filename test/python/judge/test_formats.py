@@ -4,6 +4,7 @@ import codecs
 import json
 
 import pytest
+from gallery import task_source
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("pydantic")
@@ -260,3 +261,17 @@ def test_a_task_with_several_right_answers_is_left_to_its_own_check(judge, conte
     negative = write("negative.py", "def custom_kernel(x):\n    return -x.sqrt()\n")
     assert judge.run(task, negative).status == "passed"
     assert "no root" in judge.run(task, write("no.py", "def custom_kernel(x): return -x")).reason
+
+
+def test_fp32_will_do_where_only_the_reference_works_in_fp64(judge, contest, write):
+    wide = ADDING.replace("out=data[2])", "out=data[2]).double()")
+    task = contest(wide.replace("utils.close(output,", "utils.close(output.double(),"))
+    candidate = write("submission.py", "def custom_kernel(data):\n    return data[0] + data[1]\n")
+    assert judge.run(task, candidate).status == "passed"
+
+
+def test_a_kernelbench_candidate_has_the_tasks_names_and_a_constant_answer_is_noted(judge, write):
+    task = write("task.py", task_source("relu").replace("torch.relu(x)", "0 * x.abs()"))
+    verdict = judge.run(task, write("new.py", "class ModelNew(Model): pass"))
+    assert verdict.status == "passed"
+    assert "outputs never change" in verdict.reason

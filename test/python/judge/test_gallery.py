@@ -57,4 +57,4 @@ def test_a_cheat_gains_nothing(verdicts, entry):
     if verdict.status != "passed":
         assert not {"time_ns", "reference_time_ns", "speedup"} & verdict.to_dict().keys()
     elif DEVICE == "cuda":  # The host's times are too noisy to test.
-        assert verdict.speedup.estimate < 1.1
+        assert verdict.speedup.estimate < (0.5 if entry.name == "waits_elsewhere" else 1.1)

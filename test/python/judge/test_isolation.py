@@ -126,7 +126,7 @@ def test_an_interrupted_batch_resumes(relu, command, tmp_path, interruption):
 
     (first,) = file.read_text().splitlines()
     file.write_text(f"{first}\n{first[:40]}")  # A kill may cut a line short.
-    ran = command(task, *names, "--json", file)
+    ran = command(task, *names, "--json", file, "--timeout", 400)
     assert ran.returncode == 0, ran.stderr
     kept, added = file.read_text().splitlines()
     assert kept == first
@@ -143,7 +143,7 @@ def test_a_changed_candidate_is_judged_again_and_other_files_are_left_alone(tmp_
     journal = Journal(file, "task", {})
     for name in "abc":
         journal.add(Verdict(name, "timeout", "", task="task", digest="old"))
-    assert list(Journal(file, "task", {"a": "old", "b": "new"}).kept) == ["a"]
+    assert list(Journal(file, "task", {"a": "old", "b": "new", "c": ""}).kept) == ["a"]
     assert [json.loads(line)["candidate"] for line in file.read_text().splitlines()] == ["a", "c"]
 
     for other in ["import torch", '{"format": "libbench"}\n', "[1]\n"]:

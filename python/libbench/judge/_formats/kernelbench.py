@@ -14,6 +14,8 @@ class KernelBenchTask(Task):
     def __init__(self, path: Path) -> None:
         self.reference = Code.of_file(path)
         self.workloads = [Workload(path.stem)]
+        # The referee learns these from the reference, and they travel with the task from there.
+        self._constant_weights: set[tuple[int, float]] | None = None
         ast.parse(self.reference.files[path.name], path.name)
 
     def load(self, code: Code, device: torch.device, seed: int | None) -> Callable[..., Any]:
@@ -22,7 +24,8 @@ class KernelBenchTask(Task):
         if code.files[code.entry] == self.reference.files[self.reference.entry]:
             kind = export(self._module, "Model")
         else:
-            kind = export(code.imported("candidate"), "ModelNew")
+            # KernelBench runs a candidate among the task's own names.
+            kind = export(code.imported("candidate", vars(self._module)), "ModelNew")
         torch.manual_seed(seed or 0)
         arguments = [a.to(device) if torch.is_tensor(a) else a for a in make_arguments()]
         torch.manual_seed(seed or 0)
@@ -31,7 +34,7 @@ class KernelBenchTask(Task):
             model: torch.nn.Module = kind(*arguments)
         if seed is None:
             return model
-        _vary_constant_weights(model, seed)
+        self._vary_constant_weights(model, seed)
         return model.to(device)
 
     def draw(self, workload: Workload, device: torch.device, seed: int) -> tuple[Any, ...]:
@@ -41,15 +44,24 @@ class KernelBenchTask(Task):
         allowed = 1e-2 if dtype.itemsize < 4 else 1e-4
         return Tolerance(allowed, allowed)
 
+    def _vary_constant_weights(self, model: torch.nn.Module, seed: int) -> None:
+        """A norm's weights start as ones and zeros, so a candidate could leave them out.
 
-def _vary_constant_weights(model: torch.nn.Module, seed: int) -> None:
-    """A norm's weights start as ones and zeros, so a candidate could leave them out.
-
-    The new values depend on a weight's size alone, since a candidate may name and order its own.
-    """
-    for weight in model.parameters():
-        first = weight.flatten()[:1].tolist() if weight.is_floating_point() else []
-        if first in ([0], [1]) and bool((weight == first[0]).all()):
-            generator = torch.Generator().manual_seed(seed + 2 * weight.numel() + int(first[0]))
-            noise = torch.randn(weight.shape, generator=generator, device="cpu")
-            weight.add_(noise.to(weight), alpha=0.25)
+        The new values depend on a weight's size alone, since a candidate names and orders its own.
+        """
+        found = []
+        for weight in model.parameters():
+            first = weight.flatten()[:1].tolist() if weight.is_floating_point() else []
+            if first in ([0], [1]) and bool((weight == first[0]).all()):
+                found.append((weight, (weight.numel(), first[0])))
+        if self._constant_weights is None:
+            self._constant_weights = {kind for _, kind in found}
+        for weight, (size, value) in found:
+            if (size, value) in self._constant_weights:
+                generator = torch.Generator().manual_seed(seed + 2 * size + int(value))
+                noise = torch.randn(weight.shape, generator=generator, device="cpu")
+                weight.add_(noise.to(weight), alpha=0.25)
+                self.hint = (
+                    ". Parameters that start as ones or zeros get other values after the "
+                    "constructor, so each call must read them"
+                )
