@@ -40,7 +40,7 @@ def draw(record: Record, path: Path) -> None:
     error.set_ylabel("µs")
     error.axhline(0, color="black", linewidth=0.8)
     error.margins(y=0.15)  # room for the legend
-    error.legend(frameon=False, ncols=len(shown), loc="upper left")
+    error.legend(frameon=False, ncols=3, loc="upper left")
     wait.set_title("Time to measure the twelve (all but chain_2 and chain_6)", loc="left")
     wait.set_xscale("log")
     wait.set_xlabel(f"seconds, logarithmic; {record.processes('cold')[0].device}")
