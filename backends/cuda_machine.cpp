@@ -72,6 +72,18 @@ class cuda_machine final : public host_machine {
 
   seconds cuda_startup() override { return startup_; }
 
+  std::vector<timeline_entry> record(const std::function<void()>& call) override {
+    prepare({/*gpu=*/true, /*tracing=*/true});
+    device& gpu = open(current_device());
+    gpu.synchronize();
+    const auto operations = tracer::instance().record([&] {
+      call();
+      gpu.synchronize();
+    });
+    return break_down(operations, /*with_timeline=*/true).timeline;
+  }
+  void label(const std::string& text) override { tracer::instance().label(text); }
+
   // This uses NVTX's C interface, since CUDA 12.4 does not have the C++ one.
   void push_range(const std::string& name) override {
     // A first NVTX call settles who listens, so none is made while nobody does.

@@ -26,6 +26,7 @@ struct operation_total {
   double time_ns = 0;  ///< per call, all `count` of them together
   double share = 0;    ///< of all operations' time, 0 to 1
   std::optional<launch_shape> shape;
+  std::optional<std::string> framework_operator;  ///< PyTorch's, if it is known to launch them
 };
 
 /// The work launched inside an NVTX range, nested ranges included.

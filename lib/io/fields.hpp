@@ -167,6 +167,7 @@ struct field_lister {
     f("time_ns", &operation_total::time_ns);
     f("share", &operation_total::share);
     f("shape", &operation_total::shape);
+    f("operator", &operation_total::framework_operator);
   }
 
   void list(fields_of<range_total> /*tag*/) {

@@ -3,7 +3,9 @@
 #include "model/document.hpp"
 
 #include <bench/backend.hpp>
+#include <bench/error.hpp>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -46,6 +48,14 @@ class machine {
   virtual device& open(int id) = 0;
   /// The time spent so far starting the driver and creating contexts.
   virtual seconds cuda_startup() = 0;
+
+  /// Makes a call on the current device, waits for it, and returns what it ran in order of start.
+  /// CUPTI stays attached until `release`. An entry's range is its label.
+  virtual std::vector<timeline_entry> record(const std::function<void()>& /*call*/) {
+    throw error{"this build cannot trace a GPU"};
+  }
+  /// Labels what that call launches from now on. An empty text ends the label.
+  virtual void label(const std::string& /*text*/) {}
 
   /// A steady clock.
   virtual seconds now() = 0;

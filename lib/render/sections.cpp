@@ -45,7 +45,8 @@ std::string extent_cell(const std::array<int, 3>& extent) {
 
 std::vector<std::string> operation_row(const std::string& heading, const operation_total& op,
                                        const std::string& share) {
-  std::vector<std::string> cells{heading + short_name(op.name), format_amount(op.count),
+  const std::string launcher = op.framework_operator ? *op.framework_operator + ": " : "";
+  std::vector<std::string> cells{heading + launcher + short_name(op.name), format_amount(op.count),
                                  format_time(op.time_ns), share};
   if (const auto& shape = op.shape) {
     cells.insert(cells.end(),

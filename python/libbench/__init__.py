@@ -4,9 +4,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from . import judge as judge
     from . import testing
     from . import triton as triton
     from ._core import Progress
+    from ._operators.table import Operator as Operator
+    from ._operators.table import Operators as Operators
+    from ._operators.table import operators as operators
     from ._results.results import Race, Result, Results, save
     from ._timing.errors import MeasurementError, MeasurementWarning
     from ._timing.measure import compare, measure, race
@@ -18,6 +22,7 @@ else:
     # Every pytest run imports this package, for its plugin, so nothing is loaded until it is used.
     _NAMES_BY_MODULE = {
         "._core": ["Progress"],
+        "._operators.table": ["Operator", "Operators", "operators"],
         "._results.results": ["Race", "Result", "Results", "save"],
         "._timing.errors": ["MeasurementError", "MeasurementWarning"],
         "._timing.measure": ["compare", "measure", "race"],
@@ -26,7 +31,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        if name in ("_core", "testing", "triton"):
+        if name in ("_core", "judge", "testing", "triton"):
             return importlib.import_module(f".{name}", __name__)
         if name == "__version__":
             return __getattr__("_core").version

@@ -1,12 +1,13 @@
-"""Replacements for the timers of `triton.testing`. They need neither Triton nor PyTorch."""
+"""Replacements for the timers of `triton.testing` and `flashinfer.testing`, which need neither."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ._timing.keywords import Call
 from ._timing.measure import measure
+from ._timing.rotation import arrays_in
 
-__all__ = ["do_bench", "do_bench_cudagraph"]
+__all__ = ["bench_gpu_time", "do_bench", "do_bench_cudagraph"]
 
 _RETURN_MODES = ("min", "max", "mean", "median", "all")
 
@@ -36,6 +37,47 @@ def do_bench_cudagraph(
 ) -> Any:
     """The time of `fn()` in milliseconds, replayed from a CUDA graph. See `do_bench`."""
     return _time(fn, "graph", grad_to_none, quantiles, return_mode)
+
+
+def bench_gpu_time(
+    fn: Callable[..., object],
+    dry_run_iters: int | None = None,
+    repeat_iters: int | None = None,
+    dry_run_time_ms: float = 25,
+    repeat_time_ms: float = 100,
+    l2_flush: bool | None = None,
+    l2_flush_size_mb: int | None = None,
+    l2_flush_device: str | None = None,
+    sleep_after_run: bool = False,
+    enable_cupti: bool = False,
+    use_cuda_graph: bool = False,
+    num_iters_within_graph: int = 10,
+    input_args: Sequence[Any] = (),
+    input_kwargs: dict[str, Any] | None = None,
+    cold_l2_cache: bool = True,
+    aggregate_op: Callable[..., object] = max,
+) -> list[float]:
+    """The milliseconds of each sample of `fn(*input_args, **input_kwargs)`, at most 200 of them.
+
+    A cold graph rotates copies of the arguments' tensors. `repeat_iters` fixes the number of
+    samples. libbench warms up, rests and sizes its flush and its graphs by itself.
+    """
+    cold = cold_l2_cache if l2_flush is None else l2_flush
+    arguments = tuple(input_args), input_kwargs or {}
+    graph = use_cuda_graph and not enable_cupti
+    # With no tensors to rotate, only a flush can keep L2 cold.
+    rotate = graph and cold and bool(arrays_in(arguments))
+    backend = "cupti" if enable_cupti else "graph" if rotate or (graph and not cold) else "cold"
+    result = measure(
+        lambda args, kwargs: fn(*args, **kwargs),
+        backend,
+        args=arguments,
+        rotate=rotate,
+        name="bench_gpu_time",
+        samples=repeat_iters,
+        flush="clean" if cold else "none",
+    )
+    return [sample / 1e6 for sample in result.samples_ns]
 
 
 def _time(

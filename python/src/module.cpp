@@ -133,6 +133,7 @@ NB_MODULE(_core, module) {
   bind_state(module);
   bind_progress(module);
   bind_results(module);
+  bind_steps(module);
   bind_contestant(module);
   module.def("measure_case", measure_here);
   module.def("cancel", [] { this_runner().cancel.request(); });

@@ -5,6 +5,7 @@
 
 #include <bench/error.hpp>
 #include <bench/result.hpp>
+#include <bench/rotating.hpp>
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -64,6 +65,10 @@ void bind_state(nb::module_& module) {
       .def("flops",
            [](self s, double count, const std::string& kind) {
              s->flops(count, enum_named<arithmetic>("arithmetic", kind));
+           })
+      .def("copies_to_rotate",
+           [](self s, std::size_t bytes) {
+             return rotating{*s.operator->(), bytes, [] { return char{}; }}.size();
            })
       .def("waits", [](self s) { s->waits(); })
       .def("metric", [](self s, const std::string& name, double amount,

@@ -18,12 +18,15 @@ add_pytest(triton ${package} test_triton.py)
 add_pytest(gpu ${package} test_gpu.py)
 add_pytest(gpu_steps ${package} test_gpu_steps.py)
 add_pytest(gpu_triton ${package} test_gpu_triton.py)
+add_pytest(operators ${package} test_operators.py)
+add_pytest(gpu_operators ${package} test_gpu_operators.py)
 add_pytest(judge ${package} judge)
 add_pytest(gpu_judge ${package} judge/test_gallery.py)
 set_property(TEST python.gpu_judge APPEND PROPERTY ENVIRONMENT JUDGE_DEVICE=cuda)
 # Its candidates have time limits, which a busy machine would make them miss.
 set_tests_properties(python.judge PROPERTIES RUN_SERIAL ON)
 set_tests_properties(python.gpu python.gpu_steps python.gpu_triton python.gpu_judge
+                     python.gpu_operators
                      PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
 
 add_test(NAME python.install

@@ -3,6 +3,7 @@
 #include "cuda/runtime/tools.hpp"
 
 #include <cstdlib>
+#include <memory>
 #include <utility>
 
 namespace bench::detail {
@@ -174,6 +175,26 @@ void tracer::stop() noexcept {
   activity_->disable();
   recording_ = false;
   update_callbacks();
+}
+
+std::vector<operation> tracer::record(const std::function<void()>& call) {
+  begin_case();
+  begin_call();
+  const bool allowed = in_benchmark_.exchange(true);
+  const auto end = [&](tracer* /*self*/) {
+    stop();
+    in_benchmark_ = allowed;
+  };
+  const std::unique_ptr<tracer, decltype(end)> region{this, end};
+  begin_region();
+  call();
+  return collect();
+}
+
+void tracer::label(const std::string& text) {
+  const std::lock_guard lock{mutex_};
+  ranges_.clear();
+  if (!text.empty()) ranges_.start(0, text);
 }
 
 void tracer::receive(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {

@@ -16,6 +16,10 @@ def _torch_with_cuda() -> Any:
     return torch if torch and torch.cuda.is_initialized() else None
 
 
+def has_started_cuda() -> bool:
+    return _torch_with_cuda() is not None
+
+
 class GraphPool:
     """Keeps what PyTorch allocates during captures apart, as torch.cuda.graph does.
 

@@ -135,6 +135,7 @@ class OperationTotal:
     time_ns: float
     share: float
     shape: LaunchShape | None
+    operator: str | None
 
 
 @dataclass(frozen=True)

@@ -161,9 +161,12 @@ def from_json(lines: Iterable[str], devices: str) -> list[Result]:
     return results
 
 
+def updated(result: Result, **keys: object) -> Result:
+    return from_json([json.dumps(result.to_dict() | keys)], result._devices_json)[0]
+
+
 def renamed(result: Result, name: str) -> Result:
-    names = {"benchmark": name, "id": name + result.id.removeprefix(result.benchmark)}
-    return from_json([json.dumps(result.to_dict() | names)], result._devices_json)[0]
+    return updated(result, benchmark=name, id=name + result.id.removeprefix(result.benchmark))
 
 
 def table(results: Iterable[Result]) -> str:

@@ -4,14 +4,16 @@ import atexit
 import contextlib
 import functools
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack, cast
 
 from .. import _core
-from .._frameworks import cupti, streams
+from .._frameworks import cupti, pytorch, streams
 from .._frameworks.streams import HasCudaStream
 from .._results.results import Key, Race, Result, Results, from_json
+from . import rotation
 from .axes import Axes, as_axis_values
+from .body import require_function
 from .errors import MeasurementError, warn
 from .keywords import Call, Check, Work, WorkAndSettings
 from .state import Hooks, Raised, State
@@ -21,9 +23,11 @@ atexit.register(_core.stop_other_threads)
 
 
 def measure(
-    fn: Call,
+    fn: Callable[..., object],
     backend: str = "cold",
     *,
+    args: Sequence[Any] = (),
+    rotate: bool = False,
     stream: HasCudaStream | int | None = None,
     reset: Call | None = None,
     check: Check | None = None,
@@ -31,7 +35,9 @@ def measure(
     axes: Axes | None = None,
     **keywords: Unpack[WorkAndSettings],
 ) -> Result:
-    """Times `fn()`, which launches on its framework's current stream.
+    """Times `fn(*args)`, which launches on its framework's current stream.
+
+    With `rotate`, the calls take turns on enough copies of the arrays in `args` to keep L2 cold.
 
     `backend` is "cold", "hot", "cupti", "graph" or "cpu". `reset()` runs untimed before every
     call. `check()`, or `check(result)`, runs after the first call and after one that follows the
@@ -41,9 +47,22 @@ def measure(
     What `fn` raises comes out unchanged. A body that gets no time raises MeasurementError, and a
     time that should not be trusted comes with a MeasurementWarning.
     """
+    require_function("fn", fn)
+    if not isinstance(args, list | tuple):
+        raise TypeError(f"args must be a tuple or a list, not {type(args).__name__}")
+    if rotate and (reset or backend == "cpu" or not rotation.arrays_in(args)):
+        raise ValueError("rotate needs a GPU backend and arrays in args, and allows no reset")
+    call = functools.partial(fn, *args) if args else fn
+
+    def measured(s: State) -> None:
+        timed = rotation.rotating(fn, args, s._core.copies_to_rotate) if rotate else call
+        s._measure(timed, reset, check, run.work)
+
     run = _Run(name or _name_of(fn), axes, backend, stream, keywords)
-    (result,) = run.execute(lambda s: s._measure(fn, reset, check, run.work))
+    (result,) = run.execute(measured)
     run.require(result)
+    if result.backend == "cupti" and result.breakdown and pytorch.has_started_cuda():
+        result = run.naming_operators(result, call, reset)
     warn(_warnings_of(result))
     return result
 
@@ -162,6 +181,19 @@ class _Run:
                 handle = timed  # PyTorch must be on this stream too, even if it was chosen in CuPy.
             core.set_stream(timed)
         return contextlib.nullcontext() if handle is None else streams.using_stream(handle)
+
+    def naming_operators(self, result: Result, call: Call, reset: Call | None) -> Result:
+        from .._operators.naming import with_operators
+
+        given = (
+            contextlib.nullcontext() if self._stream is None else streams.using_stream(self._stream)
+        )
+        # Not every call can be watched, and the time stands without the names.
+        with given, contextlib.suppress(Exception):
+            if reset:
+                reset()
+            return with_operators(result, call)
+        return result
 
     def require(self, result: Result) -> None:
         """Raises unless the result has a time, or was only run for a profiler."""

@@ -1,10 +1,11 @@
 """Checks candidate kernels against a task's reference, and times those that are right."""
 
-try:
-    from ._judge import Judge
-except ModuleNotFoundError as missing:
-    missing.add_note("The judge's packages come with: pip install 'libbench[judge]'")
-    raise
+from importlib.util import find_spec
+
+if missing := [name for name in ("torch", "psutil") if not find_spec(name)]:
+    raise ModuleNotFoundError(f"the judge needs {missing[0]}: pip install 'libbench[judge]'")
+
+from ._judge import Judge
 from ._verdict import Verdict, fast_p
 
 __all__ = ["Judge", "Verdict", "fast_p"]

@@ -21,13 +21,13 @@ import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils import _pytree
 
+from ._reports import FINISHED, STARTED
 from ._task import Code, Task, cache_folder, digest_of
 from ._verdict import Failure, describe, shortened
 
 Marked = Callable[[], contextlib.AbstractContextManager[object]]
 # The errors of Triton's and CuPy's compilers, by name, since neither need be installed.
 _COMPILERS_ERRORS = {"SyntaxError", "CompilationError", "PTXASError", "CompileException"}
-STARTED, FINISHED = b"(", b")"
 
 
 def failure_of(exception: BaseException) -> Failure | None:
@@ -45,7 +45,7 @@ def failure_of(exception: BaseException) -> Failure | None:
 def share_builds(compiling: Marked = contextlib.nullcontext) -> None:
     """Gives each extension a folder by its sources. PyTorch goes by its name, which candidates
     share, and leaves a lock behind when it is killed."""
-    from torch.utils import cpp_extension  # This would start the driver in the judge's process.
+    from torch.utils import cpp_extension  # The warm parent imports this in a way of its own.
 
     def sharing(build: Callable[..., Any]) -> Callable[..., Any]:
         def shared(*arguments: Any, **keywords: Any) -> Any:

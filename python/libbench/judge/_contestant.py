@@ -40,7 +40,8 @@ class Round:
     watched: bool  # for the operators that it calls
 
 
-def serve(connection: Connection, device: torch.device) -> None:
+def serve(connection: Connection, device_name: str) -> None:
+    device = torch.device(device_name)
     _compiling.share_builds()
     if device.type == "cuda":
         cupti.load_cupti()

@@ -1,23 +1,11 @@
 """Finding a device and starting CUDA on it, which happen only in child processes."""
 
 import os
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 import torch
 
-
-@dataclass(frozen=True)
-class Device:
-    name: str = "cpu"
-    uuid: str | None = None
-    capability: tuple[int, int] | None = None
-    visible_as: str = ""  # in CUDA_VISIBLE_DEVICES
-
-    @property
-    def in_child(self) -> torch.device:
-        """A child sees no other GPU."""
-        return torch.device("cuda", 0) if self.uuid else torch.device("cpu")
+from ._reports import Device
 
 
 def list_gpus(connection: Connection) -> None:

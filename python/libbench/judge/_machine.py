@@ -8,9 +8,8 @@ from collections.abc import Sequence
 
 import psutil
 
-from . import _devices
-from ._devices import Device
 from ._processes import Closed, WarmParent
+from ._reports import Device
 from ._station import Station
 from ._task import Code, Task
 from ._verdict import Failure, Verdict
@@ -35,7 +34,7 @@ class Machine:
         if devices is not None and list(devices) == ["cpu"]:
             return [Device()]
         child = self._parent.fork()
-        child.start(_devices.list_gpus)
+        child.start("_devices.list_gpus")
         try:
             gpus: list[Device] = child.line.recv()
         except (EOFError, OSError):

@@ -12,6 +12,7 @@ import gc
 import importlib
 import logging
 import os
+import pkgutil
 import select
 import signal
 import socket
@@ -31,14 +32,14 @@ _prctl = ctypes.CDLL(None).prctl
 
 def main(requests: socket.socket, memory_limit: int) -> None:
     sys.dont_write_bytecode = True
-    for name in ["torch._dynamo", "libbench.judge._referee"]:
+    for name in ["torch._dynamo", "libbench.judge._devices", "libbench.judge._referee"]:
         importlib.import_module(name)
     # This import looks for a GPU, which may start the driver, and remarks on it if there is none.
     logging.disable()
     with mock.patch("torch.cuda.is_available", return_value=False):
         importlib.import_module("torch.utils.cpp_extension")
     logging.disable(logging.NOTSET)
-    for name in ["libbench.judge._formats.sol_execbench", "libbench.judge._formats.gpu_mode"]:
+    for name in ["libbench.judge._formats.sol_inputs", "libbench.judge._formats.gpu_mode"]:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
     with contextlib.suppress(ImportError, AttributeError):
@@ -118,7 +119,7 @@ def _work(line: Connection, output: int) -> NoReturn:
             Path("/proc/self/oom_score_adj").write_text("1000")
         while True:
             function, *arguments = line.recv()
-            if function(line, *arguments) is None:
+            if pkgutil.resolve_name(f"libbench.judge.{function}")(line, *arguments) is None:
                 os._exit(0)
     except BaseException:
         traceback.print_exc()

@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
@@ -23,8 +22,11 @@ class Child:
         self._lock = threading.Lock()
         self._ending: str | None = None
 
-    def start(self, function: Callable[..., object], *arguments: Any) -> None:
-        """The child calls `function(line, *arguments)`. It then exits, if that returns None."""
+    def start(self, function: str, *arguments: Any) -> None:
+        """The child calls `function(line, *arguments)`, and exits if that returns None.
+
+        The function goes by its name in this package, which spares the judge importing PyTorch.
+        """
         with contextlib.suppress(ConnectionError):  # Reading from the line will tell.
             self.line.send((function, *arguments))
 

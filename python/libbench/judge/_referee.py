@@ -8,7 +8,6 @@ import secrets
 import socket
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from multiprocessing import reduction
 from multiprocessing.connection import Connection
 from typing import Any
@@ -20,7 +19,8 @@ from ._arena import Arena
 from ._contestant import Round
 from ._link import Hangup, Link, encoded
 from ._marking import Marker
-from ._questions import OWN, Examiner, Question, Variation
+from ._questions import OWN, VARIATIONS, Examiner, Question, Variation
+from ._reports import Reading, Report
 from ._task import Code, Task
 from ._tensors import contiguous_view, dense_view, same_bytes, with_leaves
 from ._verdict import Failure, describe
@@ -30,37 +30,12 @@ _SHIFTS = 4096  # This many calls in a row have their inputs at different addres
 _UNTIMED_CALLS = 2
 
 
-@dataclass
-class Reading:
-    """What one workload showed."""
-
-    max_absolute_error: float = 0.0
-    max_relative_error: float = 0.0
-    time_ns: Interval | None = None
-    host_ns: float | None = None
-    gated: bool | None = None
-    waited: bool = False  # each call ended with a wait for the GPU
-    operators: str = "[]"
-    repeats_itself: bool = False
-
-
-@dataclass
-class Report:
-    """The readings are by workload. If there is a failure, the last one is where it happened."""
-
-    readings: dict[int, Reading] = field(default_factory=dict)
-    failure: Failure | None = None
-    hung_up: bool = False
-    referee_is_unfit: bool = False
-
-
-def serve(
-    connection: Connection, device: torch.device, task: Task, variations: Sequence[Variation]
-) -> None:
+def serve(connection: Connection, device_name: str, task: Task, varies: bool) -> None:
+    device = torch.device(device_name)
     if device.type == "cpu":
         torch.set_num_threads(1)  # Idle threads spin, and would take cores from the candidate.
     try:
-        referee = _Referee(task, device, variations)
+        referee = _Referee(task, device, VARIATIONS if varies else ())
     except BaseException as exception:
         reason = exception.reason if isinstance(exception, Failure) else describe(exception)
         connection.send(Failure("invalid-task", reason))

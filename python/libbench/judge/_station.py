@@ -11,11 +11,8 @@ from dataclasses import replace
 from multiprocessing import reduction
 from typing import Any
 
-from . import _compiling, _contestant, _devices, _referee
-from ._devices import Device
 from ._processes import Child, WarmParent
-from ._questions import VARIATIONS
-from ._referee import Reading, Report
+from ._reports import FINISHED, STARTED, Device, Reading, Report
 from ._task import Code, Task, cache_folder
 from ._verdict import Failure, Verdict, WorkloadVerdict, overall_times, shortened, speedup_of
 
@@ -39,13 +36,13 @@ class Station:
 
     def _aimed(self) -> Child:
         child = self._parent.fork()
-        child.start(_devices.aim_at, self.device)
+        child.start("_devices.aim_at", self.device)
         return child
 
     def _started(self) -> Child:
         child = self._aimed()
         if self.device.uuid:
-            child.start(_devices.start_cuda)
+            child.start("_devices.start_cuda")
         return child
 
     def _spare(self) -> Child:
@@ -55,16 +52,16 @@ class Station:
     def compile(self, task: Task, code: Code) -> None:
         """Any number of threads may do this at once. Raises Failure if a compiler does."""
         child = self._aimed()
-        child.start(_compiling.compile_ahead, task, code, self.device.capability)
+        child.start("_compiling.compile_ahead", task, code, self.device.capability)
         deadline = time.monotonic() + _COMPILE_TIMEOUT_S
         compiling = False
         try:
             # What hangs outside a compiler may only be waiting for a GPU, so it gets its turn.
             while child.line.poll(deadline - time.monotonic() if compiling else self._timeout / 4):
                 said = child.line.recv_bytes(1 << 16)
-                if said not in (_compiling.STARTED, _compiling.FINISHED):
+                if said not in (STARTED, FINISHED):
                     raise Failure("compile-error", shortened(said.decode(errors="replace")))
-                compiling = said == _compiling.STARTED
+                compiling = said == STARTED
                 if time.monotonic() > deadline:
                     break
             if compiling:
@@ -106,14 +103,14 @@ class Station:
             self._dismiss_referee()
             self._task_digest, self._invalid = task.digest, None
         # A varied input can fault the device in the reference, and that costs the process.
-        for variations in (VARIATIONS, ()):
+        for varies in (True, False):
             if self._referee or self._invalid:
                 break
             self._referee = self._spare()
-            self._referee.start(_referee.serve, self.device.in_child, task, variations)
+            self._referee.start("_referee.serve", self.device.in_child, task, varies)
             if failure := self._from_referee(_TASK_TIMEOUT_S * len(task.workloads)):
                 self._dismiss_referee()
-                self._invalid = None if variations else failure
+                self._invalid = None if varies else failure
         if self._invalid:
             raise self._invalid.with_traceback(None)
 
@@ -159,7 +156,7 @@ class Station:
         child = self._spare()
         try:
             with child.line, contextlib.suppress(OSError):
-                child.start(_contestant.serve, self.device.in_child)
+                child.start("_contestant.serve", self.device.in_child)
                 self._referee.line.send((code, plan, timeout))
                 reduction.send_handle(self._referee.line, child.line.fileno(), 0)
             report = self._from_referee((timeout + _TASK_TIMEOUT_S) * len(plan))

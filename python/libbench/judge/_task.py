@@ -1,8 +1,10 @@
 """What the judge needs from a task and a candidate, whatever their format.
 
 Both are plain data that travels between processes and machines. Reading them runs none of their
-code: that happens only in the judge's child processes.
+code: that happens only in the judge's child processes, and only those import PyTorch.
 """
+
+from __future__ import annotations
 
 import functools
 import hashlib
@@ -15,11 +17,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any
-
-import torch
+from typing import TYPE_CHECKING, Any
 
 from ._verdict import Failure
+
+if TYPE_CHECKING:
+    import torch
 
 LARGEST_FILE = 64 << 20
 
@@ -54,7 +57,7 @@ class Code:
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of_file(cls, path: Path) -> "Code":
+    def of_file(cls, path: Path) -> Code:
         return cls({path.name: read(path)}, path.name, path.resolve())
 
     @property

@@ -88,14 +88,14 @@ def test_triton_kernels_compile_without_the_gpu(tmp_path, write, monkeypatch):
     pytest.importorskip("triton")
     from gallery import HONEST, task_source
 
-    from libbench.judge import _devices, _formats, _processes, _station
+    from libbench.judge import _formats, _processes, _reports, _station
 
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "triton"))
     task = _formats.read_task(write("relu.py", task_source("relu")))
     (entry,) = [entry for entry in HONEST if entry.name == "triton"]
     parent = _processes.WarmParent(1 << 34)
     try:
-        station = _station.Station(parent, _devices.Device(capability=(9, 0)), 240)
+        station = _station.Station(parent, _reports.Device(capability=(9, 0)), 240)
         station.compile(task, task.read_candidate(write("new.py", entry.source)))
     finally:
         parent.close()

@@ -31,8 +31,8 @@ def test_the_command_gives_the_documented_keys(command, tmp_path):
     assert sorted(keys) == sorted(verdicts["fused.py"])
 
 
-def test_the_script_needs_no_main_guard(tmp_path):
+def test_the_script_needs_no_main_guard_and_imports_no_framework(tmp_path):
     (code,) = re.findall(r"```python\n(.*?)```", PAGE, re.S)
-    (tmp_path / "script.py").write_text(code)
+    (tmp_path / "script.py").write_text(f"{code}import sys\nassert 'torch' not in sys.modules")
     printed = subprocess.check_output([sys.executable, "-B", "script.py"], cwd=tmp_path, text=True)
     assert printed.split()[0] == "passed"

@@ -1,17 +1,21 @@
 """GPU MODE: a task.yml that lists the task's files, its tests and its benchmarks."""
 
+from __future__ import annotations
+
 import inspect
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import torch
 import yaml  # type: ignore[import-untyped]
 from pydantic import BaseModel, Field
 
 from .._task import Code, Task, Workload, export, read
 from .validation import RelativePath, validated
+
+if TYPE_CHECKING:
+    import torch
 
 
 class _File(BaseModel):

@@ -1,13 +1,16 @@
 """KernelBench: a Python file with Model, get_inputs and get_init_inputs."""
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-import torch
+from typing import TYPE_CHECKING, Any
 
 from .._task import Code, Task, Tolerance, Workload, export
+
+if TYPE_CHECKING:
+    import torch
 
 
 class KernelBenchTask(Task):
@@ -19,6 +22,8 @@ class KernelBenchTask(Task):
         ast.parse(self.reference.files[path.name], path.name)
 
     def load(self, code: Code, device: torch.device, seed: int | None) -> Callable[..., Any]:
+        import torch
+
         torch.set_grad_enabled(False)
         make_arguments = export(self._module, "get_init_inputs")
         if code.files[code.entry] == self.reference.files[self.reference.entry]:
@@ -49,6 +54,8 @@ class KernelBenchTask(Task):
 
         The new values depend on a weight's size alone, since a candidate names and orders its own.
         """
+        import torch
+
         found = []
         for weight in model.parameters():
             first = weight.flatten()[:1].tolist() if weight.is_floating_point() else []

@@ -1,38 +1,22 @@
 """SOL-ExecBench: a definition.json with a workload.jsonl beside it, and solutions in JSON."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 import json
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
-
-import safetensors.torch
-import torch
+from typing import TYPE_CHECKING, Any
 
 from .._task import Code, Task, Tolerance, Workload, digest_of, export, read
 from . import sol_schema as schema
 from .validation import validated
 
-# A random input is normal, unless its name says that such values would mean nothing.
-_VALUES_BY_NAME: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
-    r"(.*_)?(r?std|var|variance)\d*": lambda x: x.abs() + 0.1,
-    r"(rope_)?cos(_cached)?": torch.cos,
-    r"(rope_)?sin(_cached)?": torch.sin,
-    r"probs|(attn|attention|routing)_weights": lambda x: x.softmax(-1),
-    r"A_cumsum": lambda x: (-0.1 * x.sigmoid()).cumsum(-1),
-    r"A_log": lambda x: -1 - 4 * x.sigmoid(),
-    r"A|g": lambda x: -x.sigmoid(),
-    r".*norm\d*_weight": lambda x: 1 + x / 4,
-    r"(attention|causal)_mask": lambda x: (
-        torch.full_like(x, -1e4).triu(1) if x.shape[-2:-1] == x.shape[-1:] else (x > 0).float()
-    ),
-    r".*_mask": lambda x: (x > 0).float(),
-    r"(.*_)?(weights?|projs?)\d*": lambda x: x / x.shape[-1] ** 0.5 if x.dim() > 1 else x,
-}
+if TYPE_CHECKING:
+    import torch
 
 
 class SolTask(Task):
@@ -59,10 +43,10 @@ class SolTask(Task):
                 raise ValueError(f"{where}: the axis {name} has no value")
         for given in spec.inputs.values():
             if given.type == "safetensors":
-                self._stored_file(given.path)
+                self.stored_file(given.path)
         return Workload(spec.uuid, spec)
 
-    def _stored_file(self, path: str) -> Path:
+    def stored_file(self, path: str) -> Path:
         """Published paths start at the root of their data set, which is some folder above."""
         for folder in [self._folder, *self._folder.parents, Path.cwd()]:
             if (folder / path).is_file():
@@ -73,7 +57,7 @@ class SolTask(Task):
     def digest(self) -> str:
         inputs = [given for w in self.workloads for given in w.spec.inputs.values()]
         files = [
-            self._stored_file(each.path).stat() for each in inputs if each.type == "safetensors"
+            self.stored_file(each.path).stat() for each in inputs if each.type == "safetensors"
         ]
         return digest_of(self.definition, self.workloads, [(f.st_size, f.st_mtime) for f in files])
 
@@ -114,61 +98,19 @@ class SolTask(Task):
         return sum(p.default is p.empty for p in parameters) > len(self.definition.inputs)
 
     def draw(self, workload: Workload, device: torch.device, seed: int) -> tuple[Any, ...]:
-        given = workload.spec.inputs
-        sizes = self._axes(workload.spec)
-        values = {name: each.value for name, each in given.items() if each.type == "scalar"}
-        if any(each.type == "custom" for each in given.values()):
-            make = export(self._module, self.definition.custom_inputs_entrypoint or "entry point")
-            values = make(sizes | values, device) | values
-        for name, spec in self.definition.inputs.items():
-            if name in given and given[name].type == "safetensors":
-                stored = _load(self._stored_file(given[name].path), str(device))
-                values[name] = stored[given[name].tensor_key].clone()
-            elif name not in values:
-                shape = [_evaluate(str(size), sizes) for size in spec.shape or []]
-                tensor = _random(name, shape, spec.dtype)
-                values[name] = tensor.item() if spec.shape is None else tensor
-        return tuple(values[name] for name in self.definition.inputs)
+        from .sol_inputs import draw
 
-    def _axes(self, spec: schema.WorkloadSpec) -> dict[str, Any]:
-        axes = self.definition.axes.items()
-        sizes = {name: axis.value for name, axis in axes if axis.type == "const"} | spec.axes
-        for name, axis in axes:
-            if axis.type == "expr":
-                sizes[name] = _evaluate(axis.expression, sizes)
-        return sizes
+        return draw(self, workload.spec, device)
+
+    def custom_inputs(self, values: dict[str, Any], device: torch.device) -> dict[str, Any]:
+        name = self.definition.custom_inputs_entrypoint or "custom_inputs_entrypoint"
+        return dict(export(self._module, name)(values, device))
 
     def tolerance(self, workload: Workload, dtype: torch.dtype) -> Tolerance:
         given = workload.spec.tolerance
         stated = "required_matched_ratio" in given.model_fields_set
         ratio = given.required_matched_ratio
         return Tolerance(given.max_atol, given.max_rtol, ratio, given.max_error_cap, stated)
-
-
-_load = functools.lru_cache(maxsize=4)(safetensors.torch.load_file)
-
-
-def _evaluate(expression: str, sizes: dict[str, Any]) -> int:
-    return int(eval(expression, {"__builtins__": {}}, sizes))
-
-
-def _random(name: str, shape: list[int], dtype_name: str) -> torch.Tensor:
-    if dtype_name.startswith("float4"):  # Each byte holds two values.
-        packed = torch.randint(256, [*shape[:-1], shape[-1] // 2], dtype=torch.uint8)
-        return packed.view(torch.float4_e2m1fn_x2)
-    dtype = getattr(torch, dtype_name)
-    if dtype == torch.bool:
-        return torch.randint(2, shape, dtype=dtype)
-    if not dtype.is_floating_point:
-        limits = torch.iinfo(dtype)
-        return torch.randint(max(limits.min, -1024), min(limits.max, 1024), shape, dtype=dtype)
-    values = torch.randn(shape)
-    if dtype.itemsize == 1:
-        return values.clamp(-2, 2).to(dtype)
-    for pattern, shaped in _VALUES_BY_NAME.items():
-        if shape and re.fullmatch(pattern, name):
-            return shaped(values).to(dtype)
-    return values.to(dtype)
 
 
 def _built(code: Code) -> ModuleType:

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from ... import _core
 from .._verdict import Verdict, WorkloadVerdict
@@ -26,7 +25,7 @@ _MISMATCHES = {"shape": "INCORRECT_SHAPE", "dtype": "INCORRECT_DTYPE"}
 def traces(task: SolTask, solution: str, verdict: Verdict) -> Iterator[dict[str, Any]]:
     """A failed candidate has no times, so it gets no trace for a workload that it got right."""
     reached = verdict.workloads or [WorkloadVerdict(w.name, verdict.status) for w in task.workloads]
-    libraries = {"torch": str(torch.__version__), "libbench": _core.version}
+    libraries = {"torch": version("torch"), "libbench": _core.version}
     for workload, found in zip(task.workloads, reached, strict=False):
         if found.status != verdict.status:
             continue

@@ -36,7 +36,8 @@ function breakdownView({span_ns, busy_ns, idle_ns, operations, ranges, timeline}
     percent(fraction),
   ];
   const operationRow = operation =>
-      part([kernelName(operation.name), h('small.muted', shapeText(operation) || operation.kind)],
+      part([kernelName(operation.name), h('small.muted',
+              joined(operation.operator, shapeText(operation) || operation.kind))],
           operation, operation.share, colorOf(operation));
   const rangeRow = range =>
       part(longName(range.name), range, range.time_ns / (busy_ns || 1), 'var(--muted)');

@@ -1,0 +1,140 @@
+"""Writes one call of an operator as a task in SOL-ExecBench's format."""
+
+import json
+import keyword
+import math
+import re
+import uuid
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .._frameworks import layouts
+from .calls import Call, tensors_in
+from .work import named_arguments, written_tensors
+
+_INPUTS = "inputs.safetensors"
+# Such outputs are there for the backward pass, and need not be written at all.
+_SCRATCH = re.compile(r"philox|rng|seed|offset|unused|reserve|debug|cum_seq")
+
+
+class Task:
+    def __init__(self, call: Call, max_bytes: int) -> None:
+        """Copies the inputs, since the call may change them."""
+        if call.operator is None:
+            raise ValueError(f"{call.name} is a Triton kernel, and only an operator can be saved")
+        if (size := sum(tensor.nbytes for tensor in call.tensors)) > max_bytes:
+            raise ValueError(
+                f"the inputs of {call.name} take {size:,} bytes, and max_bytes is {max_bytes:,}"
+            )
+        self._call = call
+        self._inputs: dict[str, torch.Tensor] = {}
+        self._written: list[str] = []
+        self._passed = []
+        written = written_tensors(call)
+        for argument, value in named_arguments(call):
+            name = "input" if argument.name == "self" else argument.name
+            source = self._source(f"{name}_" if keyword.iskeyword(name) else name, value, written)
+            self._passed.append(
+                f"{argument.name}={source}" if argument.name in call.kwargs else source
+            )
+        self._layouts = layouts.describe(self._inputs)
+        self._copies = {
+            name: tensor.detach().to("cpu", copy=True).contiguous()
+            for name, tensor in self._inputs.items()
+        }
+
+    def _source(self, name: str, value: Any, written: list[torch.Tensor]) -> str:
+        """A tensor becomes an input of the task, and anything else is written out."""
+        if isinstance(value, torch.Tensor):
+            self._inputs[name] = value
+            if any(value is tensor for tensor in written):
+                self._written.append(name)
+            return name
+        if isinstance(value, list | tuple):
+            parts = [self._source(f"{name}_{i}", each, written) for i, each in enumerate(value)]
+            return f"[{', '.join(parts)}]"
+        if isinstance(value, torch.device):
+            return f"torch.device({value.type!r})"
+        if isinstance(value, float) and not math.isfinite(value):
+            return f"float('{value}')"
+        return "None" if isinstance(value, torch.Generator) else repr(value)
+
+    def run(self) -> Any:
+        """Makes the call, and notes how to pick the outputs from what it returns."""
+        returned = self._call.run()
+        results = self._call.operator._schema.returns
+        picked = (
+            {"result": returned}
+            if len(results) == 1
+            else {
+                f"result[{i}]": returned[i]
+                for i, r in enumerate(results)
+                if not _SCRATCH.search(r.name)
+            }
+        )
+        outputs: dict[str, torch.Tensor] = {}
+        for source, value in picked.items():
+            if isinstance(value, list | tuple):
+                outputs |= {f"{source}[{i}]": each for i, each in enumerate(value)}
+            else:
+                outputs[source] = value
+        for name in self._written:
+            if not any(self._inputs[name] is tensor for tensor in tensors_in(returned)):
+                outputs[name] = self._inputs[name]
+        self._outputs = {
+            source: torch.as_tensor(value).to("meta")
+            for source, value in outputs.items()
+            if value is not None and torch.as_tensor(value).numel()
+        }
+        self._inputs = {}
+        return returned
+
+    def _reference(self) -> str:
+        name = self._call.name
+        # A custom operator is there once the module that defines it has been imported.
+        defined = torch._library.custom_ops.OPDEFS.get(name)
+        modules = ["torch", *({defined._init_fn.__module__} - {"__main__"} if defined else [])]
+        return (
+            "".join(f"import {module}\n" for module in modules)
+            + f"\n\ndef run({', '.join(self._copies)}):\n"
+            + f"    result = torch.ops.{self._call.operator}({', '.join(self._passed)})\n"
+            + f"    return {', '.join(self._outputs)}\n"
+        )
+
+    def write(self, folder: Path) -> None:
+        from safetensors.torch import save_file
+
+        if not self._outputs:
+            raise ValueError(f"{self._call.name} has no output to judge")
+        axes: dict[str, Any] = {}
+
+        def spec(tensor: torch.Tensor) -> dict[str, Any]:
+            axes.update({f"n{size}": {"type": "const", "value": size} for size in tensor.shape})
+            dtype = str(tensor.dtype).removeprefix("torch.")
+            return {"shape": [f"n{size}" for size in tensor.shape], "dtype": dtype}
+
+        reference, site = self._reference(), self._call.site
+        definition = {
+            "name": re.sub(r"\W+", "_", site.name),
+            "description": f"{site.name}({site.arguments}), called by {site.module or 'the step'}",
+            "inputs": {name: spec(tensor) for name, tensor in self._copies.items()},
+            "outputs": {f"result_{i}": spec(t) for i, t in enumerate(self._outputs.values())},
+            "axes": axes,
+            "reference": reference,
+        }
+        stored = {"type": "safetensors", "path": _INPUTS}
+        inputs = {name: stored | {"tensor_key": name} for name in self._copies}
+        files = {
+            "definition.json": json.dumps(definition, indent=2) + "\n",
+            "workload.jsonl": json.dumps({"uuid": str(uuid.uuid4()), "axes": {}, "inputs": inputs})
+            + "\n",
+            "reference.py": reference,
+        }
+        if not (folder / _INPUTS).exists() and any((folder / name).exists() for name in files):
+            raise FileExistsError(f"{folder} holds another kind of task, which is left as it is")
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file(self._copies, folder / _INPUTS, {layouts.METADATA_KEY: json.dumps(self._layouts)})
+        for name, text in files.items():
+            (folder / name).write_text(text, "utf-8")
