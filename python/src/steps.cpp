@@ -25,14 +25,32 @@ using namespace detail;
 /// An operation's name, kind and label, its stream, and its start and duration in nanoseconds.
 using operation = std::tuple<std::string, std::string, std::string, std::uint32_t, double, double>;
 
+/// While this lives, the GIL is released, and what the machine borrows is not given back.
+class held_session {
+ public:
+  held_session() {
+    turn_ = this_runner().take_turn();
+    session_.emplace(this_runner());
+  }
+
+ private:
+  // As for a measurement, the turn ends only once this thread has the GIL again.
+  std::unique_lock<turn> turn_;
+  nb::gil_scoped_release released_;
+  std::optional<runner::session> session_;
+};
+
+/// Each time that CUPTI is given back costs milliseconds, and device memory.
+void in_one_session(const nb::callable& function) {
+  const held_session session;
+  const nb::gil_scoped_acquire gil;
+  function();
+}
+
 /// Records each function's call, as it runs in the program: with no gate and no flush.
 std::vector<std::vector<operation>> record(const std::vector<nb::callable>& calls) {
   std::vector<std::vector<operation>> recorded;
-  // As for a measurement, the turn ends only once this thread has the GIL again.
-  std::unique_lock<turn> own_turn;
-  const nb::gil_scoped_release released;
-  own_turn = this_runner().take_turn();
-  const runner::session session{this_runner()};
+  const held_session session;
   for (const nb::callable& call : calls) {
     const auto with_gil = [&] {
       const nb::gil_scoped_acquire gil;
@@ -100,6 +118,7 @@ json_results result_of(const std::string& name,
 }  // namespace
 
 void bind_steps(nb::module_& module) {
+  module.def("in_one_session", in_one_session);
   module.def("record", record);
   module.def("label", [](const std::string& text) { this_machine().label(text); });
   module.def("result_of", result_of, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),

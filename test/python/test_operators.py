@@ -1,5 +1,6 @@
 """libbench.operators on the CPU, and its reading of scripted GPU records."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -225,15 +226,75 @@ def test_unwatched_runs_take_their_owners_from_the_watched_one():
     assert busy_ns(plain) == 65
 
 
+@pytest.mark.parametrize("difference", [[], ["other"], ["one", "two"]])
+def test_repeated_layers_stay_aligned_where_one_kernel_differs(difference):
+    from libbench._operators.recording import Kernel, attributed
+
+    names = [f"kernel {i % 30}" for i in range(480)]
+    watched = [Kernel(name, "kernel", i, 0, i, 1) for i, name in enumerate(names)]
+    names[100:101] = difference
+    found = attributed(
+        [Kernel(name, "kernel", None, 0, i, 1) for i, name in enumerate(names)], watched
+    )
+    assert [k.call for k in found] == [*range(100), *[100] * len(difference), *range(101, 480)]
+
+
+def test_the_gpu_path_reads_scripted_records(monkeypatch):
+    """The script stands in for CUPTI: each operator launches one kernel, and one has no owner."""
+    from libbench._operators.naming import with_operators
+    from libbench._results.results import updated
+
+    label, launched, x = [""], [], torch.ones(4, 4)
+
+    @torch.library.custom_op("scripted::launch", mutates_args=())
+    def launch(x: torch.Tensor, ns: int) -> torch.Tensor:
+        launched.append((f"kernel_{ns}", "kernel", label[0], 7, 1e4 * len(launched), ns))
+        return x.clone()
+
+    def step():
+        launch(launch(launch(x, 1000), 6000), 1000)
+        launched.append(("foreign", "kernel", "", 7, 1e5, 2000))
+
+    def record(calls):
+        return [launched.clear() or (call(), list(launched))[1] for call in calls]
+
+    result_of = libbench._core.result_of
+    monkeypatch.setattr(libbench._core, "record", record)
+    monkeypatch.setattr(libbench._core, "label", lambda text: label.__setitem__(0, text))
+    monkeypatch.setattr(libbench._core, "result_of", lambda *a: result_of(*a[:3], None, *a[4:]))
+    monkeypatch.setattr("libbench._operators.table.same_random_state", contextlib.nullcontext)
+    monkeypatch.setattr("libbench._frameworks.streams.refuse_inside_capture", lambda _: None)
+    for name, value in {"is_initialized": True, "synchronize": None, "current_device": 0}.items():
+        monkeypatch.setattr(torch.cuda, name, lambda value=value: value)
+    operators = libbench.operators(step)
+    assert [(op.name, op.calls, op.time_ns.estimate, op.share) for op in operators] == [
+        ("scripted::launch", 1, 6000, 0.6),
+        ("scripted::launch", 2, 1000, 0.2),
+        ("foreign", 1, 2000, 0.2),
+    ]
+    assert operators.time_ns.estimate == 10000
+    with pytest.raises(ValueError, match="outside any operator"):
+        operators[2].save_task("nowhere")
+
+    breakdown = operators[1]._result.to_dict()["breakdown"]
+    breakdown["operations"] += operators[2]._result.to_dict()["breakdown"]["operations"]
+    named = with_operators(updated(operators[1]._result, breakdown=breakdown), step)
+    totals = [(total.name, total.operator) for total in named.breakdown.operations]
+    assert totals == [("foreign", None), ("kernel_1000", "scripted::launch")]
+
+
 def test_rotated_arguments_keep_their_layout_and_come_round():
     from libbench._timing.rotation import rotating
 
     base, calls, sizes = torch.randn(1000, 100), [], []
     args = (base[:4].t(), {"row": base[1].expand(2, 100), "n": (kept := object())})
-    call = rotating(lambda *given: calls.append(given), args, lambda n: sizes.append(n) or 4)
+    arrays = {id(tensor): tensor for tensor in (args[0], args[1]["row"])}
+    call = rotating(
+        lambda *given: calls.append(given), args, arrays, lambda n: sizes.append(n) or 4
+    )
     for _ in range(5):
         call()
-    assert sizes == [4 * 600]
+    assert sizes == [4 * 500]
     assert calls[0][0] is calls[4][0] is args[0]
     assert len({x.data_ptr() for x, _ in calls}) == 4
     for x, rest in calls[1:4]:
@@ -250,6 +311,9 @@ def test_measure_passes_args_and_refuses_a_rotation_that_cannot_work():
     assert set(seen) == {3}
     with pytest.raises(TypeError, match="args must be a tuple"):
         libbench.measure(print, args=torch.ones(2))
-    for keywords in [{"args": (1,)}, {"args": (torch.ones(2),), "reset": print}]:
+    for keywords in [
+        {"args": (torch.ones(2),)},
+        {"args": (torch.ones(2, device="meta"),), "reset": print},
+    ]:
         with pytest.raises(ValueError, match="rotate needs"):
             libbench.measure(print, "graph", rotate=True, **keywords)

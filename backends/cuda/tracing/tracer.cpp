@@ -188,7 +188,11 @@ std::vector<operation> tracer::record(const std::function<void()>& call) {
   const std::unique_ptr<tracer, decltype(end)> region{this, end};
   begin_region();
   call();
-  return collect();
+  end_region();
+  auto operations = activity_->take();
+  const std::lock_guard lock{mutex_};
+  uncollected_ = false;
+  return std::exchange(attribution_, {}).of_body(std::move(operations));
 }
 
 void tracer::label(const std::string& text) {

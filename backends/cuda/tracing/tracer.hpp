@@ -64,7 +64,8 @@ class tracer {
   std::vector<operation> collect();
   void stop() noexcept;
 
-  /// All of those steps, for a call outside any case. It must leave the device idle.
+  /// All of those steps, for a call outside any case, which may queue nothing. It must leave the
+  /// device idle.
   std::vector<operation> record(const std::function<void()>& call);
   /// Puts a range around what any thread launches from now on, in the place of all that are open.
   void label(const std::string& text);

@@ -1,5 +1,6 @@
 """Copies PyTorch's tensors with their strides, their alignment and the memory that they share."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -9,6 +10,12 @@ Key = TypeVar("Key")
 # A safetensors file holds contiguous tensors. Their layouts go under this key of its metadata.
 METADATA_KEY = "libbench.layouts"
 _ALIGNMENT = 256
+
+
+def distinct_bytes(tensor: torch.Tensor) -> int:
+    """A dimension that is broadcast holds one element."""
+    sizes = zip(tensor.shape, tensor.stride(), strict=True)
+    return int(tensor.itemsize * math.prod(size for size, step in sizes if step))
 
 
 def describe(tensors: Mapping[Key, torch.Tensor]) -> dict[Key, dict[str, Any]]:

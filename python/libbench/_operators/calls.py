@@ -13,6 +13,8 @@ import torch
 from torch.utils import _pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from .._frameworks import versions
+
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 _SHORT_NAMES = {"bfloat": "bf", "float": "f", "uint": "u", "int": "i", "complex": "c"}
 
@@ -56,12 +58,16 @@ def tensors_in(structure: object) -> list[torch.Tensor]:
     return [leaf for leaf in _pytree.tree_leaves(structure) if isinstance(leaf, torch.Tensor)]
 
 
+def is_dense(tensor: torch.Tensor) -> bool:
+    return tensor.layout == torch.strided and not tensor.is_nested
+
+
 def _text(argument: object) -> str:
     """This is the same in every step and process, so it leaves out values such as rates."""
     if isinstance(argument, torch.Tensor):
         dtype = str(argument.dtype).removeprefix("torch.")
         dtype = re.sub(r"^[a-z]+", lambda kind: _SHORT_NAMES.get(kind[0], kind[0]), dtype)
-        if argument.is_nested or argument.layout != torch.strided:
+        if not is_dense(argument):
             return f"{dtype}[{argument.layout}]"
         strides = "" if argument.is_contiguous() else f":{list(argument.stride())}"
         return f"{dtype}{list(argument.shape)}{strides}".replace(" ", "")
@@ -128,7 +134,7 @@ class _Interceptor(TorchDispatchMode):
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
-        return cls is not _Interceptor  # Hiding from Dynamo imports it, which takes seconds.
+        return False  # Hiding from Dynamo imports it, which takes seconds.
 
     @classmethod
     def ignore_compile_internals(cls) -> bool:
@@ -156,10 +162,15 @@ class _Interceptor(TorchDispatchMode):
 class _InterceptorHiddenFromDynamo(_Interceptor):
     __torch_dispatch__ = _Interceptor.__torch_dispatch__
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return True
+
 
 @contextlib.contextmanager
 def intercepting(handle: Callable[[Call], Any]) -> Iterator[None]:
     """Has `handle` make each call of this thread, and of its backward passes."""
+    versions.require("torch", "2.9", "watching operators")
     compiles = "torch._dynamo" in sys.modules
     interceptor = (_InterceptorHiddenFromDynamo if compiles else _Interceptor)(handle)
     with contextlib.ExitStack() as stack:
@@ -177,7 +188,7 @@ def intercepting(handle: Callable[[Call], Any]) -> Iterator[None]:
 
 
 def _intercepted(launch: Callable[..., Any], interceptor: _Interceptor) -> Callable[..., Any]:
-    def run(kernel: Any, *args: Any, **kwargs: Any) -> Any:
+    def run(kernel: Any, /, *args: Any, **kwargs: Any) -> Any:
         if kwargs.get("warmup"):
             return launch(kernel, *args, **kwargs)
         how = {key: kwargs.pop(key) for key in ("grid", "warmup", "stream") if key in kwargs}

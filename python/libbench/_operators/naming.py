@@ -8,11 +8,12 @@ from .recording import Step, record_on_gpu
 
 def with_operators(result: Result, call: Step) -> Result:
     """Makes one more call, which is watched, and puts the longest operations first."""
-    seen, (kernels,) = record_on_gpu(call, 0)
+    names: list[str] = []
+    (kernels,) = record_on_gpu(call, 0, lambda made, _: names.append(made.name))
     operators: dict[str, dict[str, None]] = defaultdict(dict)
     for kernel in kernels:
         if kernel.call is not None:
-            operators[kernel.name][seen[kernel.call].site.name] = None
+            operators[kernel.name][names[kernel.call]] = None
     breakdown = result.to_dict()["breakdown"]
     breakdown["operations"].sort(key=lambda total: -total["time_ns"])
     for total in breakdown["operations"]:

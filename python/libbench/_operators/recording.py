@@ -4,7 +4,7 @@ Watching an operator slows the host, and can change what PyTorch launches for it
 watched, the times come from runs that are not, and their kernels are matched by order and name.
 """
 
-import difflib
+import itertools
 import re
 import time
 from collections import Counter
@@ -16,10 +16,11 @@ import torch
 
 from .. import _core
 from .._frameworks import cupti, streams
-from .calls import Call, Site, intercepting
+from .calls import Call, Site, intercepting, is_dense
 from .work import Work, work_of
 
 Step = Callable[[], object]
+_LONGEST_DIFFERENCE = 32  # kernels
 
 
 class Kernel(NamedTuple):
@@ -42,45 +43,44 @@ class Seen:
     strides: list[tuple[int, ...]]
     dtypes: list[torch.dtype]
     work: Work | None
+    on_gpu: bool
     ordinal: int  # among the step's calls of this name from this module
 
 
 class Watcher:
     def __init__(self) -> None:
         self.seen: list[Seen] = []
-        self.on_gpu = False
         self._counts: Counter[tuple[str, str]] = Counter()
 
-    def watch(self, call: Call) -> Any:
-        self.note(call, returned := call.run())
-        return returned
-
     def note(self, call: Call, returned: object) -> None:
-        dense = [t for t in call.tensors if t.layout == torch.strided and not t.is_nested]
-        self.on_gpu |= any(t.is_cuda for t in dense) or getattr(returned, "is_cuda", False)
+        dense = list(filter(is_dense, call.tensors))
         layouts = [tuple(t.shape) for t in dense], [t.stride() for t in dense]
         ordinal = self._counts[call.name, call.module]
         self._counts[call.name, call.module] += 1
         dtypes = [t.dtype for t in dense]
-        self.seen.append(Seen(call.site, *layouts, dtypes, work_of(call, returned), ordinal))
+        work, on_gpu = work_of(call, returned), any(t.is_cuda for t in dense)
+        self.seen.append(Seen(call.site, *layouts, dtypes, work, on_gpu, ordinal))
 
 
-def record_on_gpu(step: Step, runs: int) -> tuple[list[Seen], list[list[Kernel]]]:
-    """Returns the watched calls, and the kernels of the watched run and of `runs` more."""
-    watcher = Watcher()
+def record_on_gpu(step: Step, runs: int, note: Callable[[Call, Any], None]) -> list[list[Kernel]]:
+    """Returns the kernels of the watched run and of `runs` more. `note` hears of each call."""
+    numbers = itertools.count()
 
     def labelled(call: Call) -> Any:
-        _core.label(str(len(watcher.seen)))
+        _core.label(f"#{next(numbers)}")
         try:
             returned = call.run()
         finally:
             _core.label("")
-        watcher.note(call, returned)
+        note(call, returned)
         return returned
 
     def watched() -> None:
         with intercepting(labelled):
             step()
+
+    def number_in(ranges: str) -> int | None:
+        return int(found[1]) if (found := re.match(r"#(\d+)", ranges)) else None
 
     streams.refuse_inside_capture(None)
     cupti.load_cupti()
@@ -89,27 +89,39 @@ def record_on_gpu(step: Step, runs: int) -> tuple[list[Seen], list[list[Kernel]]
         recorded = _core.record([watched, *[step] * runs])
     first, *rest = [
         [
-            Kernel(name, kind, int(label) if label else None, stream, start_ns, duration_ns)
-            for name, kind, label, stream, start_ns, duration_ns in run
+            Kernel(name, kind, number_in(ranges), stream, start_ns, duration_ns)
+            for name, kind, ranges, stream, start_ns, duration_ns in run
         ]
         for run in recorded
     ]
-    return watcher.seen, [first, *(attributed(run, first) for run in rest)]
+    return [first, *(attributed(run, first) for run in rest)]
 
 
 def attributed(run: Sequence[Kernel], watched: Sequence[Kernel]) -> list[Kernel]:
     """Streams may overlap differently from run to run, but each keeps its own order."""
     run, watched = (sorted(kernels, key=lambda k: k.stream) for kernels in (run, watched))
     ours, theirs = [k.name for k in run], [k.name for k in watched]
-    blocks: Sequence[tuple[str, int, int, int, int]] = [("equal", 0, len(ours), 0, len(ours))]
-    if ours != theirs:
-        blocks = difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
-    found = []
-    for _, begin, end, their_begin, their_end in blocks:
-        owners = [k.call for k in watched[their_begin:their_end]] or [None]
-        for i in range(end - begin):
-            found.append(run[begin + i]._replace(call=owners[i * len(owners) // (end - begin)]))
+    found: list[Kernel] = []
+    at = 0
+    while (begin := len(found)) < len(run):
+        count, their_count = _next_stretch(ours, begin, theirs, at)
+        owners = [k.call for k in watched[at : at + their_count]] or [None]
+        for i, kernel in enumerate(run[begin : begin + count]):
+            found.append(kernel._replace(call=owners[i * len(owners) // count]))
+        at += their_count
     return sorted(found, key=lambda k: k.start_ns)
+
+
+def _next_stretch(ours: list[str], i: int, theirs: list[str], j: int) -> tuple[int, int]:
+    """How many kernels of each run go together from here: one, or the fewest after which the runs
+    agree again. Looking further ahead would match one layer with another."""
+    if ours[i : i + 1] != theirs[j : j + 1]:
+        for skipped in range(1, _LONGEST_DIFFERENCE):
+            for count in range(skipped + 1):
+                a, b = i + count, j + skipped - count
+                if a <= len(ours) and ours[a : a + 2] == theirs[b : b + 2]:
+                    return count, skipped - count
+    return 1, 1
 
 
 def record_on_host(step: Step, runs: int) -> tuple[list[Seen], list[list[Kernel]]]:

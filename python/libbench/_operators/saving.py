@@ -29,6 +29,7 @@ class Task:
                 f"the inputs of {call.name} take {size:,} bytes, and max_bytes is {max_bytes:,}"
             )
         self._call = call
+        self._on_gpu = any(tensor.is_cuda for tensor in call.tensors)
         self._inputs: dict[str, torch.Tensor] = {}
         self._written: list[str] = []
         self._passed = []
@@ -47,6 +48,10 @@ class Task:
 
     def _source(self, name: str, value: Any, written: list[torch.Tensor]) -> str:
         """A tensor becomes an input of the task, and anything else is written out."""
+        if isinstance(value, torch.Tensor) and value.is_cpu and self._on_gpu:
+            if value.dim():
+                raise ValueError(f"{self._call.name} has an input on the host, and a task cannot")
+            return f"torch.tensor({self._source(name, value.item(), [])}, dtype={value.dtype})"
         if isinstance(value, torch.Tensor):
             self._inputs[name] = value
             if any(value is tensor for tensor in written):
@@ -65,6 +70,8 @@ class Task:
         """Makes the call, and notes how to pick the outputs from what it returns."""
         returned = self._call.run()
         results = self._call.operator._schema.returns
+        if "batch_norm" in self._call.name:
+            results = results[:3]  # The rest is scratch that has no name.
         picked = (
             {"result": returned}
             if len(results) == 1

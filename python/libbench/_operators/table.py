@@ -24,6 +24,7 @@ from .recording import Kernel, Seen, Step
 _RUNS = range(3, 11)
 _RECORDING_S = 0.5
 _HOST_BOUND_IDLE_SHARE = 0.25
+_EMPTY_KERNEL_NS = 1000.0  # at most
 _ROWS_SHOWN = 20
 
 
@@ -176,7 +177,7 @@ class Operators(Sequence[Operator]):
 
 
 def operators(step: Step) -> Operators:
-    """Runs `step()` up to 15 times, and returns its operators by their share of the GPU's time.
+    """Runs `step()` about a dozen times, and returns its operators by share of the GPU's time.
 
     A step that does not use the GPU is timed by the host's clock. PyTorch's random state is
     restored afterwards; whatever else the step changes, as an optimiser does, stays changed.
@@ -184,17 +185,19 @@ def operators(step: Step) -> Operators:
     require_function("step", step)
     with same_random_state():
         refuse_lazy("the step", step())  # It may compile, or start CUDA.
-        watcher = recording.Watcher()
-        if torch.cuda.is_initialized():
-            with intercepting(watcher.watch):
-                step()
         host_ns, whole_ns = map(min, zip(*(_timed(step) for _ in range(2)), strict=True))
         count = min(max(int(_RECORDING_S * 1e9 / whole_ns), _RUNS[0]), _RUNS[-1])
-        record = recording.record_on_gpu if watcher.on_gpu else recording.record_on_host
-        seen, (_, *runs) = record(step, count)
+        watcher, runs = recording.Watcher(), []
+        if torch.cuda.is_initialized():
+            _, *runs = recording.record_on_gpu(step, count, watcher.note)
+        seen, on_gpu = watcher.seen, any(runs)
+        if not on_gpu:
+            if any(call.on_gpu for call in seen):
+                raise RuntimeError("CUPTI saw no work: the step has none, or a profiler has it")
+            seen, (_, *runs) = recording.record_on_host(step, count)
     if not all(runs):
         raise ValueError("the step calls no operator that does any work")
-    device = torch.cuda.current_device() if watcher.on_gpu else None
+    device = torch.cuda.current_device() if on_gpu else None
     rows = _rows(step, seen, runs, device)
     (whole,) = from_json(
         *_core.result_of("step", [], list(map(recording.busy_ns, runs)), device, None, 0)
@@ -207,7 +210,7 @@ def operators(step: Step) -> Operators:
     ]
     whole = updated(
         whole,
-        host_ns=host_ns if watcher.on_gpu else None,
+        host_ns=host_ns if on_gpu else None,
         breakdown=_breakdown(parts, busy_ns, idle_ns),
     )
     return Operators(whole.time_ns, host_ns, idle_ns, rows, whole)
@@ -247,7 +250,7 @@ def _rows(
                 tally.calls.add(kernel.call)
 
     every_kernel = [times for tally in tallies.values() for times in tally.kernel_ns.values()]
-    launch_ns = min(map(median, every_kernel))  # No call could be quicker than the quickest kernel.
+    launch_ns = min([_EMPTY_KERNEL_NS, *map(median, every_kernel)])
     results = {
         site: _result(site, tally, len(runs), device, launch_ns) for site, tally in tallies.items()
     }

@@ -1,12 +1,12 @@
 """The bytes and flops of an operator's call, where they follow from its shapes."""
 
-import math
 from typing import Any, NamedTuple
 
 import torch
 from torch.utils.flop_counter import flop_registry
 
-from .calls import Call, tensors_in
+from .._frameworks.layouts import distinct_bytes
+from .calls import Call, is_dense, tensors_in
 
 _ARITHMETIC = {torch.float64: "fp64", torch.float16: "fp16", torch.bfloat16: "bf16"}
 _ONLY_WRITE_THEIR_FIRST = ("aten::copy_", "aten::fill_", "aten::zero_")
@@ -22,7 +22,7 @@ class Work(NamedTuple):
 def work_of(call: Call, returned: object) -> Work | None:
     """Nothing is known of other people's kernels, nor of how much an index picks out."""
     operator, inputs = call.operator, call.tensors
-    if operator is None or any(t.is_nested or t.layout != torch.strided for t in inputs):
+    if operator is None or not all(map(is_dense, [*inputs, *tensors_in(returned)])):
         return None
     formula = flop_registry.get(operator.overloadpacket)
     indexes = torch.Tag.pointwise not in operator.tags and not all(
@@ -61,11 +61,7 @@ def written_tensors(call: Call) -> list[torch.Tensor]:
 
 
 def _bytes(tensors: dict[int, torch.Tensor]) -> int:
-    """A dimension that is broadcast holds one element."""
-    return sum(
-        t.itemsize * math.prod(n for n, step in zip(t.shape, t.stride(), strict=True) if step)
-        for t in tensors.values()
-    )
+    return sum(map(distinct_bytes, tensors.values()))
 
 
 def _arithmetic(call: Call) -> str:

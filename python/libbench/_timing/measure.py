@@ -50,19 +50,21 @@ def measure(
     require_function("fn", fn)
     if not isinstance(args, list | tuple):
         raise TypeError(f"args must be a tuple or a list, not {type(args).__name__}")
-    if rotate and (reset or backend == "cpu" or not rotation.arrays_in(args)):
-        raise ValueError("rotate needs a GPU backend and arrays in args, and allows no reset")
+    arrays = rotation.arrays_in(args) if rotate else {}
+    if rotate and (reset or backend == "cpu" or not arrays):
+        raise ValueError("rotate needs a GPU backend and GPU arrays in args, and allows no reset")
     call = functools.partial(fn, *args) if args else fn
 
     def measured(s: State) -> None:
-        timed = rotation.rotating(fn, args, s._core.copies_to_rotate) if rotate else call
+        timed = rotation.rotating(fn, args, arrays, s._core.copies_to_rotate) if rotate else call
         s._measure(timed, reset, check, run.work)
 
     run = _Run(name or _name_of(fn), axes, backend, stream, keywords)
-    (result,) = run.execute(measured)
+    if backend == "cupti" and pytorch.has_started_cuda():
+        result = run.naming_operators(measured, call, reset)
+    else:
+        (result,) = run.execute(measured)
     run.require(result)
-    if result.backend == "cupti" and result.breakdown and pytorch.has_started_cuda():
-        result = run.naming_operators(result, call, reset)
     warn(_warnings_of(result))
     return result
 
@@ -182,18 +184,28 @@ class _Run:
             core.set_stream(timed)
         return contextlib.nullcontext() if handle is None else streams.using_stream(handle)
 
-    def naming_operators(self, result: Result, call: Call, reset: Call | None) -> Result:
-        from .._operators.naming import with_operators
+    def naming_operators(
+        self, measure: Callable[[State], None], call: Call, reset: Call | None
+    ) -> Result:
+        """Executes, and then makes one more call to see which operators launch its kernels."""
+        results: list[Result] = []
 
-        given = (
-            contextlib.nullcontext() if self._stream is None else streams.using_stream(self._stream)
-        )
-        # Not every call can be watched, and the time stands without the names.
-        with given, contextlib.suppress(Exception):
-            if reset:
-                reset()
-            return with_operators(result, call)
-        return result
+        def measure_and_name() -> None:
+            results.extend(self.execute(measure))
+            if not results[0].breakdown:
+                return
+            # Not every call can be watched, and the time stands without the names.
+            with contextlib.suppress(Exception), contextlib.ExitStack() as stack:
+                from .._operators.naming import with_operators
+
+                if self._stream is not None:
+                    stack.enter_context(streams.using_stream(self._stream))
+                if reset:
+                    reset()
+                results[0] = with_operators(results[0], call)
+
+        _core.in_one_session(measure_and_name)
+        return results[0]
 
     def require(self, result: Result) -> None:
         """Raises unless the result has a time, or was only run for a profiler."""

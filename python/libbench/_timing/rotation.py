@@ -11,31 +11,40 @@ from .keywords import Call
 
 
 def arrays_in(args: Sequence[Any]) -> dict[int, Any]:
-    """PyTorch's, CuPy's and JAX's, each once, in lists, tuples and dictionaries of any depth."""
-    names = [("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")]
-    kinds = tuple(getattr(sys.modules[m], kind) for m, kind in names if m in sys.modules)
-    return {id(leaf): leaf for leaf in leaves_of(tuple(args)) if isinstance(leaf, kinds)}
+    """PyTorch's, CuPy's and JAX's on a GPU, each once, in lists, tuples and dictionaries."""
+    kinds = _kinds("torch", "Tensor") + _kinds("cupy", "ndarray") + _kinds("jax", "Array")
+    arrays = [leaf for leaf in leaves_of(tuple(args)) if isinstance(leaf, kinds)]
+    return {id(array): array for array in arrays if not getattr(array, "is_cpu", False)}
 
 
 def rotating(
-    fn: Callable[..., object], args: Sequence[Any], copies_for: Callable[[int], int]
+    fn: Callable[..., object],
+    args: Sequence[Any],
+    arrays: dict[int, Any],
+    copies_for: Callable[[int], int],
 ) -> Call:
-    """`copies_for` is given the bytes of one copy."""
-    arrays = arrays_in(args)
-    count = copies_for(sum(array.nbytes for array in arrays.values()))
-    others = {id(x): x for x in leaves_of(tuple(args))}
-    # What a deep copy finds in its memo, it takes from there.
-    copies = [copy.deepcopy(tuple(args), others | _copied(arrays)) for _ in range(count - 1)]
-    turns = itertools.cycle([tuple(args), *copies])
-    return lambda: fn(*next(turns))
-
-
-def _copied(arrays: dict[int, Any]) -> dict[int, Any]:
-    torch = sys.modules.get("torch")
-    tensors = {key: a for key, a in arrays.items() if torch and isinstance(a, torch.Tensor)}
-    copies = {key: a.copy("K") for key, a in arrays.items() if key not in tensors}
+    """`copies_for` is given the bytes that one call can touch."""
+    tensors = {key: a for key, a in arrays.items() if isinstance(a, _kinds("torch", "Tensor"))}
+    others = {key: a for key, a in arrays.items() if key not in tensors}
+    size = sum(array.nbytes for array in others.values())
     if tensors:
         from .._frameworks import layouts
 
-        copies |= layouts.laid_out(tensors, layouts.describe(tensors))
-    return copies
+        size += sum(map(layouts.distinct_bytes, tensors.values()))
+        places = layouts.describe(tensors)
+
+    def copied() -> tuple[Any, ...]:
+        # What a deep copy finds in its memo, it takes from there.
+        memo = {id(leaf): leaf for leaf in leaves_of(tuple(args))}
+        memo |= layouts.laid_out(tensors, places) if tensors else {}
+        for key, array in others.items():
+            order = ["K"] if isinstance(array, _kinds("cupy", "ndarray")) else []
+            memo[key] = array.copy(*order)
+        return copy.deepcopy(tuple(args), memo)
+
+    turns = itertools.cycle([tuple(args), *(copied() for _ in range(copies_for(size) - 1))])
+    return lambda: fn(*next(turns))
+
+
+def _kinds(module: str, name: str) -> tuple[type, ...]:
+    return (getattr(sys.modules[module], name),) if module in sys.modules else ()
