@@ -126,28 +126,28 @@ def _next_stretch(ours: list[str], i: int, theirs: list[str], j: int) -> tuple[i
 
 def record_on_host(step: Step, runs: int) -> tuple[list[Seen], list[list[Kernel]]]:
     """Without a GPU, each call is its own kernel, and is timed by the host's clock."""
-    watcher = Watcher()
-    recorded: list[list[Kernel]] = []
 
-    def timed(call: Call) -> Any:
-        began = time.perf_counter_ns()
-        returned = call.run()
-        took = time.perf_counter_ns() - began
-        if _works(call):
-            recorded[-1].append(Kernel(call.name, "kernel", len(watcher.seen), 0, began, took))
-        watcher.note(call, returned)
-        return returned
+    def one_run(note: Callable[[Call, Any], None]) -> list[Kernel]:
+        kernels, numbers = [], itertools.count()
 
-    recorded.append([])
-    with intercepting(timed):
-        step()
-    seen = watcher.seen
-    for _ in range(runs):
-        watcher = Watcher()
-        recorded.append([])
+        def timed(call: Call) -> Any:
+            began = time.perf_counter_ns()
+            returned = call.run()
+            took = time.perf_counter_ns() - began
+            number = next(numbers)
+            if _works(call):
+                kernels.append(Kernel(call.name, "kernel", number, 0, began, took))
+            note(call, returned)
+            return returned
+
         with intercepting(timed):
             step()
-    return seen, [recorded[0], *(attributed(run, recorded[0]) for run in recorded[1:])]
+        return kernels
+
+    watcher = Watcher()
+    first = one_run(watcher.note)
+    rest = [one_run(lambda _call, _returned: None) for _ in range(runs)]
+    return watcher.seen, [first, *(attributed(run, first) for run in rest)]
 
 
 def _works(call: Call) -> bool:

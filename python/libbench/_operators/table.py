@@ -2,9 +2,10 @@
 
 import contextlib
 import html
+import itertools
 import os
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,14 +64,13 @@ class Operator:
     def save_task(self, directory: str | os.PathLike[str], max_bytes: int = 1 << 30) -> None:
         """Runs the step once more, and writes the first of these calls as a task for the judge."""
         self._require_call()
-        counts: Counter[bool] = Counter()
+        ordinals = itertools.count()
         tasks = []
 
         def saved(call: Call) -> Any:
             ours = (call.name, call.module) == (self.name, self.module)
-            counts[ours] += 1
             # Shapes may grow from step to step, as in decoding, so the call is found by its place.
-            if not ours or counts[ours] - 1 != self._ordinal:
+            if not ours or next(ordinals) != self._ordinal:
                 return call.run()
             tasks.append(saving.Task(call, max_bytes))
             return tasks[0].run()

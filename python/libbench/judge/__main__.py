@@ -20,9 +20,9 @@ from rich.text import Text
 
 from .. import _core
 from ._formats import read_task
-from ._journal import Journal, replace
-from ._judge import Judge, conditions, read_candidate
-from ._task import Code, Task, digest_of
+from ._journal import Journal
+from ._judge import Judge, read_candidate, verdict_digest
+from ._task import Code, Task, write
 from ._verdict import Failure, Verdict, bounds, fast_p
 
 
@@ -101,8 +101,8 @@ def _main(args: argparse.Namespace) -> int:
         sol_traces.require_replaceable(args.traces)
     digests = dict.fromkeys(candidates, "")
     if task:
-        of_task, of_run = task.digest, conditions(args.devices, args.timeout, args.memory_limit)
-        digests |= {name: digest_of(of_task, code.digest, of_run) for name, code in codes.items()}
+        options = args.devices, args.timeout, args.memory_limit
+        digests |= {name: verdict_digest(task, code, *options) for name, code in codes.items()}
     journal = Journal(args.json, args.task, digests) if args.json else None
     verdicts = dict(journal.kept) if journal else {}
     if verdicts and not args.quiet:
@@ -124,7 +124,7 @@ def _main(args: argparse.Namespace) -> int:
         assert isinstance(task, sol_traces.SolTask)
         names = {c: codes[c].options.get("name", c) if c in codes else c for c in candidates}
         traces = [t for c in candidates for t in sol_traces.traces(task, names[c], verdicts[c])]
-        replace(args.traces, "".join(json.dumps(trace) + "\n" for trace in traces))
+        write(args.traces, "".join(json.dumps(trace) + "\n" for trace in traces).encode())
     if not args.quiet:
         _print_table([verdicts[candidate] for candidate in candidates])
     for verdict in verdicts.values():

@@ -1,10 +1,10 @@
 """The file of verdicts: JSON Lines, written as they come, from which a batch resumes."""
 
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ._task import write
 from ._verdict import Verdict
 
 
@@ -25,7 +25,7 @@ class Journal:
             elif verdict.task == task and (digest or digest == verdict.digest):
                 continue
             lines.append(line + "\n")
-        replace(path, "".join(lines))
+        write(path, "".join(lines).encode())
 
     def add(self, verdict: Verdict) -> None:
         with self._path.open("a") as file:
@@ -49,11 +49,3 @@ def _read(path: Path) -> list[tuple[str, Verdict]]:
             if not was_cut_short:
                 raise ValueError(f"{path} is left as it is: line {number} is no verdict") from None
     return found
-
-
-def replace(path: Path, text: str) -> None:
-    """A kill never leaves half a file."""
-    target = path.resolve()
-    partial = target.with_name(f".libbench-{os.getpid()}")
-    partial.write_text(text, "utf-8")
-    partial.replace(target)

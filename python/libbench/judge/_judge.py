@@ -44,7 +44,7 @@ class Judge:
             if limit is not None and not 0 < limit < 1e6:
                 raise ValueError(f"{name} must be above 0 and below a million, and is {limit}")
         memory = math.ceil(memory_limit * 2**30) if memory_limit else None
-        self._conditions = conditions(devices, timeout, memory_limit)
+        self._options = devices, timeout, memory_limit
         self._workers: _Workers
         if ray is None:
             self._workers = Machine(devices, timeout, memory)
@@ -70,7 +70,7 @@ class Judge:
                 names["candidate"], failure.status, failure.reason, task=names["task"]
             )
             return self._threads.submit(lambda: verdict)
-        names["digest"] = digest_of(read.digest, code.digest, self._conditions)
+        names["digest"] = verdict_digest(read, code, *self._options)
         return self._threads.submit(
             lambda: dataclasses.replace(self._workers.judge(read, code), **names)
         )
@@ -90,11 +90,16 @@ class Judge:
         self.close(cancel=raised is not None)
 
 
-def conditions(
-    devices: Sequence[int | str] | None, timeout: float, memory_limit: float | None
-) -> object:
-    """What a verdict depends on, beside the files."""
-    return "cpu" in (devices or []), float(timeout), float(memory_limit or 0)
+def verdict_digest(
+    task: Task,
+    code: Code,
+    devices: Sequence[int | str] | None,
+    timeout: float,
+    memory_limit: float | None,
+) -> str:
+    """Changes with anything that a verdict depends on."""
+    conditions = "cpu" in (devices or []), float(timeout), float(memory_limit or 0)
+    return digest_of(task.digest, code.digest, conditions)
 
 
 def read_candidate(task: Task, path: Path) -> Code:

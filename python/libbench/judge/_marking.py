@@ -59,12 +59,13 @@ class Marker:
         bar = self._bar(question, index, expected)
         if torch.equal(actual, expected):
             return
-        fault = _fault(actual, expected, bar) or _lost_bits(actual, expected, bar)
-        if fault and expected.is_floating_point():
+
+        def find_fault() -> str:
+            return _fault(actual, expected, bar) or _lost_bits(actual, expected, bar)
+
+        if (fault := find_fault()) and expected.is_floating_point():
             for _ in self._learn_own_error(question, index, expected, bar):
-                if not (
-                    fault := _fault(actual, expected, bar) or _lost_bits(actual, expected, bar)
-                ):
+                if not (fault := find_fault()):
                     break
         if fault or question.variation == OWN:
             self._record_errors(actual, expected, bar)

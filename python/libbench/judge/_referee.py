@@ -212,8 +212,9 @@ class _Examination:
         if len(sizes) != len(coming.outputs) or sizes != [view.nbytes for view in views]:
             raise Failure("incorrect", "its outputs are not the size of the reference's", "shape")
         for block, (begin, end) in enumerate(coming.places):
-            changed = not same_bytes(self._memory[begin:end], question.blocks[block])
-            if changed and block not in examiner.writable:
+            if block in examiner.writable:
+                continue
+            if not same_bytes(self._memory[begin:end], question.blocks[block]):
                 number = [view.block for view in question.skeleton.views].index(block)
                 reason = f"it changed input tensor {number}, which the reference leaves alone"
                 raise Failure("incorrect", reason, "values")

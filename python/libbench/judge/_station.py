@@ -162,9 +162,8 @@ class Station:
             report = self._from_referee((timeout + _TASK_TIMEOUT_S) * len(plan))
         finally:
             ending = child.kill()
-        if isinstance(
-            report, Failure
-        ):  # The reference has run before, so the candidate is to blame.
+        if isinstance(report, Failure):
+            # The reference has run before, so the candidate is to blame.
             return Report(failure=Failure("runtime-error", f"the judge was lost: {report.reason}"))
         assert isinstance(report, Report)
         if report.hung_up:

@@ -64,23 +64,20 @@ class Code:
     def digest(self) -> str:
         return digest_of(sorted(self.files.items()), self.entry, self.options)
 
-    def staged(self) -> Path:
-        """Returns the entry's path on this machine."""
+    def staged(self) -> tuple[Path, Path]:
+        """Returns the folder that holds the files on this machine, and the entry's path."""
         origin = self.origin
         if origin and origin.is_file() and origin.read_bytes() == self.files[self.entry]:
-            return origin
+            return origin.parent, origin
         folder = cache_folder(self.digest)
         for name, content in self.files.items():
             if not (path := folder / name).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-                partial = folder / f".{os.getpid()}"
-                partial.write_bytes(content)
-                partial.replace(path)
-        return folder / self.entry
+                write(path, content)
+        return folder, folder / self.entry
 
     def imported(self, name: str, inherited: Mapping[str, Any] | None = None) -> ModuleType:
-        path = self.staged()
-        root = path.parents[len(Path(self.entry).parts) - 1]
+        root, path = self.staged()
         sys.path[:0] = [str(path.parent), str(root)]
         loader = importlib.machinery.SourceFileLoader(name, str(path))
         spec = importlib.util.spec_from_loader(name, loader)
@@ -106,7 +103,7 @@ class Task(ABC):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_module"}
 
-    @property
+    @functools.cached_property
     def digest(self) -> str:
         return digest_of(self.reference.digest, self.workloads)
 
@@ -152,6 +149,14 @@ def read(path: Path) -> bytes:
     if len(content) > LARGEST_FILE:
         raise ValueError(f"{path} is larger than {LARGEST_FILE >> 20} MiB")
     return content
+
+
+def write(path: Path, content: bytes) -> None:
+    """A kill never leaves half a file."""
+    target = path.resolve()
+    partial = target.with_name(f".libbench-{os.getpid()}")
+    partial.write_bytes(content)
+    partial.replace(target)
 
 
 def digest_of(*parts: object) -> str:

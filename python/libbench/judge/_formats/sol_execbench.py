@@ -53,7 +53,7 @@ class SolTask(Task):
                 return folder / path
         raise ValueError(f"{path} is not in the task's folder, in one above, or in the current one")
 
-    @property
+    @functools.cached_property
     def digest(self) -> str:
         inputs = [given for w in self.workloads for given in w.spec.inputs.values()]
         files = [
@@ -116,7 +116,7 @@ class SolTask(Task):
 def _built(code: Code) -> ModuleType:
     from torch.utils import cpp_extension
 
-    folder = code.staged().parents[len(Path(code.entry).parts) - 1]
+    folder, _ = code.staged()
     cutlass = Path(os.environ.get("CUTLASS_DIR", "/usr/local/cutlass"))
     flags = code.options["flags"]
     module: ModuleType = cpp_extension.load(
