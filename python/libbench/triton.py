@@ -1,10 +1,12 @@
 """A replacement for `triton.autotune` that races the configurations."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from triton.runtime import autotuner
 
@@ -12,6 +14,9 @@ from ._results.results import Race
 from ._timing.keywords import Call, Settings
 from ._tuning import torch_compile
 from ._tuning.entrants import DOES_NOT_COMPILE, Entrant, Method, is_capturing, race_entrants
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 __all__ = ["Autotuner", "autotune"]
 
@@ -32,7 +37,7 @@ def autotune(
     *,
     backend: str = "cold",
     **settings: Unpack[Settings],
-) -> Callable[[Any], "Autotuner"]:
+) -> Callable[[Any], Autotuner]:
     """Takes the arguments of `triton.autotune`, and then libbench's backend and settings.
 
     `warmup`, `rep` and `do_bench` are ignored, because the race takes the place of a timer.
@@ -179,7 +184,7 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         parameters = inspect.signature(self.base_fn).parameters.values()
         return {p.name: p.default for p in parameters if p.default is not p.empty}
 
-    def _in_place_of(self, rebuilt: Any) -> "Autotuner":
+    def _in_place_of(self, rebuilt: Any) -> Autotuner:
         """A tuner like this one, for the kernel and configurations of one that Dynamo has made."""
         pruning = {"early_config_prune": rebuilt.early_config_prune}
         pruning |= {"perf_model": rebuilt.perf_model, "top_k": self.configs_top_k}

@@ -1,11 +1,13 @@
 """Measuring in this process: measure, compare and race."""
 
+from __future__ import annotations
+
 import atexit
 import contextlib
 import functools
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from .. import _core
 from .._frameworks import cupti, pytorch, streams
@@ -17,6 +19,9 @@ from .body import require_function
 from .errors import MeasurementError, warn
 from .keywords import Call, Check, Work, WorkAndSettings
 from .state import Hooks, Raised, State
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 # A daemon thread that was still measuring would abort the interpreter's exit.
 atexit.register(_core.stop_other_threads)

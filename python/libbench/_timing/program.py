@@ -1,5 +1,7 @@
 """Registered benchmarks, and the command line that runs them."""
 
+from __future__ import annotations
+
 import inspect
 import os
 import signal
@@ -7,7 +9,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NoReturn, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
 from .. import _core
 from .._frameworks import cupti, streams
@@ -15,6 +17,9 @@ from .axes import is_number, label_of, plain_number
 from .errors import describe
 from .keywords import Settings
 from .state import State
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 Function = TypeVar("Function", bound=Callable[..., object])
 

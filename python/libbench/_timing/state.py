@@ -1,9 +1,11 @@
 """A benchmark's view of one case."""
 
+from __future__ import annotations
+
 import contextlib
 import operator
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .. import _core
 from .._frameworks import pytorch, streams
@@ -12,6 +14,9 @@ from .body import Body, as_reset, require_function
 from .checks import Checks, takes_result
 from .errors import describe
 from .keywords import Call, Check, Work
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 # A reset or a check that all variants share, or one for each of some of them.
 Hooks: TypeAlias = Check | Mapping[Key, Check] | None

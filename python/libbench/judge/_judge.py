@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from ._formats import read_task
 from ._machine import Machine
@@ -83,7 +83,7 @@ class Judge:
             self._threads.shutdown(wait=False, cancel_futures=True)
             self._workers.close()
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Judge":
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:

@@ -30,7 +30,8 @@ _KEPT_OUTPUT = 1 << 14
 _prctl = ctypes.CDLL(None).prctl
 
 
-def main(requests: socket.socket, memory_limit: int) -> None:
+def main() -> None:
+    requests, memory_limit = socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2])
     sys.dont_write_bytecode = True
     for name in ["torch._dynamo", "libbench.judge._devices", "libbench.judge._referee"]:
         importlib.import_module(name)
@@ -125,7 +126,3 @@ def _work(line: Connection, output: int) -> NoReturn:
         traceback.print_exc()
     finally:
         os._exit(1)
-
-
-if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]))

@@ -11,6 +11,9 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
 
+# Python puts the current folder first on the path, where a candidate may be called triton.py.
+_PARENT = "import sys; del sys.path[0]; from libbench.judge._parent import main; main()"
+
 
 class Closed(Exception):
     """The judge has been closed."""
@@ -73,7 +76,7 @@ class WarmParent:
         arguments = [str(theirs.fileno()), str(self._memory_limit)]
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "libbench.judge._parent", *arguments],
+                [sys.executable, "-c", _PARENT, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 env=_environment(),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ def traces(task: SolTask, solution: str, verdict: Verdict) -> Iterator[dict[str,
         evaluation: dict[str, Any] = {
             "status": status,
             "environment": {"hardware": verdict.device or "unknown", "libs": libraries},
-            "timestamp": datetime.now(UTC).isoformat(),
+            "timestamp": datetime.now(timezone.utc).isoformat(),
             "log": verdict.reason,
         }
         if status in ("PASSED", "INCORRECT_NUMERICAL"):
