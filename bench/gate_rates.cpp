@@ -1,4 +1,4 @@
-// Prints the tables of error rates in docs/comparing.md. Arguments: the number of trials, and a
+// Prints the error rates that docs/performance.md sums up. Arguments: the number of trials, and a
 // seed.
 
 #include "benchctl/simulated_gate.hpp"

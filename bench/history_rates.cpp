@@ -1,4 +1,4 @@
-// Prints the table of rates in docs/history.md. Arguments: the number of trials, and a seed.
+// Prints the rates that docs/performance.md sums up. Arguments: the number of trials, and a seed.
 
 #include "benchctl/simulated_history.hpp"
 

@@ -1,5 +1,5 @@
 // Measures how soon a race ends and how often it is right, against measuring every configuration.
-// It prints the tables in docs/tuning.md.
+// docs/performance.md sums up its tables.
 //
 // Usage: bench_racing [RACES]            races real kernels
 //        bench_racing uneven [SECONDS]   races an uneven best variant against steady ones

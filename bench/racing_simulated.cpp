@@ -1,5 +1,5 @@
 // Counts the wrong winners of seeded races and raced sweeps, with the real scheduler on a scripted
-// GPU. It prints the table in docs/tuning.md. Usage: bench_racing_simulated [RACES [NAME]]
+// GPU. docs/performance.md sums up its table. Usage: bench_racing_simulated [RACES [NAME]]
 
 #include "schedule/simulated_races.hpp"
 

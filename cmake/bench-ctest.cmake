@@ -1,7 +1,7 @@
 # bench_add_ctest(<target> [NAME <name>] [SHARDS <count>] [CPU] [ARGS <argument>...])
 #
 # Registers a benchmark executable with CTest, under the label "bench". The results land in
-# <name>.json in the current binary directory. See docs/many-gpus.md.
+# <name>.json in the current binary directory. See docs/command-line.md.
 function(bench_add_ctest target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "CPU" "NAME;SHARDS" "ARGS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)

@@ -18,8 +18,11 @@ install(TARGETS benchctl EXPORT bench-targets)
 install(EXPORT bench-targets NAMESPACE bench:: DESTINATION ${package_dir})
 install(DIRECTORY include/bench TYPE INCLUDE)
 install(FILES docs/result.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/bench)
-install(FILES LICENSE THIRD-PARTY-NOTICES README.md TYPE DOC)
+# The manual, with all that it links to. test/docs/check_docs.py has the same list.
+install(FILES LICENSE THIRD-PARTY-NOTICES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY bench/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench
+        PATTERN __pycache__ EXCLUDE)
 
 configure_file(cmake/bench-config.cmake.in package/bench-config.cmake @ONLY)
 write_basic_package_version_file(package/bench-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -9,7 +9,7 @@
 namespace bench::detail {
 
 /// Finds the arm with the lowest estimate, to within a precision, by successive elimination.
-/// docs/statistics.md has the method, and docs/tuning.md its error rate.
+/// docs/tuning.md has the method, and docs/performance.md its error rate.
 ///
 /// Standings follow from all the samples so far, so an arm that was beaten comes back if the leader
 /// is removed or turns out to be slower than it seemed.

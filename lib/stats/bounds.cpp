@@ -1,4 +1,4 @@
-// docs/statistics.md explains the method. bench/racing_simulated.cpp is the judge of its constants.
+// docs/tuning.md outlines the method. bench/racing_simulated.cpp is the judge of its constants.
 #include "stats/bounds.hpp"
 
 #include <algorithm>

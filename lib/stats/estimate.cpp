@@ -1,4 +1,4 @@
-// docs/statistics.md explains the method. test/stats/coverage.cpp is the judge of its constants.
+// docs/backends.md explains the method. test/stats/coverage.cpp is the judge of its constants.
 #include "stats/estimate.hpp"
 
 #include <algorithm>

@@ -34,7 +34,9 @@ def first_column(text, title):
 
 def test_measure_takes_every_keyword():
     *named, rest = inspect.signature(libbench.measure).parameters.values()
-    (keywords,) = typing.get_args(rest.annotation)
+    # The annotation is text, since Python 3.10 has no Unpack.
+    (name,) = re.findall(r"Unpack\[(\w+)\]", rest.annotation)
+    keywords = libbench.measure.__globals__[name]
     taken = {parameter.name for parameter in named} | typing.get_type_hints(keywords).keys()
     assert set(first_column(section("python.md", "Timing one call"), "keyword")) <= taken
 

@@ -6,6 +6,7 @@ holds the block's lines. Indentation is ignored. Every C++ block needs such a li
 
 import argparse
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ BLOCK = re.compile(
 )
 LINK = re.compile(r"(?:\]\(|^\[[^\]]+\]: +|\b(?:src|href)=\")([^\s)\"]+)", re.MULTILINE)
 CPP = {"cpp", "c++", "cuda", "cu"}
+# What cmake/install.cmake puts in the manual's folder. A link to anything else is dead there.
+INSTALLED = re.compile(r"LICENSE|THIRD-PARTY-NOTICES|\w+\.md|(docs|bench/examples)(/.*)?")
 
 
 def unindented(code: str) -> str:
@@ -48,7 +51,7 @@ def block_problems(text: str, root: Path, compiled: set[Path] | None) -> Iterato
             yield f"{where} is from {name}, which is not compiled"
 
 
-def link_problems(text: str, page: Path) -> Iterator[str]:
+def link_problems(text: str, page: Path, root: Path) -> Iterator[str]:
     for link in LINK.findall(re.sub(r"`[^`\n]*`", "", BLOCK.sub("", text))):
         url = urlsplit(link)
         if url.scheme:
@@ -56,6 +59,8 @@ def link_problems(text: str, page: Path) -> Iterator[str]:
         target = page.parent / unquote(url.path) if url.path else page
         if not target.exists():
             yield f"the link {link} leads to no file"
+        elif not INSTALLED.fullmatch(os.path.relpath(target, root)):
+            yield f"the link {link} leads to a file that is not installed with the manual"
         elif url.fragment and target.suffix == ".md" and url.fragment not in anchors(target):
             yield f"the link {link} leads to no heading"
 
@@ -63,7 +68,7 @@ def link_problems(text: str, page: Path) -> Iterator[str]:
 def problems(root: Path, compiled: set[Path] | None = None) -> Iterator[str]:
     for page in [*sorted(root.glob("*.md")), *sorted(root.glob("docs/*.md"))]:
         text = page.read_text("utf-8")
-        for problem in [*block_problems(text, root, compiled), *link_problems(text, page)]:
+        for problem in [*block_problems(text, root, compiled), *link_problems(text, page, root)]:
             yield f"{page.relative_to(root)}: {problem}"
 
 

@@ -29,6 +29,7 @@ class CheckDocs(unittest.TestCase):
             (QUOTE.format("ne();"), "is not in a.cpp"),
             (QUOTE.replace("a.cpp", "b.cpp"), "does not exist"),
             ("![a](docs/gone.png)", "no file"),
+            ("[a](a.cpp)", "not installed"),
             ("[a](docs/page.md#gone)", "no heading"),
         ]:
             with self.subTest(readme):

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs/explaining.md").read_text("utf-8").partition("## The findings")[2]
+MANUAL = (ROOT / "docs/tuning.md").read_text("utf-8").partition("## The findings")[2]
 
 
 class Findings(unittest.TestCase):

@@ -5,7 +5,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-MANUAL = (Path(__file__).parents[2] / "docs/many-gpus.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/command-line.md").read_text("utf-8")
 (RECIPE,) = (b for b in re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL) if "--parsable" in b)
 SBATCH = r"""
 sbatch() { if [ "$1" = --parsable ]; then echo "$0"; else printf '%s\n' "$@"; fi; }

@@ -1,5 +1,5 @@
 // The interval's promise, checked with the stopping rule applied. `test_stats "[table]"` prints
-// the table in docs/statistics.md.
+// the table that docs/performance.md sums up.
 #include "stats/estimate.hpp"
 #include "stats/stopping.hpp"
 #include "support/catch.hpp"

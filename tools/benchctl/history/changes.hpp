@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-// Finds where one result's time changed. docs/history.md describes the method and its rates.
+// Finds where one result's time changed. docs/comparing.md describes the method.
 
 namespace bench::detail {
 
