@@ -20,6 +20,11 @@ if(BENCH_BUILD_TESTS) # It runs the scheduler on the tests' scripted GPU.
   bench_add_program(bench_racing_simulated SOURCES racing_simulated.cpp
     LINK bench_internal bench_test_options bench::bench)
 endif()
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX GLOBAL)
+if(MPI_FOUND)
+  bench_add_program(example_all_reduce SOURCES examples/all_reduce.cpp LINK bench::bench MPI::MPI_CXX)
+endif()
 if(NOT BENCH_WITH_CUDA)
   return()
 endif()

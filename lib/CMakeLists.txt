@@ -1,6 +1,6 @@
 # Each folder is one part of libbench.a, and may include only the folders before it in this list.
-foreach(part IN ITEMS model stats contest io platform observe sample policy explain case
-                      plan process run render compat cli)
+foreach(part IN ITEMS model stats contest io platform ranks observe sample policy explain
+                      case plan process run render compat cli)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
   bench_add_part(${part} ${sources})
 endforeach()

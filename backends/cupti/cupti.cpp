@@ -4,6 +4,7 @@
 #include "model/rates.hpp"
 #include "observe/warnings.hpp"
 
+#include <bench/detail/body.hpp>
 #include <bench/event_sampler.hpp>
 
 #include <algorithm>
@@ -101,6 +102,7 @@ class cupti_sampler final : public sampler {
     finished.breakdown = break_down(*typical, work_.settings().timeline);
     finished.operation_count = typical->size();
 
+    name_operators(*typical, finished.breakdown->operations);
     recording_.tracing().stop();
     if (const auto doubt = cross_check(work_, finished, recent_))
       finished.warnings.push_back(*doubt);
@@ -109,6 +111,16 @@ class cupti_sampler final : public sampler {
 
  private:
   static constexpr std::size_t calls_remembered = 16;
+
+  /// Makes one more call. It is not gated, since watching a framework's operators is slow.
+  void name_operators(const std::vector<operation>& call, std::vector<operation_total>& totals) {
+    if (!work_.framework() || !work_.framework()->label_next_call()) return;
+    device_timing& timing = device_timing::current();
+    timing.begin_sample({});
+    const std::vector<operation> labelled = recording_.make_calls(work_, 1, false);
+    timing.end_sample();
+    add_operators(totals, call, labelled);
+  }
 
   void add_counters(result& finished) {
     const auto readings =

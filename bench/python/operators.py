@@ -33,10 +33,10 @@ def make_step(name: str, device: str) -> Callable[[], object]:
 
     from transformers import LlamaConfig, LlamaForCausalLM
 
-    sizes = {"hidden_size": 2048, "intermediate_size": 5632, "num_attention_heads": 16}
+    sizes = {"hidden_size": 1024, "intermediate_size": 2816, "num_attention_heads": 8}
     with torch.device(device):
         llama = LlamaForCausalLM(LlamaConfig(num_hidden_layers=16, **sizes)).bfloat16()
-        tokens = torch.randint(1000, (2, 512))
+        tokens = torch.randint(1000, (8, 512))
     if name == "training":
         optimiser = torch.optim.AdamW(llama.parameters(), lr=1e-6)
 

@@ -31,6 +31,7 @@ enum class failure_cause {
   crash,          ///< the measuring process ended
   timeout,        ///< the case outlasted `--case-timeout`
   cancelled,
+  rank,  ///< one of several ranks failed by itself, or was lost
 };
 
 struct axis_value {
@@ -121,6 +122,12 @@ struct race_standing {
   std::vector<std::string> axes{"variant"};  ///< those on which its rivals differ from it
 };
 
+/// A result that several ranks measured in step. Its own time is the slowest's, sample by sample.
+struct rank_times {
+  std::size_t count = 0;
+  std::vector<double> time_ns;  ///< each rank's own estimate
+};
+
 enum class limited_by { memory, compute, launch };
 
 /// The least time in which the device could do the declared work, as this backend measures it.
@@ -136,7 +143,7 @@ struct limit {
 
 /// Something that holds a call back, found under `settings::explain`.
 struct finding {
-  std::string code;    ///< stable; docs/explaining.md lists them
+  std::string code;    ///< stable; docs/tuning.md lists them
   std::string kernel;  ///< empty if it concerns the whole call
   std::string evidence;
   std::string remedy;
@@ -194,6 +201,7 @@ struct result {
   /// How long the host takes to queue one call of a GPU body. If that is longer than the GPU's
   /// time, a loop of such calls runs at the host's pace.
   std::optional<double> host_ns;
+  std::optional<rank_times> ranks;
 
   static constexpr std::size_t max_kept_samples = 200;
 };

@@ -40,35 +40,45 @@ void run_job(machine& m, const job& j, job_listener& listener) {
 
 void case_run::execute(const std::function<void()>& function) {
   const scoped_range range{machine_, case_name(job_.benchmark, job_.axes)};
-  try {
-    if (job_.device) {
-      gpu_ = &machine_.open(*job_.device);
-      resources_ = gpu_->begin_case({any_backend(&backend_traits::flushed), job_.layout_seed});
-      fixture_.resources = resources_.get();
-      fixture_.stream = resources_->stream();
-    }
-    function();
-    if (device_lost_) return;
-
-    if (skipped_) {
-      conclude({status::skipped, {}, *skipped_});
-    } else if (measure_calls_ != 1) {
-      throw error{measure_calls_ == 0 ? "the benchmark never calls s.measure() or s.skip()"
-                                      : "the benchmark calls s.measure() twice; use s.variant() or "
-                                        "an axis to time several bodies"};
-    } else {
-      if (gpu_) gpu_->synchronize();
-      if (described_late_ || heard_other_threads()) {
-        for (measured_result& m : results_) report(m);
-      }
-    }
-  } catch (...) {
-    if (device_lost_) return;  // The fault that caused this has been reported.
-    const rejection why = diagnose(make_context());
-    conclude(failed(why.cause.value_or(failure_cause::benchmark), why.message));
-  }
+  fixture_.ranks = &ranks_;
+  const std::optional<rejection> ended = call_benchmark(function);
+  if (ended) conclude(*ended);
   release_callables();
+  if (ranks_.joined()) {
+    // The others may be measuring, and any of them may fail after that.
+    std::deque<case_workload> none;
+    if (!agreed_) in_step(ended, none, [] {});
+    in_step(ended, none, [] {});
+    for (const result& r : *agreed_) listener_.on_result(r);
+  }
   leave_if_device_lost();
+}
+
+std::optional<rejection> case_run::call_benchmark(const std::function<void()>& function) try {
+  if (job_.device) {
+    gpu_ = &machine_.open(*job_.device);
+    resources_ = gpu_->begin_case({any_backend(&backend_traits::flushed), job_.layout_seed});
+    fixture_.resources = resources_.get();
+    fixture_.stream = resources_->stream();
+  }
+  function();
+  if (device_lost_) return std::nullopt;
+
+  if (skipped_) return rejection{status::skipped, {}, *skipped_};
+  if (measure_calls_ != 1) {
+    throw error{measure_calls_ == 0 ? "the benchmark never calls s.measure() or s.skip()"
+                                    : "the benchmark calls s.measure() twice; use s.variant() or "
+                                      "an axis to time several bodies"};
+  }
+  if (gpu_) gpu_->synchronize();
+  if (described_late_ || heard_other_threads()) {
+    for (measured_result& m : results_) report(m);
+  }
+  return std::nullopt;
+} catch (...) {
+  if (device_lost_) return std::nullopt;  // The fault that caused this has been reported.
+  const rejection why = diagnose(make_context());
+  return failed(why.cause.value_or(failure_cause::benchmark), why.message);
 }
 
 bool case_run::any_backend(bool backend_traits::*trait) const {
@@ -149,8 +159,8 @@ std::deque<case_workload> case_run::make_workloads() {
     const auto on_fault = [this, &v](const rejection& why) {
       if (v.name) listener_.on_variant_fault(*v.name, why.message);
     };
-    case_workload& work =
-        workloads.emplace_back(make_context(), v.timed, fixture_, v.own, on_fault);
+    case_workload& work = workloads.emplace_back(make_context(), workloads.size(), v.timed,
+                                                 fixture_, v.own, on_fault);
     work.profile().to_be_captured = any_backend(&backend_traits::captured);
     if (!v.name) continue;
     if (const auto faulted = job_.faulted_variants.find(*v.name);
@@ -170,12 +180,15 @@ bool case_run::rehearse_all(std::deque<case_workload>& workloads) {
   const scoped_range range{machine_, "rehearsal"};
   const context ctx = make_context();
   if (workloads.size() > 1 && job_.settings.recheck) check_before_any_call(workloads);
+  ranks_.notice();
   const body_profile* model = nullptr;
   for (case_workload& work : workloads) {
     if (work.rejected()) continue;
     try {
       model ? call_unrehearsed(ctx, work, *model) : rehearse(ctx, work);
       if (!model && purpose_ == purpose::race) model = &work.profile();
+    } catch (const must_follow&) {
+      throw;
     } catch (...) {
       work.rejected() = work.diagnose_own();
       if (!ends_case(*work.rejected())) continue;
@@ -187,8 +200,8 @@ bool case_run::rehearse_all(std::deque<case_workload>& workloads) {
 }
 
 void case_run::measure_all() {
-  seconds since = machine_.now();
-  const context ctx = make_context();
+  started_ = machine_.now();
+  std::optional<rejection> unready;
   // From here on failures are recorded, not thrown: unwinding through the benchmark's destructors
   // on a faulted device would abort before the cause was out.
   try {
@@ -197,12 +210,17 @@ void case_run::measure_all() {
       resources_->work_on(fixture_.stream);
     }
   } catch (const error&) {
-    rejection why = diagnose(ctx);
-    why.message.insert(0, "in the benchmark's set-up: ");
-    conclude(why);
-    return leave_if_device_lost();
+    unready = diagnose(make_context());
+    unready->message.insert(0, "in the benchmark's set-up: ");
+    conclude(*unready);
   }
   std::deque<case_workload> workloads = make_workloads();
+  if (!ranks_.joined() && job_.watch_collectives) ranks_.watch(job_.watch_collectives());
+  in_step(unready, workloads, [&] { unready ? leave_if_device_lost() : schedule(workloads); });
+}
+
+void case_run::schedule(std::deque<case_workload>& workloads) {
+  seconds since = started_;
   if (job_.settings.profile) return profile_once(workloads);
 
   if (gpu_) gpu_->observer().listen_to_other_threads(true);
@@ -288,6 +306,7 @@ result case_run::described(measured_result& m) {
 }
 
 std::vector<result> case_run::results() {
+  if (agreed_ && !(described_late_ && ranks_.leads())) return *agreed_;
   // Work that was declared late gets its limit now. If the benchmark has left a CUDA error pending,
   // that must be thrown first, or the limit's own kernels would be blamed and it would be lost.
   if (gpu_ && described_late_ && !device_lost_) gpu_->synchronize();

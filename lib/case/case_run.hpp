@@ -20,7 +20,7 @@ namespace bench::detail {
 class case_run {
  public:
   case_run(machine& m, const job& j, job_listener& listener)
-      : machine_{m}, job_{j}, listener_{listener} {}
+      : machine_{m}, job_{j}, listener_{listener}, ranks_{j.ranks} {}
 
   /// Runs `function`, which is to call `measure` or `skip`, and reports whatever comes of it.
   void execute(const std::function<void()>& function);
@@ -65,8 +65,17 @@ class case_run {
     return gpu_ && gpu_->observer().heard_other_threads();
   }
   [[nodiscard]] bool any_backend(bool backend_traits::*trait) const;
+  /// Returns what has ended the case early, if anything.
+  std::optional<rejection> call_benchmark(const std::function<void()>& function);
   void release_callables();
   void measure_all();
+  void schedule(std::deque<case_workload>& workloads);
+  /// Rank 0 does `lead` with the others, and all then have its results. Without ranks, it just
+  /// does.
+  void in_step(const std::optional<rejection>& own, std::deque<case_workload>& workloads,
+               const std::function<void()>& lead);
+  [[nodiscard]] std::string result_lines();
+  [[nodiscard]] std::string plan_text(const std::deque<case_workload>& workloads) const;
   std::deque<case_workload> make_workloads();
   /// Returns false if that ended the case.
   bool rehearse_all(std::deque<case_workload>& workloads);
@@ -81,6 +90,9 @@ class case_run {
   machine& machine_;
   const job& job_;
   job_listener& listener_;
+  team ranks_;
+  /// What rank 0 last sent, which stands for this rank's own results.
+  std::optional<std::vector<result>> agreed_;
   device* gpu_ = nullptr;
   std::unique_ptr<case_resources> resources_;  // outlives what the members below have captured
 
@@ -92,6 +104,7 @@ class case_run {
   std::optional<std::string> skipped_;
   std::vector<measured_result> results_;
   limit_finder limits_;
+  seconds started_{};  ///< when the benchmark called `measure`
   int measure_calls_ = 0;
   bool described_late_ = false;
   bool device_lost_ = false;

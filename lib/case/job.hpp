@@ -2,6 +2,7 @@
 
 #include "case/shared_values.hpp"
 #include "model/failure.hpp"
+#include "ranks/team.hpp"
 
 #include <bench/backend.hpp>
 #include <bench/detail/build_flags.hpp>
@@ -45,6 +46,10 @@ struct job {
   /// Called for each `state::variant`. Each has its own budget, which a case timeout must allow
   /// for.
   std::function<void()> on_variant_added;
+  /// The ranks that run this job too, if they are known.
+  transport* ranks = nullptr;
+  /// Otherwise this, if it is set, starts watching for collectives. It may return no watch.
+  std::function<collective_watch()> watch_collectives;
   /// What `state::shared` keeps. A worker replaces this with one that outlasts the job.
   std::shared_ptr<shared_values> shared = std::make_shared<shared_values>();
 };

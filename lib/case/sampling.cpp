@@ -1,6 +1,7 @@
 #include "case/sampling.hpp"
 
 #include "case/review.hpp"
+#include "model/containers.hpp"
 #include "observe/rehearsal.hpp"
 #include "observe/warnings.hpp"
 #include "policy/policies.hpp"
@@ -36,6 +37,15 @@ std::optional<interval> speedup_of(const candidate& other, const candidate& base
   return ratio;
 }
 
+rank_times times_of_ranks(const series& kept, bool by_mean) {
+  rank_times found{kept.ranks_ns.front().size()};
+  for (std::size_t rank = 0; rank < found.count; ++rank) {
+    const auto own = mapped(kept.ranks_ns, [&](const auto& sample) { return sample[rank]; });
+    found.time_ns.push_back((by_mean ? mean_of(own) : locate(own, kept.layout())).value);
+  }
+  return found;
+}
+
 void record(const context& ctx, candidate& c, result& r) {
   const series& kept = c.kept;
   const bool fully_measured = c.outcome.value_or(race_outcome::best) == race_outcome::best;
@@ -62,6 +72,7 @@ void record(const context& ctx, candidate& c, result& r) {
   if (c.outcome) r.race = {*c.outcome};
   case_workload& work = c.source.work();
   const bool recheck = ctx.config.recheck && !c.outcome;  // A race has checked its contenders.
+  if (work.ranks().joined()) r.ranks = times_of_ranks(kept, r.slow_calls);
   if (!c.outcome) judge_first_call(work.profile(), kept.ns, c.source.batch());
   if (work.profile().first_call_only && !(recheck && work.check_is_conclusive())) {
     r.barred_by = r.warnings.emplace_back(warnings::first_call_only()).code;
@@ -87,6 +98,8 @@ void sample_together(const context& ctx, backend& chosen, purpose aim,
   std::deque<std::optional<candidate>> opened(workloads.size());
   candidates all;
   for (std::size_t i = 0; i < workloads.size(); ++i) {
+    // That time includes the wait for the last rank to come.
+    if (workloads[i].ranks().joined()) workloads[i].profile().first_call = {};
     try {
       if (workloads[i].rejected()) {
         reject(results[i], *workloads[i].rejected());

@@ -2,6 +2,7 @@
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
 #include "process/console.hpp"
+#include "ranks/line.hpp"
 #include "run/run.hpp"
 #include "run/runner.hpp"
 
@@ -47,11 +48,9 @@ enum class measuring {
   here,  ///< the caller has set this process up for the benchmarks, and will clean up after them
 };
 
-void do_without_worker(run_options& run) {
+void do_without_worker(run_options& run, const std::string& why) {
   if (run.repeat > 1 || run.case_timeout.value_or(seconds{}) > seconds{}) {
-    throw usage_error{
-        "--repeat and --case-timeout need worker processes, and a main that is written with "
-        "NVBENCH_MAIN_BODY has none: use NVBENCH_MAIN and its hooks"};
+    throw usage_error{"--repeat and --case-timeout need worker processes, and " + why};
   }
   run.in_process = true;
 }
@@ -64,7 +63,9 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
   add_nvbench_options(rules);
   options o = parse_command_line(name, {command.begin() + 1, command.end()}, rules);
   if (o.list_benchmarks || o.list_devices) reserve_standard_output();
-  if (o.help || o.version) {
+  transport* const ranks = this_runner().ranks;
+  const bool follows = ranks && ranks->rank() != 0;
+  if ((o.help || o.version) && !follows) {
     write_standard_output(o.help.value_or("libbench " BENCH_VERSION "\n"));
     return 0;
   }
@@ -73,6 +74,7 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
   const registry& registered = this_runner().registered();
   validate(registered);
   machine& m = this_machine();
+  if (follows) return follow_plan(*ranks, select(o, registered, m), m);
   if (const auto document = nvbench_listing(o, registered, m)) {
     write_standard_output(*document);
     return 0;
@@ -92,12 +94,25 @@ int run_program(const program_hooks& hooks, const std::vector<std::string>& comm
     if (where != measuring::here) this_runner().exit_worker(0);
     return 0;
   }
-  if (where == measuring::here) do_without_worker(o.run);
+  if (where == measuring::here) {
+    do_without_worker(o.run,
+                      "a main that is written with NVBENCH_MAIN_BODY has none: use NVBENCH_MAIN "
+                      "and its hooks");
+  }
+  if (ranks) do_without_worker(o.run, "ranks that are kept in step have none");
   if (o.profile) check_no_times_are_lost(o.run);
   const interrupts signals;
   outputs files{o.run};
   const int status = run_plan(selected, o.run, signals, files, m);
   return files.satisfies_scripts() ? 0 : status;
+}
+
+void dismiss_ranks(int status) try {
+  transport* const ranks = this_runner().ranks;
+  if (ranks && ranks->rank() == 0)
+    line{*ranks}.send_to_followers(letter{letter::kind::quit, status});
+} catch (const failure&) {
+  return;  // The results have said that a rank was lost.
 }
 
 int run_for_adapter(std::vector<std::string> command, measuring where) {
@@ -172,11 +187,12 @@ int program::run(int argc, const char* const* argv) {
   if (command.empty()) command.emplace_back("bench");
   int status = 1;
   try {
-    return detail::run_program(*hooks_, command, detail::measuring::as_asked);
+    status = detail::run_program(*hooks_, command, detail::measuring::as_asked);
   } catch (const std::exception&) {
     status = detail::compat::report_exception();
+    if (detail::this_launch().worker_socket) std::exit(status);
   }
-  if (detail::this_launch().worker_socket) std::exit(status);
+  detail::dismiss_ranks(status);
   return status;
 }
 

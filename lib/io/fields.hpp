@@ -111,6 +111,11 @@ struct field_lister {
     f("baseline", &speedup::baseline);
   }
 
+  void list(fields_of<rank_times> /*tag*/) {
+    f("count", &rank_times::count, field_rule::required);
+    f("time_ns", &rank_times::time_ns);
+  }
+
   void list(fields_of<race_standing> /*tag*/) {
     f("outcome", &race_standing::outcome, field_rule::required);
     f("axes", &race_standing::axes);
@@ -227,6 +232,7 @@ struct field_lister {
     f("busy_ns", &result::busy_ns);
     f("busy_passes_ns", &result::busy_passes_ns);
     f("host_ns", &result::host_ns);
+    f("ranks", &result::ranks);
     f("speedup", &result::speedup);
     f("race", &result::race);
     f("barred_by", &result::barred_by);

@@ -10,6 +10,8 @@ rejection current_rejection() {
     throw;
   } catch (const unsupported& e) {
     return {status::unsupported, std::nullopt, e.what()};
+  } catch (const rejected& e) {
+    return e.why;
   } catch (const failure& e) {
     return failed(e.cause, e.what());
   } catch (const error& e) {

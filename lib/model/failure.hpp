@@ -23,6 +23,14 @@ struct rejection {
   std::string message;
 };
 
+/// Carries a rejection that was decided elsewhere, as on another rank.
+class rejected : public error {
+ public:
+  explicit rejected(rejection given) : error{given.message}, why{std::move(given)} {}
+
+  rejection why;
+};
+
 inline rejection failed(failure_cause cause, std::string message) {
   return {status::failed, cause, std::move(message)};
 }

@@ -14,9 +14,10 @@ namespace bench::detail {
 constexpr std::array<std::string_view, 4> names_of(status /*any*/) {
   return {"ok", "skipped", "unsupported", "failed"};
 }
-constexpr std::array<std::string_view, 12> names_of(failure_cause /*any*/) {
-  return {"benchmark",   "check",   "no-work",   "stray-work", "cuda-error", "out-of-memory",
-          "device-lost", "tracing", "no-device", "crash",      "timeout",    "cancelled"};
+constexpr std::array<std::string_view, 13> names_of(failure_cause /*any*/) {
+  return {"benchmark",     "check",       "no-work", "stray-work", "cuda-error",
+          "out-of-memory", "device-lost", "tracing", "no-device",  "crash",
+          "timeout",       "cancelled",   "rank"};
 }
 constexpr std::array<std::string_view, 6> names_of(stop_reason /*any*/) {
   return {"precision", "samples", "rule", "timeout", "sustain", "race"};

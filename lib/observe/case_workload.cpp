@@ -70,6 +70,22 @@ class host_stopwatch final : public timer {
   seconds started_{};
 };
 
+/// Waits, as for the other ranks, between a call's preparation and its start.
+class waiting_timer final : public timer {
+ public:
+  waiting_timer(timer& inner, const std::function<void()>& wait) : inner_{inner}, wait_{wait} {}
+
+  void start() override {
+    wait_();
+    inner_.start();
+  }
+  void stop() override { inner_.stop(); }
+
+ private:
+  timer& inner_;
+  const std::function<void()>& wait_;
+};
+
 /// While the benchmark's own code runs, it may have other threads launch for it.
 class benchmark_code {
  public:
@@ -105,9 +121,11 @@ struct checking_early {
 
 bool checking_before_call() noexcept { return before_call; }
 
-case_workload::case_workload(const context& ctx, const body& timed, const fixture& setup,
-                             const hooks& own, std::function<void(const rejection&)> on_fault)
+case_workload::case_workload(const context& ctx, std::size_t variant, const body& timed,
+                             const fixture& setup, const hooks& own,
+                             std::function<void(const rejection&)> on_fault)
     : context_{ctx},
+      variant_{variant},
       body_{timed},
       fixture_{setup},
       resets_{own.resets.empty() ? setup.resets : own.resets},
@@ -120,9 +138,16 @@ case_workload::case_workload(const context& ctx, const body& timed, const fixtur
 }
 
 void case_workload::run_on(cudaStream_t other, timer& t, std::size_t calls) {
+  if (!ranks().gives_orders()) return run_here(other, t, calls);
+  together({order::step::call, calls}, [&](report& /*found*/) { run_here(other, t, calls); });
+}
+
+void case_workload::run_here(cudaStream_t other, timer& t, std::size_t calls) {
   const benchmark_code running{context_.gpu};
-  host_stopwatch clocked{t, context_.host};
-  timer& region = context_.gpu ? clocked : t;
+  waiting_timer waiting{t, before_start_};
+  timer& own = before_start_ ? waiting : t;
+  host_stopwatch clocked{own, context_.host};
+  timer& region = context_.gpu ? clocked : own;
   if (isolated()) {
     if (calls != 1)
       throw error{"a body with a reset or a manual region is timed one call at a time"};
@@ -163,6 +188,10 @@ void case_workload::run_untimed(std::size_t calls) {
 }
 
 void case_workload::check() {
+  if (has_check()) together({order::step::check}, [&](report& /*found*/) { check_here(); });
+}
+
+void case_workload::check_here() {
   const benchmark_code running{context_.gpu};
   std::string why = "the body's output is wrong";
   try {
@@ -191,19 +220,21 @@ void case_workload::check_again() {
 }
 
 bool case_workload::passes_without_call() {
-  {
-    const benchmark_code running{context_.gpu};
-    reset();
-  }
-  synchronize();
-  try {
-    const checking_early early;
-    check();
-    return true;
-  } catch (const failure& e) {
-    if (e.cause != failure_cause::check) throw;
-    return false;
-  }
+  const auto all = together({order::step::check_without_call}, [&](report& found) {
+    {
+      const benchmark_code running{context_.gpu};
+      reset();
+    }
+    synchronize();
+    try {
+      const checking_early early;
+      check_here();
+      found.passed = true;
+    } catch (const failure& e) {
+      if (e.cause != failure_cause::check) throw;
+    }
+  });
+  return std::all_of(all.begin(), all.end(), [](const report& r) { return r.passed; });
 }
 
 bool case_workload::check_is_conclusive() {

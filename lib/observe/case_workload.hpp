@@ -1,6 +1,7 @@
 #pragma once
 
 #include "platform/context.hpp"
+#include "ranks/team.hpp"
 
 #include <bench/backend.hpp>
 #include <bench/detail/body.hpp>
@@ -28,6 +29,7 @@ struct hooks {
 /// What a benchmark arranged for all its variants.
 struct fixture : hooks {
   case_resources* resources = nullptr;  ///< null without a GPU
+  team* ranks = nullptr;
   cudaStream_t stream = nullptr;
   std::size_t rotation = 1;        ///< calls before the inputs repeat: a power of two
   bool rotation_is_short = false;  ///< Some inputs have too few copies to overflow L2.
@@ -38,8 +40,8 @@ struct fixture : hooks {
 class case_workload final : public workload {
  public:
   /// The variant's `own` hooks take the place of the fixture's. `on_fault` may be empty.
-  case_workload(const context& ctx, const body& timed, const fixture& setup, const hooks& own,
-                std::function<void(const rejection&)> on_fault);
+  case_workload(const context& ctx, std::size_t variant, const body& timed, const fixture& setup,
+                const hooks& own, std::function<void(const rejection&)> on_fault);
 
   void run(timer& t, std::size_t calls) override { run_on(fixture_.stream, t, calls); }
   void run_on(cudaStream_t other, timer& t, std::size_t calls) override;
@@ -52,6 +54,14 @@ class case_workload final : public workload {
   [[nodiscard]] bool launches_graph() const override { return profile_.trace.graph_launches != 0; }
   [[nodiscard]] const bench::settings& settings() const override { return context_.config; }
   [[nodiscard]] framework_link* framework() const override { return body_.framework; }
+
+  /// These are the observer's, the backend's and the sampler's own steps, taken on every rank.
+  observation observe(const probe& asked);
+  std::unique_ptr<sampler> open(backend& chosen);
+  /// Returns each rank's sample. This one's conditions are left to `sample_control`.
+  std::vector<report> sample(sampler& by, const sample_plan& plan, std::size_t calls);
+  void annotate(sampler& by, const backend_traits& traits, result& finished);
+  [[nodiscard]] team& ranks() const { return *fixture_.ranks; }
 
   /// Makes calls that nothing times, and does not wait for them.
   void run_untimed(std::size_t calls);
@@ -83,9 +93,13 @@ class case_workload final : public workload {
   std::optional<rejection>& rejected() { return rejected_; }
 
  private:
+  std::vector<report> together(order given, const team::step& take, std::string_view text = {});
+  void run_here(cudaStream_t other, timer& t, std::size_t calls);
+  void check_here();
   void reset();
 
   context context_;
+  std::size_t variant_;
   const body& body_;
   const fixture& fixture_;
   const decltype(hooks::resets)& resets_;
@@ -95,6 +109,7 @@ class case_workload final : public workload {
   std::optional<rejection> rejected_;
   seconds latest_host_time_{};
   std::deque<seconds> recent_calls_;
+  std::function<void()> before_start_;
 };
 
 }  // namespace bench::detail

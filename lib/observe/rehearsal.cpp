@@ -32,7 +32,7 @@ observation observe(const context& ctx, case_workload& work, const probe& asked)
   case_resources& resources = *work.setup().resources;
   resources.take_memory_use();
   work.profile().other_stream = asked.stream;
-  observation seen = ctx.gpu->observer().observe(work, asked);
+  observation seen = work.observe(asked);
   work.profile().watched |= asked.linger >= other_thread_patience;
   const auto used = resources.take_memory_use();
   if (asked.calls == 1 && !asked.captured) work.profile().memory = used;
@@ -75,11 +75,18 @@ void fill_in(body_profile& profile, const conclusion& found, const settings& con
   trace.host_copy_at_end &= copy_hand_over_matters(call.gpu_time);
 }
 
+/// This follows a body's first call, in which, or in whose check, there may be a collective.
+void check_first_call(case_workload& work) {
+  work.ranks().notice();
+  work.check();
+  work.ranks().notice();
+}
+
 /// A body that only launches code of a known runtime runs where that runtime's others did, and one
 /// call there shows whether the gate can hold it. Returns whether it needs no more watching.
 bool recognise(const context& ctx, case_workload& work, const premises& given,
                const observation& first, const known_runtime& known) {
-  if (first.asked.traced || given.serialised || given.to_be_captured ||
+  if (first.asked.traced || given.serialised || given.to_be_captured || work.ranks().joined() ||
       !work.framework()->only_launches()) {
     return false;
   }
@@ -103,7 +110,7 @@ void rehearse_on_gpu(const context& ctx, case_workload& work) {
   body_profile& profile = work.profile();
   const premises given = premises_of(ctx, profile);
   observations seen{observe(ctx, work, *next_probe(given, {}))};
-  work.check();
+  check_first_call(work);
 
   auto& runtimes = ctx.gpu->known_runtimes();
   profile.runtime = work.framework() ? work.framework()->runtime() : 0;
@@ -151,7 +158,7 @@ void rehearse(const context& ctx, case_workload& work) {
     rehearse_on_gpu(ctx, work);
   } else {
     work.run_untimed(1);
-    work.check();
+    check_first_call(work);
   }
   work.profile().rehearsed = true;
 }
@@ -169,9 +176,13 @@ void call_unrehearsed(const context& ctx, case_workload& work, const body_profil
   profile.called = true;
   profile.host_time = model.host_time;
   profile.trace.overlaps_previous = model.trace.overlaps_previous;
-  if (!ctx.gpu) return work.run_untimed(1);
-  const observation first = observe(ctx, work, probe{{std::nullopt, model.streams}});
-  profile.first_call = first_call_time(first, {});
+  if (ctx.gpu) {
+    const observation first = observe(ctx, work, probe{{std::nullopt, model.streams}});
+    profile.first_call = first_call_time(first, {});
+  } else {
+    work.run_untimed(1);
+  }
+  work.ranks().notice();
 }
 
 bool watch_again(const context& ctx, case_workload& work, const suspect_samples& samples) {

@@ -60,7 +60,8 @@ inline rejection diagnose(const context& ctx) {
 
 /// Whether nothing more can be measured in this case.
 inline bool ends_case(const rejection& why) {
-  return why.cause == failure_cause::device_lost || why.cause == failure_cause::cancelled;
+  return why.cause == failure_cause::device_lost || why.cause == failure_cause::cancelled ||
+         why.cause == failure_cause::rank;
 }
 
 /// A range in the library's NVTX domain. Never open one inside a stream capture.

@@ -50,11 +50,11 @@ class machine {
   virtual seconds cuda_startup() = 0;
 
   /// Makes a call on the current device, waits for it, and returns what it ran in order of start.
-  /// CUPTI stays attached until `release`. An entry's range is its label.
+  /// CUPTI stays attached until `release`. An entry's range is '#' and its label.
   virtual std::vector<timeline_entry> record(const std::function<void()>& /*call*/) {
     throw error{"this build cannot trace a GPU"};
   }
-  /// Labels what that call launches from now on. An empty text ends the label.
+  /// Labels what a recorded call launches from now on. An empty text ends the label.
   virtual void label(const std::string& /*text*/) {}
 
   /// A steady clock.

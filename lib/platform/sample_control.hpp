@@ -54,6 +54,9 @@ class sample_control {
   /// The step of the GPU's timer, or zero if it is unknown.
   [[nodiscard]] virtual nanoseconds timer_tick() const = 0;
 
+  /// Runs once a region has been queued, just before its gate opens. It may be empty.
+  std::function<void()> before_opening;
+
   struct plain_sample {
     nanoseconds time;
     sample_conditions seen;

@@ -156,4 +156,15 @@ inline constexpr seconds burst{0.005};
 /// A body that keeps the GPU busy for less of the time than this is not a continuous load.
 inline constexpr double least_busy = 0.8;
 
+// Several ranks.
+
+/// A rank may be this late, since a first call may compile. NCCL's time-out in PyTorch is as long.
+inline constexpr seconds rank_patience{600};
+/// Once a rank has failed, one that is this much later is taken to wait for it in a collective.
+inline constexpr seconds grace_after_failure{10};
+/// The first exchanges of a connection are slow, and these many have a usual median.
+inline constexpr std::size_t clock_comparisons = 9;
+/// A common start is set no further ahead, so that it comes well within the shortest gate.
+inline constexpr std::chrono::milliseconds longest_notice{2};
+
 }  // namespace bench::detail::thresholds

@@ -35,6 +35,7 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
   j.build = build;
   j.backends = {&chosen};
   j.cancel = &owner.cancel;
+  const runner::loan_of_ranks loan{owner, j};
 
   machine_needs needs;
   needs.gpu = takes_stream || !chosen.traits().host_timed;
@@ -46,16 +47,20 @@ std::vector<result> run_here(const std::function<void(case_run&)>& function, boo
   const bool asks_for_trace =
       plug_in || chosen.traits().counters || config.explain || config.timeline;
   needs.tracing = needs.nvtx_ranges = needs.gpu && asks_for_trace && !config.profile;
+  std::optional<std::string> no_device;
   try {
     m.prepare(needs);
     if (needs.gpu) j.device = m.current_device();
   } catch (const error& e) {
-    return {rejected_result(j, chosen.name(), failed(failure_cause::no_device, e.what()))};
+    no_device = e.what();
   }
 
   result_collector listener;
   case_run run{m, j, listener};
-  run.execute([&] { function(run); });
+  run.execute([&] {
+    if (no_device) throw failure{failure_cause::no_device, *no_device};
+    function(run);
+  });
   if (!config.counters.empty() && !chosen.traits().counters) {
     for (result& r : listener.results) {
       if (r.status != status::ok) continue;

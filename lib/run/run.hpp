@@ -56,6 +56,10 @@ int run_plan(const plan& selected, const run_options& options, const interrupts&
 /// The measuring side of a run: does what the supervisor asks until it stops asking.
 void serve(channel& supervisor, const plan& selected, machine& m);
 
+/// Does what rank 0 passes on from its `serve`, on a GPU of this rank's own, and returns the exit
+/// status that it ends with.
+int follow_plan(transport& ranks, const plan& selected, machine& m);
+
 /// All the work of a worker process, which should end afterwards.
 void serve_supervisor(int socket, const plan& selected, machine& m);
 

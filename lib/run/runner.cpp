@@ -21,6 +21,12 @@ runner::session::~session() {
   if (--owner_.sessions_ == 0) this_machine().release();
 }
 
+runner::loan_of_ranks::loan_of_ranks(runner& owner, job& j)
+    : owner_{owner}, ranks_{std::exchange(owner.ranks, nullptr)} {
+  j.ranks = ranks_;
+  j.watch_collectives = owner.watch_collectives;
+}
+
 void runner::end_other_threads_turns() {
   // A thread that is just starting clears the request, and one that is stuck never answers it.
   for (int tries = 0; tries < 500 && !turn_.try_lock_for(seconds{0.01}); ++tries) cancel.request();
@@ -71,6 +77,10 @@ std::vector<std::int64_t> mapped_range(std::string_view function, std::int64_t f
 
 }  // namespace
 }  // namespace detail
+
+in_step::in_step(transport& ranks) : outer_{std::exchange(detail::this_runner().ranks, &ranks)} {}
+
+in_step::~in_step() { detail::this_runner().ranks = outer_; }
 
 std::vector<std::int64_t> range(std::int64_t first, std::int64_t last, std::int64_t step) {
   return detail::mapped_range("range", first, last, step, [](std::int64_t v) { return v; });

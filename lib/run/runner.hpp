@@ -1,9 +1,11 @@
 #pragma once
 
+#include "case/job.hpp"
 #include "model/document.hpp"
 #include "model/failure.hpp"
 #include "plan/registry.hpp"
 #include "process/launch.hpp"
+#include "ranks/team.hpp"
 #include "run/turn.hpp"
 
 #include <cstddef>
@@ -27,6 +29,19 @@ class runner {
 
    private:
     runner& owner_;
+  };
+
+  /// Gives a job the ranks. While this lives, they are not given to a measurement within the job.
+  class loan_of_ranks {
+   public:
+    loan_of_ranks(runner& owner, job& j);
+    loan_of_ranks(const loan_of_ranks&) = delete;
+    loan_of_ranks& operator=(const loan_of_ranks&) = delete;
+    ~loan_of_ranks() { owner_.ranks = ranks_; }
+
+   private:
+    runner& owner_;
+    transport* ranks_;
   };
 
   /// Waits until no other thread is inside `bench::measure`.
@@ -53,6 +68,10 @@ class runner {
   void (*exit_worker)(int status) = std::exit;
   /// The files that hold an interpreted program's own code.
   std::vector<std::string> source_files;
+  /// Those of the innermost `bench::in_step`, or null.
+  transport* ranks = nullptr;
+  /// See `job::watch_collectives`. The Python package sets it.
+  std::function<collective_watch()> watch_collectives;
   /// Stops the measuring that is under way in this process. The next session clears it.
   cancellation cancel;
 

@@ -1,6 +1,7 @@
 #include "io/json.hpp"
 #include "model/format.hpp"
 #include "process/console.hpp"
+#include "ranks/line.hpp"
 #include "run/request.hpp"
 #include "run/run.hpp"
 #include "run/runner.hpp"
@@ -43,7 +44,8 @@ class shared_set_up {
 
 class reporter final : public job_listener {
  public:
-  explicit reporter(const channel& supervisor) : supervisor_{&supervisor} {}
+  /// A rank that follows has no supervisor.
+  explicit reporter(const channel* supervisor) : supervisor_{supervisor} {}
 
   void on_backend(const backend& starting) override {
     if (variants_ != 0) tell(topic::variants, std::to_string(variants_));
@@ -71,7 +73,7 @@ class reporter final : public job_listener {
   /// What the benchmark has printed goes first, so that a later crash cannot lose it.
   void tell(topic about, std::string_view text) const {
     flush_standard_streams();
-    supervisor_->send(about, text);
+    if (supervisor_) supervisor_->send(about, text);
   }
 
  private:
@@ -115,25 +117,37 @@ void serve_job(reporter& out, const plan& selected, machine& m, shared_set_up& s
                const job_request& request) {
   job j = requested_job(selected, request);
   shared.lend_to(j, *selected.entry(request.index).benchmark);
+  const runner::loan_of_ranks loan{this_runner(), j};
   out.begin_job(j);
   run_job(m, j, out);
   if (out.device_lost()) j.shared->abandon();
   if (!j.shared->empty()) out.tell(topic::sharing, {});
 }
 
+/// Passes a request on to the other ranks. If they have been lost, the cases will say so.
+void pass_on(topic about, const std::string& text) {
+  transport* const ranks = this_runner().ranks;
+  if (!ranks) return;
+  failure_of({}, [&] {
+    line{*ranks}.send_to_followers(letter{letter::kind::request, about, text});
+  });
+}
+
 }  // namespace
 
 void serve(channel& supervisor, const plan& selected, machine& m) {
-  reporter out{supervisor};
+  reporter out{&supervisor};
   const auto finish_set_up = [&](const std::string& failure) {
     if (selected.needs().gpu) {
       out.tell(topic::startup, format("{:.0f}", nanoseconds{m.cuda_startup()}.count()));
     }
     out.tell(topic::done, failure);
   };
+  pass_on(topic::hello, selected.digest());
   finish_set_up(introduce(out, selected, m));
   shared_set_up shared{m};
   while (const auto request = supervisor.receive()) {
+    pass_on(request->topic, request->text);
     if (request->topic == topic::open) {
       finish_set_up(open_device(m, std::stoi(request->text)));
       continue;
@@ -145,7 +159,42 @@ void serve(channel& supervisor, const plan& selected, machine& m) {
     }
     out.tell(topic::done, {});
   }
+  pass_on(topic::stop_sharing, {});
   shared.release();
+}
+
+int follow_plan(transport& ranks, const plan& selected, machine& m) {
+  const runner::session session{this_runner()};
+  line leader{ranks};
+  reporter out{nullptr};
+  shared_set_up shared{m};
+  const auto require = [&](const std::string& failure) {
+    if (!failure.empty()) leader.give_up(format("rank {}: {}", ranks.rank(), failure));
+  };
+  const auto own_device = [&](int first_ranks) {
+    int own = 0;
+    require(failure_of({}, [&] {
+      own = (first_ranks + ranks.local_rank()) % static_cast<int>(m.devices().size());
+    }));
+    return own;
+  };
+  for (;;) {
+    const letter got = leader.receive(0);
+    if (got.is(letter::kind::quit)) return got.open<int>().first;
+    const auto [about, text] = got.open<topic>();
+    if (about == topic::hello) {
+      require(text == selected.digest() ? "" : "its cases or settings are not those of rank 0");
+      introduce(out, selected, m);  // A missing GPU matters only if rank 0 has one.
+    } else if (about == topic::open) {
+      require(open_device(m, own_device(std::stoi(text))));
+    } else if (about == topic::stop_sharing) {
+      shared.release();
+    } else {
+      job_request request = parse_request(text);
+      if (request.device) request.device = own_device(*request.device);
+      serve_job(out, selected, m, shared, request);
+    }
+  }
 }
 
 void serve_supervisor(int socket, const plan& selected, machine& m) {

@@ -27,6 +27,7 @@ estimate log_ratio(const estimate& numerator, const estimate& denominator) {
 
 void series::add(const reading& r, std::size_t round) {
   ns.push_back(r.ns);
+  ranks_ns.push_back(r.ranks_ns);
   rounds.push_back(round);
   phases.push_back(r.launch % launch_phases::period);
   if (r.sm_clock_mhz) sm_clock_mhz.push_back(*r.sm_clock_mhz);
@@ -40,8 +41,9 @@ void series::keep_if(const std::function<bool(std::size_t)>& wanted) {
   const bool has_clocks = sm_clock_mhz.size() == size();
   for (std::size_t i = 0; i < size(); ++i) {
     if (!wanted(i)) continue;
-    kept.add({ns[i], has_clocks ? std::optional{sm_clock_mhz[i]} : std::nullopt, phases[i]},
-             rounds[i]);
+    kept.add(
+        {ns[i], has_clocks ? std::optional{sm_clock_mhz[i]} : std::nullopt, phases[i], ranks_ns[i]},
+        rounds[i]);
   }
   *this = std::move(kept);
 }

@@ -16,7 +16,8 @@ struct series {
   std::vector<double> sm_clock_mhz;  ///< one for each reading, if the source reads the clock
   std::vector<std::size_t> rounds;   ///< the round in which each was taken
   std::vector<std::size_t> phases;   ///< the launch phase of each
-  double tick_ns = 0;                ///< the timer's step, per call
+  std::vector<std::vector<double>> ranks_ns;  ///< what each rank read in each
+  double tick_ns = 0;                         ///< the timer's step, per call
   double resolution_ns = 0;  ///< how far the timer and the launch phase alone move a reading
   bool batched = false;
 

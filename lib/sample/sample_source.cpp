@@ -9,6 +9,18 @@
 #include <cmath>
 
 namespace bench::detail {
+namespace {
+
+/// What each rank's longer sample took beyond its shorter one.
+std::vector<report> less(std::vector<report> longer, const std::vector<report>& shorter) {
+  for (std::size_t rank = 0; rank < longer.size(); ++rank) {
+    longer[rank].time = std::max(longer[rank].time - shorter[rank].time, nanoseconds{});
+    longer[rank].gate_expired |= shorter[rank].gate_expired;
+  }
+  return longer;
+}
+
+}  // namespace
 
 sample_source::sample_source(const context& ctx, case_workload& work, backend& chosen)
     : context_{&ctx},
@@ -20,8 +32,7 @@ sample_source::sample_source(const context& ctx, case_workload& work, backend& c
       batch_{method_, work.profile(), ctx.config.timeout},
       opened_at_{ctx.host.now()} {
   if (method_.refusal) refuse(*method_.refusal, work.profile(), chosen.traits().captured);
-  sampler_ = chosen.open(work);
-  if (!sampler_) throw error{"the backend opened no sampler"};
+  sampler_ = work.open(chosen);
 }
 
 void sample_source::warm_up() {
@@ -161,9 +172,14 @@ std::optional<reading> sample_source::sample() {
   device* const gpu = context_->gpu;
   if (gpu && minds_tracer()) gpu->observer().detach_tracer();
   if (gpu) gpu->control().begin_sample(plan());
-  nanoseconds raw = sampler_->sample(batch());
-  if (method_.differenced) raw = std::max(sampler_->sample(2 * batch()) - raw, nanoseconds{});
-  const sample_conditions seen = gpu ? gpu->control().end_sample() : sample_conditions{};
+  std::vector<report> ranks = work_->sample(*sampler_, plan(), batch());
+  if (method_.differenced) ranks = less(work_->sample(*sampler_, plan(), 2 * batch()), ranks);
+  sample_conditions seen = gpu ? gpu->control().end_sample() : sample_conditions{};
+  for (const report& theirs : ranks) {
+    seen.gate_expired |= theirs.gate_expired;
+    seen.work_left |= theirs.work_left;
+  }
+  const nanoseconds raw = slowest(ranks);
 
   const bool sees_all = method_.host_timed || backend_->traits().every_stream;
   if (!sees_all && seen.covered < reach_needed(work_->profile())) {
@@ -182,8 +198,15 @@ std::optional<reading> sample_source::sample() {
   last_was_gated_ = seen.gated;
   largest_kept_batch_ = std::max(largest_kept_batch_, batch());
   // A sample is at least a nanosecond long, so that a time is never zero or less.
-  const nanoseconds net = std::max(overhead_ ? raw - overhead_->time : raw, nanoseconds{1});
-  return reading{net.count() / static_cast<double>(batch()), seen.sm_clock_mhz, seen.launch};
+  const auto per_call = [&](nanoseconds time) {
+    const nanoseconds net = std::max(overhead_ ? time - overhead_->time : time, nanoseconds{1});
+    return net.count() / static_cast<double>(batch());
+  };
+  reading taken{per_call(raw), seen.sm_clock_mhz, seen.launch};
+  if (work_->ranks().joined()) {
+    for (const report& theirs : ranks) taken.ranks_ns.push_back(per_call(theirs.time));
+  }
+  return taken;
 }
 
 bool sample_source::is_suspect(const sample_conditions& seen, nanoseconds raw) const {

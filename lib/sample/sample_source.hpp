@@ -15,7 +15,8 @@ namespace bench::detail {
 struct reading {
   double ns = 0;  ///< per call, less the timer's overhead
   std::optional<double> sm_clock_mhz;
-  std::size_t launch = 0;  ///< see `sample_conditions`
+  std::size_t launch = 0;        ///< see `sample_conditions`
+  std::vector<double> ranks_ns;  ///< each rank's own, if there are ranks
 };
 
 /// Thrown when a sample goes wrong for a body that has not been rehearsed.
@@ -69,7 +70,7 @@ class sample_source {
   /// Adds the method and its warnings to a result that has its times.
   void describe(result& r);
   /// These add what the backend and the tracer know besides, which may take further calls.
-  void annotate(result& r) { sampler_->annotate(r); }
+  void annotate(result& r) { work_->annotate(*sampler_, backend_->traits(), r); }
   void add_busy_time(result& r) { r.busy_ns = measure_busy_time(body(), *r.time_ns); }
 
  private:

@@ -22,8 +22,10 @@ constexpr std::size_t most_blocks = 3;
 std::optional<sample_control::plain_sample> take(const timed_body& body, sampler& by,
                                                  std::size_t calls, std::size_t padding = 0) try {
   body.ctx.throw_if_cancelled();
-  return body.ctx.gpu->control().take(body.work.stream(), padding, body.plan,
-                                      [&] { return by.sample(calls); });
+  return body.ctx.gpu->control().take(body.work.stream(), padding, body.plan, [&] {
+    // Only the backend's own sampler is open on the other ranks.
+    return &by == &body.events ? slowest(body.work.sample(by, body.plan, calls)) : by.sample(calls);
+  });
 } catch (const failure& e) {
   if (e.cause != failure_cause::tracing) throw;
   return std::nullopt;

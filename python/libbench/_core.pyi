@@ -1,6 +1,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
+from ._ranks import Ranks
+
 _Call: TypeAlias = Callable[[], object]
 _Body: TypeAlias = Callable[[int, int], None]
 _Describe: TypeAlias = Callable[[BaseException], str]
@@ -51,6 +53,7 @@ def measure_case(
     backend: str,
     settings: Mapping[str, object],
     on_main_thread: bool,
+    ranks: Ranks | None,
     /,
 ) -> _JsonResults: ...
 def add(
@@ -75,7 +78,7 @@ def serve_referee(
     has_gpu: bool,
     /,
 ) -> None: ...
-def in_one_session(function: Callable[[], object], /) -> None: ...
+def watch_collectives(watch: Callable[[], Callable[[], Ranks | None] | None], /) -> None: ...
 def record(
     calls: Sequence[Callable[[], object]], /
 ) -> list[list[tuple[str, str, str, int, float, float]]]: ...
@@ -96,6 +99,7 @@ def run(
     worker_command: Sequence[bytes],
     source_files: Sequence[bytes],
     flush: Callable[[], None],
+    ranks: Ranks | None,
     /,
 ) -> int: ...
 def table(results: Sequence[str], devices: str, /) -> str: ...

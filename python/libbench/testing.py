@@ -19,13 +19,15 @@ def do_bench(
     grad_to_none: Iterable[Any] | None = None,
     quantiles: Sequence[float] | None = None,
     return_mode: str = "mean",
+    *,
+    group: Any = None,
 ) -> Any:
     """The time of `fn()` in milliseconds, with L2 flushed before each call.
 
     `warmup` and `rep` are ignored, because libbench warms up and samples for as long as it needs
     to. Several `quantiles`, or return_mode="all", give a list, and all else gives a float.
     """
-    return _time(fn, "cold", grad_to_none, quantiles, return_mode)
+    return _time(fn, "cold", grad_to_none, quantiles, return_mode, group)
 
 
 def do_bench_cudagraph(
@@ -34,9 +36,11 @@ def do_bench_cudagraph(
     grad_to_none: Iterable[Any] | None = None,
     quantiles: Sequence[float] | None = None,
     return_mode: str = "mean",
+    *,
+    group: Any = None,
 ) -> Any:
     """The time of `fn()` in milliseconds, replayed from a CUDA graph. See `do_bench`."""
-    return _time(fn, "graph", grad_to_none, quantiles, return_mode)
+    return _time(fn, "graph", grad_to_none, quantiles, return_mode, group)
 
 
 def bench_gpu_time(
@@ -60,7 +64,8 @@ def bench_gpu_time(
     """The milliseconds of each sample of `fn(*input_args, **input_kwargs)`, at most 200 of them.
 
     A cold graph rotates copies of the arguments' tensors. `repeat_iters` fixes the number of
-    samples. libbench warms up, rests and sizes its flush and its graphs by itself.
+    samples. libbench warms up, rests and sizes its flush and its graphs by itself. Under several
+    ranks a sample is the slowest rank's, whatever `aggregate_op` is.
     """
     cold = cold_l2_cache if l2_flush is None else l2_flush
     arguments = tuple(input_args), input_kwargs or {}
@@ -86,6 +91,7 @@ def _time(
     grad_to_none: Iterable[Any] | None,
     quantiles: Sequence[float] | None,
     return_mode: str,
+    group: Any,
 ) -> float | list[float]:
     if return_mode not in _RETURN_MODES:
         raise ValueError(f"return_mode is {return_mode!r}, and must be one of {_RETURN_MODES}")
@@ -99,7 +105,7 @@ def _time(
             tensor.grad = None
         fn()
 
-    result = measure(without_gradients if tensors else fn, backend, name="do_bench")
+    result = measure(without_gradients if tensors else fn, backend, name="do_bench", group=group)
     if quantiles is not None:
         found = [_quantile(sorted(result.samples_ns), q) / 1e6 for q in quantiles]
         return found[0] if len(found) == 1 else found

@@ -31,6 +31,9 @@ void bind_contestant(nb::module_& module);
 /// Defines the functions behind `libbench.operators`.
 void bind_steps(nb::module_& module);
 
+/// Defines `_core.watch_collectives`.
+void bind_ranks(nb::module_& module);
+
 /// Calls a Python benchmark function with a `_core.State`, which is of no use after it returns.
 void call_with_state(const callback& function, state& s, bool has_gpu);
 

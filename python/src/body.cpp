@@ -4,6 +4,7 @@
 #include "driver.hpp"
 
 #include <memory>
+#include <utility>
 
 namespace bench::python {
 namespace {
@@ -80,6 +81,12 @@ class python_body final : public detail::framework_link {
         [](const nb::callable& body) { return nb::cast<bool>(body.attr("only_launches")()); });
   }
 
+  bool label_next_call() override {
+    return labels_ = body_.with_gil([](const nb::callable& body) {
+      return nb::cast<bool>(body.attr("has_operators")());
+    });
+  }
+
  private:
   /// Starting and stopping this timer may wait for the GPU.
   void run_for_gpu(cudaStream_t stream, timer& t, std::size_t calls) {
@@ -105,9 +112,11 @@ class python_body final : public detail::framework_link {
   }
 
   /// `captured` is the handle of the stream that is being captured, or zero.
-  void run(const nb::callable& function, std::size_t calls, std::uintptr_t captured) const {
+  void run(const nb::callable& function, std::size_t calls, std::uintptr_t captured) {
     const collector_paused paused;
-    if (captured == 0 && batches_ > 1) {
+    if (std::exchange(labels_, false)) {
+      body_.with_gil([&](const nb::callable& body) { body.attr("call_labelled")(); });
+    } else if (captured == 0 && batches_ > 1) {
       call(function, calls);
     } else {
       body_.with_gil([&](const nb::callable& body) { body(calls, captured); });
@@ -119,6 +128,7 @@ class python_body final : public detail::framework_link {
   bool has_gpu_;
   loaded_driver driver_;
   std::size_t batches_ = 0;
+  bool labels_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "model/identity.hpp"
 #include "plan/registry.hpp"
 #include "platform/machine.hpp"
+#include "ranks.hpp"
 #include "run/runner.hpp"
 #include "settings.hpp"
 
@@ -38,7 +39,8 @@ json_results measure_here(nb::callable function, const nb::callable& describe,
                           const std::string& name,
                           const std::vector<std::pair<std::string, plain_value>>& axes,
                           const std::string& backend_name, const nb::dict& keywords,
-                          bool on_main_thread) {
+                          bool on_main_thread, const nb::object& group) {
+  const auto ranks = make_transport(group);
   const settings config = to_settings(keywords, describe);
   const callback benchmark{std::move(function), describe};
 
@@ -47,6 +49,8 @@ json_results measure_here(nb::callable function, const nb::callable& describe,
   std::unique_lock<detail::turn> turn;
   const nb::gil_scoped_release released;
   turn = this_runner().take_turn();
+  std::optional<in_step> together;
+  if (ranks) together.emplace(*ranks);
   const bool has_gpu = needs_gpu(backend_name);
   std::optional<cancel_on_interrupt> interrupt;
   if (on_main_thread) interrupt.emplace();
@@ -89,7 +93,11 @@ names to_words(const std::vector<nb::bytes>& encoded) {
 }
 
 int run_program(const std::vector<nb::bytes>& command, const std::vector<nb::bytes>& worker,
-                const std::vector<nb::bytes>& source_files, const nb::callable& flush) {
+                const std::vector<nb::bytes>& source_files, const nb::callable& flush,
+                const nb::object& group) {
+  const auto ranks = make_transport(group);
+  std::optional<in_step> together;
+  if (ranks) together.emplace(*ranks);
   this_runner().source_files = to_words(source_files);
   const names words = to_words(command);
   const auto arguments = detail::mapped(words, [](const auto& word) { return word.c_str(); });
@@ -134,12 +142,14 @@ NB_MODULE(_core, module) {
   bind_progress(module);
   bind_results(module);
   bind_steps(module);
+  bind_ranks(module);
   bind_contestant(module);
-  module.def("measure_case", measure_here);
+  module.def("measure_case", measure_here, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg(), nb::arg().none());
   module.def("cancel", [] { this_runner().cancel.request(); });
   module.def(
       "stop_other_threads", [] { this_runner().end_other_threads_turns(); },
       nb::call_guard<nb::gil_scoped_release>());
   module.def("add", add_benchmark);
-  module.def("run", run_program);
+  module.def("run", run_program, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }

@@ -44,7 +44,9 @@ void save(const nb::bytes& path, lines results) {
 json_results to_json(const std::vector<result>& results) {
   std::vector<device_info> used;
   if (!results.empty() && results.front().device) {
-    used.push_back(*device_of(results.front(), this_machine().devices()));
+    const std::vector<device_info> all = this_machine().devices();
+    // A result that came from another rank may name a device that this one does not have.
+    if (const device_info* found = device_of(results.front(), all)) used.push_back(*found);
   }
   json_results json{{}, to_line(used)};
   for (const result& r : results) json.first.push_back(to_line(r, used));

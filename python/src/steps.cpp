@@ -40,13 +40,6 @@ class held_session {
   std::optional<runner::session> session_;
 };
 
-/// Each time that CUPTI is given back costs milliseconds, and device memory.
-void in_one_session(const nb::callable& function) {
-  const held_session session;
-  const nb::gil_scoped_acquire gil;
-  function();
-}
-
 /// Records each function's call, as it runs in the program: with no gate and no flush.
 std::vector<std::vector<operation>> record(const std::vector<nb::callable>& calls) {
   std::vector<std::vector<operation>> recorded;
@@ -118,7 +111,6 @@ json_results result_of(const std::string& name,
 }  // namespace
 
 void bind_steps(nb::module_& module) {
-  module.def("in_one_session", in_one_session);
   module.def("record", record);
   module.def("label", [](const std::string& text) { this_machine().label(text); });
   module.def("result_of", result_of, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),

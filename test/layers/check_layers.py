@@ -15,8 +15,8 @@ SEARCH_PATH = ["include", "include/bench/compat", "lib", "backends"]
 CUDA_HEADER = re.compile(r"cuda|cupti|cub/|cublas|thrust/|nv|driver_types|vector_types")
 STANDARD_HEADER = re.compile(r"[a-z_]+")
 
-LIB = ["model", "stats", "contest", "io", "platform", "observe", "sample", "policy", "explain"]
-LIB += ["case", "plan", "process", "run", "render", "compat", "cli"]
+LIB = ["model", "stats", "contest", "io", "platform", "ranks", "observe", "sample", "policy"]
+LIB += ["explain", "case", "plan", "process", "run", "render", "compat", "cli"]
 PLATFORM = ["runtime", "timing", "tracing", "sensors", "memory"]
 PLUG_INS = ["cold", "hot", "cpu"]
 TRACING_BACKENDS = ["graph", "cupti"]
@@ -34,6 +34,7 @@ def rules():
     platform = [f"backends/cuda/{name}" for name in PLATFORM] + ["backends/cuda"]
     allowed = {
         "include/bench": public,
+        "include/bench/mpi.hpp": anything_outside,
         "include/bench/thrust.cuh": anything_outside,
         "include/bench/compat": anything_outside,
         "lib": public,

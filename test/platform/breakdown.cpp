@@ -72,3 +72,17 @@ TEST_CASE("launches with other clusters are totalled apart") {
   call[1].shape.emplace().cluster = {2, 1, 1};
   CHECK(total_of_each(call) == std::vector<std::size_t>{0, 1, 0});
 }
+
+TEST_CASE("totals take the operators of their like in a labelled call, longest first") {
+  const std::vector call{kernel("f", 0, 10), kernel("g", 10, 50), kernel("h", 50, 70)};
+  auto totals = break_down(call, false).operations;
+  add_operators(
+      totals, call,
+      {kernel("g", 0, 1, {"#mm"}), kernel("g", 1, 2, {"#bmm", "inner"}), kernel("g", 2, 3, {"#mm"}),
+       kernel("f", 3, 4, {"nvtx"}), kernel("x", 4, 5, {"#y"})});
+  REQUIRE(totals.size() == 3);
+  CHECK(totals[0].name + totals[1].name + totals[2].name == "ghf");
+  CHECK(totals[0].framework_operator == "bmm, mm");
+  CHECK_FALSE(totals[1].framework_operator);
+  CHECK_FALSE(totals[2].framework_operator);
+}

@@ -23,10 +23,13 @@ add_pytest(gpu_operators ${package} test_gpu_operators.py)
 add_pytest(judge ${package} judge)
 add_pytest(gpu_judge ${package} judge/test_gallery.py)
 set_property(TEST python.gpu_judge APPEND PROPERTY ENVIRONMENT JUDGE_DEVICE=cuda)
-# Its candidates have time limits, which a busy machine would make them miss.
-set_tests_properties(python.judge PROPERTIES RUN_SERIAL ON)
+add_pytest(ranks ${package} test_ranks.py)
+add_pytest(gpu_ranks ${package} test_ranks.py)
+set_property(TEST python.gpu_ranks APPEND PROPERTY ENVIRONMENT RANKS_DEVICE=cuda)
+# These have time limits, which a busy machine would make them miss.
+set_tests_properties(python.judge python.ranks PROPERTIES RUN_SERIAL ON)
 set_tests_properties(python.gpu python.gpu_steps python.gpu_triton python.gpu_judge
-                     python.gpu_operators
+                     python.gpu_operators python.gpu_ranks
                      PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
 
 add_test(NAME python.install

@@ -46,6 +46,55 @@ def test_compiled_kernels_have_rows_with_shapes(model, x):
     assert "aten::mm" in [op.name for op in operators]
 
 
+@pytest.fixture(scope="module")
+def judge():
+    pytest.importorskip("pydantic")
+    with libbench.judge.Judge([0]) as judge:
+        yield judge
+
+
+def judged(judge, op, folder):
+    op.save_task(folder)
+    return judge.run(folder, folder / "reference.py")
+
+
+def test_a_compiled_kernel_is_saved_without_its_outputs(judge, x, tmp_path):
+    compiled = torch.compile(lambda x: (x.sin() * 2).softmax(-1))
+    op = libbench.operators(lambda: compiled(x))[0]
+    verdict = judged(judge, op, tmp_path)
+    assert verdict.status == "passed", verdict.reason
+    assert "def run(in_ptr0):" in (tmp_path / "reference.py").read_text()
+    (tmp_path / "eager.py").write_text("def run(x): return (x.float().sin() * 2).softmax(-1).to(x)")
+    assert judge.run(tmp_path, tmp_path / "eager.py").status == "passed"
+
+
+def test_a_triton_kernel_is_saved_with_what_it_uses(judge, python, tmp_path):
+    done = python("""
+        import torch, triton, triton.language as tl, libbench
+        from triton.language import exp
+        SCALE = tl.constexpr(3)
+
+        @triton.jit
+        def scaled(x):
+            return SCALE * exp(x)
+
+        @triton.autotune([triton.Config({"BLOCK": 256}, num_warps=2)], [])
+        @triton.jit
+        def kernel(x, y, total, KIND: tl.constexpr, BLOCK: tl.constexpr):
+            at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+            tl.store(y + at, scaled(tl.load(x + at).to(KIND)))
+            tl.store(total + at, tl.load(total + at) + 1)
+
+        x, y, total = torch.randn(3, 4096, device="cuda").unbind()
+        step = lambda: kernel[lambda meta: (4096 // meta["BLOCK"],)](x, y, total, tl.float32)
+        libbench.operators(step)[0].save_task("task")
+    """)
+    assert done.returncode == 0, done.stderr
+    (tmp_path / "eager.py").write_text("def run(x, total): return 3 * x.exp(), total.add_(1)")
+    verdict = judge.run(tmp_path / "task", tmp_path / "eager.py")
+    assert verdict.status == "passed", verdict.reason
+
+
 def test_a_host_bound_step_is_called_that_first():
     tiny = torch.ones(8, device="cuda")
     operators = libbench.operators(lambda: [tiny.neg() for _ in range(200)])
@@ -59,6 +108,12 @@ def test_a_breakdown_names_its_operators_longest_first(model, x):
     assert {"aten::mm", "aten::gelu"} <= {operation.operator for operation in operations}
     times = [operation.time_ns for operation in operations]
     assert times == sorted(times, reverse=True)
+
+
+def test_each_variant_names_its_own_operators(x):
+    results = libbench.compare({"neg": x.neg, "exp": x.exp}, "cupti")
+    named = [[total.operator for total in r.breakdown.operations] for r in results.values()]
+    assert named == [["aten::neg"], ["aten::exp"]]
 
 
 def test_rotation_keeps_a_graph_cold():

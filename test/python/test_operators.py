@@ -241,9 +241,6 @@ def test_repeated_layers_stay_aligned_where_one_kernel_differs(difference):
 
 def test_the_gpu_path_reads_scripted_records(monkeypatch):
     """The script stands in for CUPTI: each operator launches one kernel, and one has no owner."""
-    from libbench._operators.naming import with_operators
-    from libbench._results.results import updated
-
     label, launched, x = [""], [], torch.ones(4, 4)
 
     @torch.library.custom_op("scripted::launch", mutates_args=())
@@ -260,7 +257,9 @@ def test_the_gpu_path_reads_scripted_records(monkeypatch):
 
     result_of = libbench._core.result_of
     monkeypatch.setattr(libbench._core, "record", record)
-    monkeypatch.setattr(libbench._core, "label", lambda text: label.__setitem__(0, text))
+    monkeypatch.setattr(
+        libbench._core, "label", lambda text: label.__setitem__(0, text and f"#{text}")
+    )
     monkeypatch.setattr(libbench._core, "result_of", lambda *a: result_of(*a[:3], None, *a[4:]))
     monkeypatch.setattr("libbench._operators.table.same_random_state", contextlib.nullcontext)
     monkeypatch.setattr("libbench._frameworks.streams.refuse_inside_capture", lambda _: None)
@@ -275,12 +274,6 @@ def test_the_gpu_path_reads_scripted_records(monkeypatch):
     assert operators.time_ns.estimate == 10000
     with pytest.raises(ValueError, match="outside any operator"):
         operators[2].save_task("nowhere")
-
-    breakdown = operators[1]._result.to_dict()["breakdown"]
-    breakdown["operations"] += operators[2]._result.to_dict()["breakdown"]["operations"]
-    named = with_operators(updated(operators[1]._result, breakdown=breakdown), step)
-    totals = [(total.name, total.operator) for total in named.breakdown.operations]
-    assert totals == [("foreign", None), ("kernel_1000", "scripted::launch")]
 
 
 def test_rotated_arguments_keep_their_layout_and_come_round():

@@ -75,6 +75,11 @@ void timed_region::stop(seconds linger) {
   if (failed_split_) std::rethrow_exception(failed_split_);
 }
 
+void timed_region::open_gate() {
+  if (timing_.before_opening) timing_.before_opening();
+  gate_.reset();
+}
+
 void timed_region::linger_for(seconds time) {
   if (time == seconds{}) return;
   lingered_ = true;

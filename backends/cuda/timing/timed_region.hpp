@@ -49,7 +49,7 @@ class timed_region : public timer {
  protected:
   /// For a region that is timed by other means. It has no events, unless one must hold the others.
   void start_untimed();
-  void open_gate() { gate_.reset(); }
+  void open_gate();
 
  private:
   void shut_gate();

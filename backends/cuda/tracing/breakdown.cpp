@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -119,6 +120,26 @@ std::vector<std::size_t> total_of_each(const std::vector<operation>& call) {
     places.push_back(known.try_emplace(key_of(op), known.size()).first->second);
   }
   return places;
+}
+
+void add_operators(std::vector<operation_total>& totals, const std::vector<operation>& call,
+                   const std::vector<operation>& labelled) {
+  std::vector<operation> both = call;
+  both.insert(both.end(), labelled.begin(), labelled.end());
+  const std::vector<std::size_t> places = total_of_each(both);
+  std::set<std::pair<std::size_t, std::string>> named;
+  for (std::size_t i = call.size(); i < both.size(); ++i) {
+    if (places[i] < totals.size() && !both[i].ranges.empty() &&
+        both[i].ranges[0][0] == label_mark) {
+      named.emplace(places[i], both[i].ranges[0].substr(1));
+    }
+  }
+  for (const auto& [place, name] : named) {
+    auto& known = totals[place].framework_operator;
+    known = known ? *known + ", " + name : name;
+  }
+  std::stable_sort(totals.begin(), totals.end(),
+                   [](auto& a, auto& b) { return a.time_ns > b.time_ns; });
 }
 
 call_breakdown break_down(const std::vector<operation>& call, bool with_timeline) {

@@ -13,6 +13,9 @@ namespace bench::detail {
 /// The NVTX ranges around a launch, outermost first.
 using range_path = std::vector<std::string>;
 
+/// This starts the name of a range that is a label of the library's, and not one of NVTX's.
+inline constexpr char label_mark = '#';
+
 /// A kernel, copy or memset as it ran on the GPU.
 struct operation {
   operation_kind kind = operation_kind::kernel;
@@ -39,6 +42,11 @@ nanoseconds busy_time(const std::vector<operation>& call);
 
 /// For each operation, the place of its total among those of the breakdown.
 std::vector<std::size_t> total_of_each(const std::vector<operation>& call);
+
+/// Gives the totals of `call` the operators that label their like in another call, and puts the
+/// longest first.
+void add_operators(std::vector<operation_total>& totals, const std::vector<operation>& call,
+                   const std::vector<operation>& labelled);
 
 call_breakdown break_down(const std::vector<operation>& call, bool with_timeline);
 

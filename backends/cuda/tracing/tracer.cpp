@@ -164,6 +164,10 @@ std::vector<operation> tracer::collect() {
   if (operations.empty()) {
     throw cupti_error{"CUPTI gave no records, so another profiler has probably taken its buffers"};
   }
+  return of_body(std::move(operations));
+}
+
+std::vector<operation> tracer::of_body(std::vector<operation> operations) {
   const std::lock_guard lock{mutex_};
   uncollected_ = false;
   return std::exchange(attribution_, {}).of_body(std::move(operations));
@@ -189,16 +193,13 @@ std::vector<operation> tracer::record(const std::function<void()>& call) {
   begin_region();
   call();
   end_region();
-  auto operations = activity_->take();
-  const std::lock_guard lock{mutex_};
-  uncollected_ = false;
-  return std::exchange(attribution_, {}).of_body(std::move(operations));
+  return of_body(activity_->take());
 }
 
 void tracer::label(const std::string& text) {
   const std::lock_guard lock{mutex_};
   ranges_.clear();
-  if (!text.empty()) ranges_.start(0, text);
+  if (!text.empty()) ranges_.start(0, label_mark + text);
 }
 
 void tracer::receive(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {

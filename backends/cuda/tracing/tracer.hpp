@@ -77,6 +77,7 @@ class tracer {
 
   static void receive(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void on_api(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  std::vector<operation> of_body(std::vector<operation> operations);
   void on_launch();
   void on_graph_call(const CUpti_CallbackData& call, bool by_program);
   void on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& node);

@@ -21,6 +21,8 @@ class framework_link {
   virtual std::size_t runtime() = 0;
   /// Whether the body can do nothing but run that runtime's compiled code on the device's data.
   virtual bool only_launches() = 0;
+  /// Has the next call label its launches with the framework's operators, if it returns true.
+  virtual bool label_next_call() = 0;
 
  protected:
   ~framework_link() = default;

@@ -1,7 +1,7 @@
 """Copies PyTorch's tensors with their strides, their alignment and the memory that they share."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import torch
@@ -16,6 +16,11 @@ def distinct_bytes(tensor: torch.Tensor) -> int:
     """A dimension that is broadcast holds one element."""
     sizes = zip(tensor.shape, tensor.stride(), strict=True)
     return int(tensor.itemsize * math.prod(size for size, step in sizes if step))
+
+
+def without_broadcast(tensor: torch.Tensor, strides: Sequence[int] | None = None) -> torch.Tensor:
+    """A view with each element once, which can be written to."""
+    return tensor[tuple(slice(None) if step else slice(1) for step in strides or tensor.stride())]
 
 
 def describe(tensors: Mapping[Key, torch.Tensor]) -> dict[Key, dict[str, Any]]:
@@ -55,7 +60,6 @@ def laid_out(
         typed = blocks[layout["block"]].view(tensor.dtype)
         strides = layout["strides"]
         copy = typed.as_strided(tensor.shape, strides, layout["offset_bytes"] // tensor.itemsize)
-        once = tuple(slice(None) if step else slice(1) for step in strides)  # as broadcast
-        copy[once].copy_(tensor.detach()[once])
+        without_broadcast(copy).copy_(without_broadcast(tensor.detach(), strides))
         copies[key] = copy.detach().requires_grad_(tensor.requires_grad)
     return copies

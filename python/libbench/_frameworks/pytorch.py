@@ -16,8 +16,9 @@ def _torch_with_cuda() -> Any:
     return torch if torch and torch.cuda.is_initialized() else None
 
 
-def has_started_cuda() -> bool:
-    return _torch_with_cuda() is not None
+def can_watch_operators() -> bool:
+    torch = _torch_with_cuda()
+    return bool(torch and torch.__version__ >= "2.9")
 
 
 class GraphPool:
@@ -130,7 +131,8 @@ class Capturer:
         """Returns the handle of the graph, or 0 if the capture has failed."""
         assert self._begun
         (graph, stream), self._begun = self._begun, None
-        with using_stream(stream), warnings.catch_warnings(action="ignore"):
+        with using_stream(stream), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             try:
                 graph.capture_end()
             except RuntimeError:

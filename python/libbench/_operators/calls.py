@@ -5,7 +5,7 @@ import functools
 import re
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
@@ -13,6 +13,7 @@ import torch
 from torch.utils import _pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from .. import _core
 from .._frameworks import versions
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -35,6 +36,8 @@ class Call:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     module: str
+    kernel: Any = None  # Triton's or Inductor's
+    launch: dict[str, Any] = field(default_factory=dict)  # its grid or its stream
 
     @property
     def operator(self) -> Any:
@@ -52,6 +55,15 @@ class Call:
 
     def run(self) -> Any:
         return self.function(*self.args, **self.kwargs)
+
+
+def labelled(call: Call, label: str) -> Any:
+    """Runs a call, and has the recording that is under way label what it launches."""
+    _core.label(label)
+    try:
+        return call.run()
+    finally:
+        _core.label("")
 
 
 def tensors_in(structure: object) -> list[torch.Tensor]:
@@ -148,13 +160,17 @@ class _Interceptor(TorchDispatchMode):
                 return func._op_dk(_COMPOSITE, *args, **kwargs or {})
         return self.intercept(func._schema.name, func, args, kwargs or {})
 
-    def intercept(self, name: str, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    def intercept(
+        self, name: str, function: Any, args: Any, kwargs: dict[str, Any], *kernel: Any
+    ) -> Any:
         """What a call does in turn, as a custom operator launches a kernel, is part of it."""
         if self._inside or torch.compiler.is_compiling():
             return function(*args, **kwargs)
         self._inside = True
         try:
-            return self._handle(Call(name, function, args, kwargs, self._modules.calling()))
+            return self._handle(
+                Call(name, function, args, kwargs, self._modules.calling(), *kernel)
+            )
         finally:
             self._inside = False
 
@@ -194,7 +210,7 @@ def _intercepted(launch: Callable[..., Any], interceptor: _Interceptor) -> Calla
         how = {key: kwargs.pop(key) for key in ("grid", "warmup", "stream") if key in kwargs}
         name = getattr(kernel, "inductor_meta", {}).get("kernel_name") or kernel.fn.__name__
         return interceptor.intercept(
-            name, lambda *a, **k: launch(kernel, *a, **k, **how), args, kwargs
+            name, lambda *a, **k: launch(kernel, *a, **k, **how), args, kwargs, kernel, how
         )
 
     return run

@@ -16,7 +16,7 @@ import torch
 
 from .. import _core
 from .._frameworks import cupti, streams
-from .calls import Call, Site, intercepting, is_dense
+from .calls import Call, Site, intercepting, is_dense, labelled
 from .work import Work, work_of
 
 Step = Callable[[], object]
@@ -66,17 +66,13 @@ def record_on_gpu(step: Step, runs: int, note: Callable[[Call, Any], None]) -> l
     """Returns the kernels of the watched run and of `runs` more. `note` hears of each call."""
     numbers = itertools.count()
 
-    def labelled(call: Call) -> Any:
-        _core.label(f"#{next(numbers)}")
-        try:
-            returned = call.run()
-        finally:
-            _core.label("")
+    def noted(call: Call) -> Any:
+        returned = labelled(call, str(next(numbers)))
         note(call, returned)
         return returned
 
     def watched() -> None:
-        with intercepting(labelled):
+        with intercepting(noted):
             step()
 
     def number_in(ranges: str) -> int | None:

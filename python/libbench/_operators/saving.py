@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from .._frameworks import layouts
+from . import kernels
 from .calls import Call, tensors_in
 from .work import named_arguments, written_tensors
 
@@ -19,11 +20,16 @@ _INPUTS = "inputs.safetensors"
 _SCRATCH = re.compile(r"philox|rng|seed|offset|unused|reserve|debug|cum_seq")
 
 
+def _imports(call: Call) -> str:
+    """A custom operator is there once the module that defines it has been imported."""
+    defined = torch._library.custom_ops.OPDEFS.get(call.name)
+    modules = {defined._init_fn.__module__} - {"__main__"} if defined else []
+    return "".join(f"import {module}\n" for module in modules)
+
+
 class Task:
     def __init__(self, call: Call, max_bytes: int) -> None:
         """Copies the inputs, since the call may change them."""
-        if call.operator is None:
-            raise ValueError(f"{call.name} is a Triton kernel, and only an operator can be saved")
         if (size := sum(tensor.nbytes for tensor in call.tensors)) > max_bytes:
             raise ValueError(
                 f"the inputs of {call.name} take {size:,} bytes, and max_bytes is {max_bytes:,}"
@@ -32,14 +38,24 @@ class Task:
         self._on_gpu = any(tensor.is_cuda for tensor in call.tensors)
         self._inputs: dict[str, torch.Tensor] = {}
         self._written: list[str] = []
+        self._fresh: dict[str, torch.Tensor] = {}  # outputs that the reference allocates
+        if call.kernel:
+            self._preamble, self._callee, last = kernels.launcher(call)
+            arguments = kernels.named_arguments(call)
+            written, outputs = kernels.written_tensors(call)
+        else:
+            self._preamble, self._callee, last = _imports(call), f"torch.ops.{call.operator}", []
+            arguments = [(argument.name, value) for argument, value in named_arguments(call)]
+            written, outputs = written_tensors(call), []
         self._passed = []
-        written = written_tensors(call)
-        for argument, value in named_arguments(call):
-            name = "input" if argument.name == "self" else argument.name
-            source = self._source(f"{name}_" if keyword.iskeyword(name) else name, value, written)
-            self._passed.append(
-                f"{argument.name}={source}" if argument.name in call.kwargs else source
-            )
+        for argument, value in arguments:
+            name = "input" if argument == "self" else argument + "_" * keyword.iskeyword(argument)
+            if any(value is output for output in outputs):
+                source, self._fresh[name] = name, value
+            else:
+                source = self._source(name, value, written)
+            self._passed.append(f"{argument}={source}" if argument in call.kwargs else source)
+        self._passed += last
         self._layouts = layouts.describe(self._inputs)
         self._copies = {
             name: tensor.detach().to("cpu", copy=True).contiguous()
@@ -69,7 +85,7 @@ class Task:
     def run(self) -> Any:
         """Makes the call, and notes how to pick the outputs from what it returns."""
         returned = self._call.run()
-        results = self._call.operator._schema.returns
+        results = self._call.operator._schema.returns if self._call.operator else []
         if "batch_norm" in self._call.name:
             results = results[:3]  # The rest is scratch that has no name.
         picked = (
@@ -81,7 +97,7 @@ class Task:
                 if not _SCRATCH.search(r.name)
             }
         )
-        outputs: dict[str, torch.Tensor] = {}
+        outputs = dict(self._fresh)
         for source, value in picked.items():
             if isinstance(value, list | tuple):
                 outputs |= {f"{source}[{i}]": each for i, each in enumerate(value)}
@@ -99,16 +115,16 @@ class Task:
         return returned
 
     def _reference(self) -> str:
-        name = self._call.name
-        # A custom operator is there once the module that defines it has been imported.
-        defined = torch._library.custom_ops.OPDEFS.get(name)
-        modules = ["torch", *({defined._init_fn.__module__} - {"__main__"} if defined else [])]
-        return (
-            "".join(f"import {module}\n" for module in modules)
-            + f"\n\ndef run({', '.join(self._copies)}):\n"
-            + f"    result = torch.ops.{self._call.operator}({', '.join(self._passed)})\n"
-            + f"    return {', '.join(self._outputs)}\n"
-        )
+        lines = [
+            f"{name} = torch.empty_strided({tuple(t.shape)}, {t.stride()}, dtype={t.dtype}, "
+            f"device={t.device.type!r})"
+            for name, t in self._fresh.items()
+        ]
+        assigned = "result = " if self._call.operator else ""
+        lines.append(f"{assigned}{self._callee}({', '.join(self._passed)})")
+        lines.append(f"return {', '.join(self._outputs)}")
+        head = f"import torch\n{self._preamble}\n\ndef run({', '.join(self._copies)}):\n"
+        return head + "".join(f"    {line}\n" for line in lines)
 
     def write(self, folder: Path) -> None:
         from safetensors.torch import save_file

@@ -95,6 +95,12 @@ class Limit:
 
 
 @dataclass(frozen=True)
+class RankTimes:
+    count: int
+    time_ns: list[float]
+
+
+@dataclass(frozen=True)
 class Finding:
     code: str
     kernel: str

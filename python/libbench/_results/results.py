@@ -31,6 +31,7 @@ class Result:
     busy_ns: records.Interval | None
     busy_passes_ns: list[float]
     host_ns: float | None
+    ranks: records.RankTimes | None
     speedup: records.Speedup | None
     race: records.Standing | None
     barred_by: str | None

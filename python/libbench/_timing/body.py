@@ -1,5 +1,6 @@
 """The user's functions, as the scheduler calls them: bodies and resets."""
 
+import contextlib
 import inspect
 from collections.abc import Callable
 
@@ -23,6 +24,16 @@ class Body:
             returned = _core.call(self.fn, calls)
         refuse_lazy("the function", returned)
         self.runtime = jax.runtime_of(returned)
+
+    def has_operators(self) -> bool:
+        return pytorch.can_watch_operators() and not self.runtime
+
+    def call_labelled(self) -> None:
+        from .._operators.calls import intercepting, labelled
+
+        # Not every call can be watched, and the time stands without the names.
+        with contextlib.suppress(Exception), intercepting(lambda call: labelled(call, call.name)):
+            _core.call(self.fn, 1)
 
     def only_launches(self) -> bool:
         return jax.only_launches(self.fn)

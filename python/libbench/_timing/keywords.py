@@ -44,6 +44,7 @@ class Settings(TypedDict, total=False):
     recheck: bool
     explain: bool
     peaks: Mapping[str, float]
+    group: Any  # of torch.distributed, or an mpi4py communicator
 
 
 class WorkAndSettings(Work, Settings, total=False):

@@ -9,8 +9,8 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
-from .. import _core
-from .._frameworks import cupti, pytorch, streams
+from .. import _core, _ranks
+from .._frameworks import cupti, streams
 from .._frameworks.streams import HasCudaStream
 from .._results.results import Key, Race, Result, Results, from_json
 from . import rotation
@@ -47,7 +47,8 @@ def measure(
     `backend` is "cold", "hot", "cupti", "graph" or "cpu". `reset()` runs untimed before every
     call. `check()`, or `check(result)`, runs after the first call and after one that follows the
     timed ones, and fails the measurement if it returns False. `name` and `axes` tell the result
-    from others. The other keywords declare the work of one call, or are settings.
+    from others. `group` keeps ranks in step. The other keywords declare the work of one call, or
+    are settings.
 
     What `fn` raises comes out unchanged. A body that gets no time raises MeasurementError, and a
     time that should not be trusted comes with a MeasurementWarning.
@@ -65,10 +66,7 @@ def measure(
         s._measure(timed, reset, check, run.work)
 
     run = _Run(name or _name_of(fn), axes, backend, stream, keywords)
-    if backend == "cupti" and pytorch.has_started_cuda():
-        result = run.naming_operators(measured, call, reset)
-    else:
-        (result,) = run.execute(measured)
+    (result,) = run.execute(measured)
     run.require(result)
     warn(_warnings_of(result))
     return result
@@ -148,6 +146,7 @@ class _Run:
                 raise TypeError(f"{what} must be a string, not {text!r}")
         given = {key: value for key, value in keywords.items() if value is not None}
         self.work = cast(Work, {k: given.pop(k) for k in Work.__optional_keys__ & given.keys()})
+        self._group = given.pop("group", None)
         self._settings = given
         self._name = name
         self._axes = as_axis_values(axes or {})
@@ -167,9 +166,9 @@ class _Run:
         around = Raised(exits_cancel=True)  # These come from the arguments or the stopping rule.
         main = threading.main_thread()
         on_main = threading.current_thread() is main
-        json = _core.measure_case(
-            case, around.noter(), self._name, self._axes, self._backend, self._settings, on_main
-        )
+        described = self._name, self._axes, self._backend, self._settings
+        ranks = _ranks.ranks_of(self._group)
+        json = _core.measure_case(case, around.noter(), *described, on_main, ranks)
         for exception in self._raised.all.values():
             if not isinstance(exception, Exception):
                 raise exception
@@ -188,29 +187,6 @@ class _Run:
                 handle = timed  # PyTorch must be on this stream too, even if it was chosen in CuPy.
             core.set_stream(timed)
         return contextlib.nullcontext() if handle is None else streams.using_stream(handle)
-
-    def naming_operators(
-        self, measure: Callable[[State], None], call: Call, reset: Call | None
-    ) -> Result:
-        """Executes, and then makes one more call to see which operators launch its kernels."""
-        results: list[Result] = []
-
-        def measure_and_name() -> None:
-            results.extend(self.execute(measure))
-            if not results[0].breakdown:
-                return
-            # Not every call can be watched, and the time stands without the names.
-            with contextlib.suppress(Exception), contextlib.ExitStack() as stack:
-                from .._operators.naming import with_operators
-
-                if self._stream is not None:
-                    stack.enter_context(streams.using_stream(self._stream))
-                if reset:
-                    reset()
-                results[0] = with_operators(results[0], call)
-
-        _core.in_one_session(measure_and_name)
-        return results[0]
 
     def require(self, result: Result) -> None:
         """Raises unless the result has a time, or was only run for a profiler."""

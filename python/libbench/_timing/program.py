@@ -11,7 +11,7 @@ import sysconfig
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
-from .. import _core
+from .. import _core, _ranks
 from .._frameworks import cupti, streams
 from .axes import is_number, label_of, plain_number
 from .errors import describe
@@ -23,7 +23,12 @@ if TYPE_CHECKING:
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-_OPTIONS_OF_A_RUN = {"counters": "--counters", "timeline": "--trace", "profile": "--profile"}
+_OPTIONS_OF_A_RUN = {
+    "counters": "--counters",
+    "timeline": "--trace",
+    "profile": "--profile",
+    "group": "main(group=...)",
+}
 
 
 @overload
@@ -80,11 +85,14 @@ def benchmark(
     return register if function is None else register(function)
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
+def main(arguments: Sequence[str] | None = None, *, group: Any = None) -> NoReturn:
     """Runs the registered benchmarks with the command line of a C++ program, and exits.
 
     Cases are measured in a worker, which is this script started again. Keep GPU work inside the
     benchmark functions, and register the same benchmarks each time.
+
+    The ranks of `group`, by default those that torch.distributed has started, run in step and
+    without workers, and the first of them reports.
     """
     command = [sys.argv[0], *(sys.argv[1:] if arguments is None else arguments)]
     if not os.path.isfile(getattr(sys.modules["__main__"], "__file__", "")):
@@ -96,7 +104,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if handler is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        sys.exit(_core.run(_encoded(command), _encoded(worker), _encoded(_source_files()), _flush))
+        ranks = _ranks.ranks_of(_ranks.world() if group is None else group)
+        files = _encoded(_source_files())
+        sys.exit(_core.run(_encoded(command), _encoded(worker), files, _flush, ranks))
     finally:
         if handler is signal.default_int_handler:
             signal.signal(signal.SIGINT, handler)

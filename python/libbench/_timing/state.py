@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .. import _core
+from .. import _core, _ranks
 from .._frameworks import pytorch, streams
 from .._results.results import Key, Result, from_json
 from .body import Body, as_reset, require_function
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # A reset or a check that all variants share, or one for each of some of them.
 Hooks: TypeAlias = Check | Mapping[Key, Check] | None
+
+_core.watch_collectives(_ranks.watch_collectives)
 
 
 class Raised:

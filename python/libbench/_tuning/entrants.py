@@ -43,7 +43,8 @@ class Method:
 
     def __str__(self) -> str:
         """This goes into the keys of caches on disk, so it is the same in every process."""
-        settings = [(k, getattr(v, "__qualname__", v)) for k, v in sorted(self.settings.items())]
+        given = sorted(self.settings.items())
+        settings = [(k, getattr(v, "__qualname__", v)) for k, v in given if k != "group"]
         return f"libbench {self.backend} {settings}"
 
 

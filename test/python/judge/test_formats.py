@@ -275,3 +275,23 @@ def test_a_kernelbench_candidate_has_the_tasks_names_and_a_constant_answer_is_no
     verdict = judge.run(task, write("new.py", "class ModelNew(Model): pass"))
     assert verdict.status == "passed"
     assert "outputs never change" in verdict.reason
+
+
+def test_large_weights_follow_from_the_seed_however_they_are_made():
+    import torch
+
+    from libbench.judge._weights import ParallelDraws
+
+    def made(make):
+        torch.manual_seed(5)
+        with ParallelDraws():
+            return make().flatten(), torch.rand(3)
+
+    size = 3000, 3001
+    weights, next_draw = made(lambda: torch.randn(size))
+    for make in [lambda: torch.Tensor(*size).normal_(), lambda: torch.randn_like(weights)]:
+        assert all(map(torch.equal, made(make), (weights, next_draw)))
+    assert (weights.mean().item(), weights.std().item()) == pytest.approx((0, 1), abs=0.01)
+    assert not torch.equal(weights[:8], weights[1 << 22 :][:8])
+    layer, _ = made(lambda: torch.nn.Linear(*size).weight)
+    assert layer.abs().max().item() == pytest.approx(size[0] ** -0.5, rel=0.01)

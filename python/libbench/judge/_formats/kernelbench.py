@@ -24,6 +24,8 @@ class KernelBenchTask(Task):
     def load(self, code: Code, device: torch.device, seed: int | None) -> Callable[..., Any]:
         import torch
 
+        from .._weights import ParallelDraws
+
         torch.set_grad_enabled(False)
         make_arguments = export(self._module, "get_init_inputs")
         if code.files[code.entry] == self.reference.files[self.reference.entry]:
@@ -35,7 +37,7 @@ class KernelBenchTask(Task):
         arguments = [a.to(device) if torch.is_tensor(a) else a for a in make_arguments()]
         torch.manual_seed(seed or 0)
         # Where nothing is computed, the weights are stand-ins, and those cannot be moved.
-        with torch.device(device if seed is None else "cpu"):
+        with torch.device(device) if seed is None else ParallelDraws():
             model: torch.nn.Module = kind(*arguments)
         if seed is None:
             return model
