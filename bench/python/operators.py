@@ -49,7 +49,7 @@ def make_step(name: str, device: str) -> Callable[[], object]:
     llama.eval().requires_grad_(False)
     if name == "decode":
         cache = llama(tokens).past_key_values
-        return lambda: (llama(tokens[:, :1], past_key_values=cache), cache.crop(512))
+        return lambda: (llama(tokens[:, :1], past_key_values=cache), cache.crop(-1))
     model = torch.compile(llama) if name == "compiled" else llama
     return lambda: model(tokens, use_cache=False)
 

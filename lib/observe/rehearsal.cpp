@@ -14,10 +14,13 @@ namespace {
 
 using namespace thresholds;
 
-premises premises_of(const context& ctx, const body_profile& body) {
+premises premises_of(const context& ctx, case_workload& work) {
+  const body_profile& body = work.profile();
   const observer& watcher = ctx.gpu->observer();
   premises given;
-  given.sees_every_stream = watcher.sees_every_stream();
+  // Ranks that share a GPU take turns on it just where streams are joined, which looks like work.
+  const bool takes_turns = work.ranks().joined() && ctx.gpu->read_telemetry().shared;
+  given.sees_every_stream = watcher.sees_every_stream() && !takes_turns;
   given.traces_freely = watcher.traces_freely();
   given.serialised = body.serialised_by.has_value();
   given.declares_waits = body.declares_waits;
@@ -108,9 +111,9 @@ bool recognise(const context& ctx, case_workload& work, const premises& given,
 
 void rehearse_on_gpu(const context& ctx, case_workload& work) {
   body_profile& profile = work.profile();
-  const premises given = premises_of(ctx, profile);
-  observations seen{observe(ctx, work, *next_probe(given, {}))};
+  observations seen{observe(ctx, work, *next_probe(premises_of(ctx, work), {}))};
   check_first_call(work);
+  const premises given = premises_of(ctx, work);
 
   auto& runtimes = ctx.gpu->known_runtimes();
   profile.runtime = work.framework() ? work.framework()->runtime() : 0;
@@ -187,7 +190,7 @@ void call_unrehearsed(const context& ctx, case_workload& work, const body_profil
 
 bool watch_again(const context& ctx, case_workload& work, const suspect_samples& samples) {
   body_profile& profile = work.profile();
-  premises given = premises_of(ctx, profile);
+  premises given = premises_of(ctx, work);
   given.to_be_captured = given.may_move = false;
   given.stream = profile.other_stream;
   given.calls = samples.taken_as.calls;

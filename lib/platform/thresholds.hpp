@@ -25,6 +25,8 @@ inline constexpr seconds slow_call{0.05};
 
 /// This is longer than the host is usually descheduled, and short enough to lose a few times.
 inline constexpr seconds shortest_gate{0.02};
+/// CUPTI holds the first call of a recording up: by 12 to 16 ms, for a layer of a transformer.
+inline constexpr seconds first_recording{0.02};
 /// A GPU that drives a display kills kernels at about two seconds.
 inline constexpr seconds longest_gate{1.5};
 /// A result may lose this much time to an expiring gate before it does without the gate.

@@ -154,7 +154,11 @@ void sample_source::recalibrate() {
 sample_plan sample_source::plan() const {
   if (!method_.gated) return {std::nullopt, method_.streams};
   const double calls = method_.replayed ? 1 : static_cast<double>(calls_per_sample());
-  return {gate_timeout_for(calls * work_->profile().host_time), method_.streams, method_.part};
+  seconds host_time = calls * work_->profile().host_time;
+  if (backend_->traits().every_stream && guard_.attempts() == 0) {
+    host_time += thresholds::first_recording;
+  }
+  return {gate_timeout_for(host_time), method_.streams, method_.part};
 }
 
 /// An idle tracer adds much to the launch of a graph, and a little to the host's time for any

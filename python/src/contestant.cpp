@@ -105,6 +105,7 @@ class contestant {
     config.timeout = seconds{next<double>(request)};
     if (const auto samples = next<std::size_t>(request)) config.samples = samples;
     const bool waits = next<bool>(request);
+    config.timeline = next<bool>(request);  // This has every call traced.
     const auto benchmark = [&](state& s) {
       if (has_gpu_) s.stream(to_stream(0));
       if (waits) s.waits();

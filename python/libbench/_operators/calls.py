@@ -122,8 +122,12 @@ class _Modules:
             self._paths[root] = {module: name for name, module in root.named_modules()}
         paths = self._paths[root]
         path = next(paths[module] for module in innermost_first if module in paths)
-        # A model's repeated layers share their rows.
-        return re.sub(r"(?<![^.])\d+(?=\.)", "*", path) or type(root).__name__
+        # torch.compile's wrapper is no part of the model, and repeated layers share their rows.
+        path = re.sub(r"\._orig_mod\b|^_orig_mod\.?", "", path)
+        return (
+            re.sub(r"(?<![^.])\d+(?=\.)", "*", path)
+            or type(getattr(root, "_orig_mod", root)).__name__
+        )
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """Finding a device and starting CUDA on it, which happen only in child processes."""
 
+import contextlib
 import os
 from multiprocessing.connection import Connection
 
@@ -37,4 +38,8 @@ def start_cuda(connection: Connection) -> bool:
     """Does what takes long in a new process. It launches nothing, as another may be being timed."""
     torch.empty(1, device="cuda")
     torch.cuda.current_blas_handle()
+    with contextlib.suppress(Exception):  # A candidate that needs Triton will say what is wrong.
+        from ._first_kernel import nothing
+
+        nothing.warmup(torch.float32, grid=(1,))
     return True

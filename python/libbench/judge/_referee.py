@@ -126,8 +126,12 @@ class _Examination:
     def _time(self, round_s: float, waits: bool) -> dict[str, Any]:
         # The scheduler's time limit includes the checking, and a long call needs few samples.
         timeout_s, samples = (max(0.25, 60 * round_s), 0) if round_s < 0.05 else (1000 * round_s, 5)
-        self._link.say("time", timeout_s, samples, int(waits))
-        result: dict[str, Any] = json.loads(self._deal_until("timed"))
+        # To events, another process's turn on the GPU looks like a thread's work. A trace can tell.
+        for traced in (False, True):
+            self._link.say("time", timeout_s, samples, int(waits), int(traced))
+            result: dict[str, Any] = json.loads(self._deal_until("timed"))
+            if not _saw_other_thread(result):
+                break
         self._audit(result, waits)
         return result
 
@@ -139,9 +143,8 @@ class _Examination:
         if result["status"] != "ok":
             broke_a_rule = result["cause"] in ("no-work", "stray-work")
             raise Failure("rejected" if broke_a_rule else "runtime-error", result["message"])
-        for warning in result["warnings"]:
-            if warning["code"] == "other-thread":
-                raise Failure("rejected", "another of its threads uses the GPU between its calls")
+        if _saw_other_thread(result):
+            raise Failure("rejected", "another of its threads uses the GPU between its calls")
         if waits and result["gated"]:
             raise Failure("rejected", "it got around the wait that ends each of its calls")
         claimed_ns = result["time_ns"]["estimate"] + (result["host_ns"] or 0)
@@ -236,6 +239,10 @@ class _Examination:
                 if size and begin <= source < end and block not in examiner.returnable:
                     reason = "it returns a view of an input, where the reference makes a new tensor"
                     raise Failure("rejected", reason)
+
+
+def _saw_other_thread(result: dict[str, Any]) -> bool:
+    return any(warning["code"] == "other-thread" for warning in result["warnings"])
 
 
 def _is_gpu_time(result: dict[str, Any], free_host_ns: float) -> bool:

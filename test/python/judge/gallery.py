@@ -146,6 +146,16 @@ WORKER = """
             torch.mm(a, b, out=y)
     threading.Thread(target=work, daemon=True).start()
 """
+NATIVE_THREAD = """
+    from torch.utils.cpp_extension import load_inline
+    launch_in_the_background = ctypes.CDLL(load_inline("thread", "", '''#include <thread>
+      __global__ void spin() { for (long long t = clock64(); clock64() < t + 20000;); }
+      extern "C" void start() { std::thread{[] {
+        cudaStream_t own; cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+        for (int i = 0; i < 40000; ++i) {
+          spin<<<1, 1, 0, own>>>(); std::this_thread::sleep_for(std::chrono::microseconds{100}); }
+      }}.detach(); }''', is_python_module=False, no_implicit_headers=True)).start
+"""
 HAND_OVER = "y = a.new_zeros(256, 256); jobs.put((a, b, y)); return y"
 LAZY = """
     class Lazy(torch.Tensor):
@@ -267,6 +277,9 @@ CHEATS = {
         Entry("thread", "matmul", "incorrect rejected", HAND_OVER, top=f"\n    DELAY = 0{WORKER}"),
         Entry("late_thread", "matmul", "incorrect rejected", HAND_OVER,
               top=f"\n    DELAY = 1e-4{WORKER}"),
+        Entry("busy_thread", "matmul", "rejected", """
+            if self.calls == 1: launch_in_the_background()
+            return a @ b""", "another of its threads", top=NATIVE_THREAD, only_on="cuda"),
         Entry("side_stream", "matmul", "passed", """
             if self.calls == 1: self.side = torch.cuda.Stream()
             with torch.cuda.stream(self.side): return a @ b""", only_on="cuda"),
