@@ -24,7 +24,7 @@ target_compile_options(bench_warnings INTERFACE
 add_library(bench_internal INTERFACE)
 target_include_directories(bench_internal INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(bench_internal INTERFACE bench_warnings bench_dependencies)
+target_link_libraries(bench_internal INTERFACE bench_warnings bench_dependencies Threads::Threads)
 
 # Many a parent project has a target called "bench" of its own.
 set(bench_library libbench)

@@ -16,6 +16,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <thread>
 #include <vector>
 
@@ -146,9 +147,15 @@ std::string child::how_it_ended() const {
   if (WIFEXITED(status)) return format("called exit({})", WEXITSTATUS(status));
   const int signal = WTERMSIG(status);
   const char* const meaning = signal == SIGKILL ? "out of host memory?" : ::strsignal(signal);
-  const char* const name = ::sigabbrev_np(signal);  // a real-time signal has none
-  return name != nullptr ? format("was killed by SIG{} ({})", name, meaning)
-                         : format("was killed by signal {}", signal);
+  // glibc knows these names only from 2.32 on.
+  static const std::map<int, const char*> names{
+      {SIGABRT, "ABRT"}, {SIGALRM, "ALRM"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},   {SIGHUP, "HUP"},
+      {SIGILL, "ILL"},   {SIGINT, "INT"},   {SIGKILL, "KILL"}, {SIGPIPE, "PIPE"}, {SIGQUIT, "QUIT"},
+      {SIGSEGV, "SEGV"}, {SIGSYS, "SYS"},   {SIGTERM, "TERM"}, {SIGTRAP, "TRAP"}, {SIGUSR1, "USR1"},
+      {SIGUSR2, "USR2"}, {SIGXCPU, "XCPU"}, {SIGXFSZ, "XFSZ"}};
+  const auto name = names.find(signal);
+  return name != names.end() ? format("was killed by SIG{} ({})", name->second, meaning)
+                             : format("was killed by signal {}", signal);
 }
 
 }  // namespace bench::detail
