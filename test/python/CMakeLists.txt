@@ -12,6 +12,7 @@ endfunction()
 
 set(package ${PROJECT_BINARY_DIR}/python)
 add_pytest(host ${package} test_measure.py test_checks.py test_guest.py test_program.py test_pytest_plugin.py)
+add_pytest(cupti ${package} test_cupti.py)
 add_pytest(manual ${package} ../api/test_manual.py)
 add_pytest(stand_in ${package}/stand-in test_stand_in.py)
 add_pytest(triton ${package} test_triton.py)

@@ -3,6 +3,8 @@
 #include "model/failure.hpp"
 #include "model/format.hpp"
 
+#include <algorithm>
+
 namespace bench::detail {
 
 std::string describe(cudaError_t status) {
@@ -62,8 +64,12 @@ owned_event make_event(unsigned flags) {
 
 void* driver_function(const char* name) {
   void* address = nullptr;
-#if CUDART_VERSION >= 13000  // which dropped the function without a version
-  cudaGetDriverEntryPointByVersion(name, &address, 12040, cudaEnableDefault);
+#if CUDART_VERSION >= 12050
+  // The driver may be older than the runtime, and refuses a version that is newer than itself.
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  const auto version = static_cast<unsigned>(std::min(driver, 12040));
+  cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault);
 #else
   cudaGetDriverEntryPoint(name, &address, cudaEnableDefault);
 #endif

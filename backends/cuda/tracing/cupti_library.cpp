@@ -2,6 +2,7 @@
 
 #include "model/format.hpp"
 
+#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
 #include <filesystem>
@@ -9,11 +10,27 @@
 namespace bench::detail {
 namespace {
 
-/// The search path first, then where the toolkit was at build time, then where it usually is.
+/// A build with CUDA 12 can use CUPTI 13 too, if the driver can. tools/wheel checks that the
+/// headers of both give the same code.
+std::vector<std::string> usable_names() {
+  std::vector<std::string> names{format("libcupti.so.{}", CUDA_VERSION / 1000)};
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (CUDA_VERSION < 13000 && driver >= 13000) names.emplace_back("libcupti.so.13");
+  return names;
+}
+
+/// A copy that is in the process already, since two would compete for the driver. Failing that, the
+/// search path first, then where the toolkit was at build time, then where it usually is.
 std::vector<std::string> candidates() {
-  const std::string name = format("libcupti.so.{}", CUDA_VERSION / 1000);
-  return {name, BENCH_CUPTI_LIBRARY_DIR "/" + name, "/usr/local/cuda/lib64/" + name,
-          "/usr/local/cuda/extras/CUPTI/lib64/" + name};
+  std::vector<std::string> files;
+  for (const std::string& name : usable_names()) {
+    if (dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD)) return {name};
+    files.insert(files.end(),
+                 {name, BENCH_CUPTI_LIBRARY_DIR "/" + name, "/usr/local/cuda/lib64/" + name,
+                  "/usr/local/cuda/extras/CUPTI/lib64/" + name});
+  }
+  return files;
 }
 
 }  // namespace
@@ -39,6 +56,9 @@ void cupti_library::load_profiler() const {
   // CUPTI opens its profiler with RTLD_DEEPBIND, and AddressSanitizer then ends the process.
   if (dlsym(RTLD_DEFAULT, "__asan_init")) {
     throw cupti_error{"CUPTI cannot read them in a program that uses AddressSanitizer"};
+  }
+  if (!library_.find<void()>("cuptiRangeProfilerEnable")) {
+    throw cupti_error{"this CUPTI is older than that of CUDA 12.6.2"};
   }
   const auto folder = std::filesystem::path{path()}.parent_path();
   for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) {

@@ -13,18 +13,25 @@
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
 
+#include <array>
 #include <cstddef>
 
 /// A zeroed parameter block of the profiler API. Its size runs to the last field that is used,
 /// since an older CUPTI refuses the larger size that newer headers would give.
-#define BENCH_PARAMS(type, name, last_field) \
-  type name{};                               \
+#define BENCH_PARAMS(type, name, last_field)                    \
+  padded<type> name{}; /* NOLINT(bugprone-macro-parentheses) */ \
   (name).structSize = offsetof(type, last_field) + sizeof(decltype(type::last_field))
 
 namespace bench::detail {
 namespace {
 
 using image = std::vector<std::uint8_t>;
+
+/// Leaves zeros where a newer CUPTI has appended fields, and has one size under all headers.
+template <class Params>
+struct padded : Params {
+  std::array<std::byte, 256 - sizeof(Params)> room;
+};
 
 /// The host's half of the profiler: turns metric names into a configuration, and counts into
 /// values.
