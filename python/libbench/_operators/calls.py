@@ -204,7 +204,15 @@ def intercepting(handle: Callable[[Call], Any]) -> Iterator[None]:
                 kind.run = _intercepted(kind.run, interceptor)
         stack.enter_context(torch.autograd.set_multithreading_enabled(False))
         stack.enter_context(interceptor)
+        frames = _compiled_frames()
         yield
+    if _compiled_frames() != frames:  # PyTorch 2.9 compiles anew for each call, and then gives up.
+        versions.require("torch", "2.10", "watching a compiled step")
+
+
+def _compiled_frames() -> int:
+    dynamo = sys.modules.get("torch._dynamo.utils")
+    return dynamo.counters["frames"]["total"] if dynamo else 0
 
 
 def _intercepted(launch: Callable[..., Any], interceptor: _Interceptor) -> Callable[..., Any]:
