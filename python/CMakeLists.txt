@@ -5,6 +5,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir COMMAND_ERR
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
+set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: PyInit__core; local: *; };\n")
+
 # Builds libbench._core in a folder. Outside pip's builds, the package's Python files are linked
 # into the folder too, so that it can be imported from there.
 function(bench_add_python_module target folder)
@@ -12,8 +15,8 @@ function(bench_add_python_module target folder)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY $<1:${folder}/libbench>)
   target_link_libraries(${target} PRIVATE bench_internal bench::bench)
-  # The frameworks have CUDA runtimes of their own, which must not meet this one.
-  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  # The frameworks have CUDA and C++ runtimes of their own, which must not meet those in the module.
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
   if(SKBUILD)
     return()
   endif()

@@ -1,6 +1,5 @@
-// A libFuzzer target for both readers and for all that is made from what they accept. Configure
-// with Clang and CMAKE_CXX_FLAGS="-fsanitize=fuzzer-no-link,address,undefined", build
-// fuzz_benchctl, and seed it with test/results/data and test/benchctl/data.
+// A libFuzzer target for both readers and for all that is made from what they accept.
+// tools/dev fuzz builds and runs it.
 
 #include "benchctl/compare/output.hpp"
 #include "benchctl/export/export.hpp"
