@@ -190,7 +190,6 @@ class _InterceptorHiddenFromDynamo(_Interceptor):
 @contextlib.contextmanager
 def intercepting(handle: Callable[[Call], Any]) -> Iterator[None]:
     """Has `handle` make each call of this thread, and of its backward passes."""
-    versions.require("torch", "2.9", "watching operators")
     compiles = "torch._dynamo" in sys.modules
     interceptor = (_InterceptorHiddenFromDynamo if compiles else _Interceptor)(handle)
     with contextlib.ExitStack() as stack:
