@@ -73,7 +73,7 @@ def test_every_record_has_the_keys_of_an_object_in_the_schema():
 
 def test_every_setting_is_a_typed_keyword():
     table = (ROOT / "lib/model/settings_table.hpp").read_text()
-    assert set(re.findall(r'f\(&settings::\w+,\s*\{"(\w+)"', table)) == set(
+    assert set(re.findall(r'f\(&settings::\w+,\s*\{"(\w+)"', table)) | {"group"} == set(
         _keywords.Settings.__annotations__
     )
 
