@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(bench VERSION 1.1.0 LANGUAGES CXX
+project(bench VERSION 1.2.0 LANGUAGES CXX
         DESCRIPTION "Accurate, quick timing of CUDA work")
 
 option(BENCH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -117,9 +117,12 @@ class cupti_sampler final : public sampler {
     if (!work_.framework() || !work_.framework()->label_next_call()) return;
     device_timing& timing = device_timing::current();
     timing.begin_sample({});
-    const std::vector<operation> labelled = recording_.make_calls(work_, 1, false);
+    try {
+      add_operators(totals, call, recording_.make_calls(work_, 1, false));
+    } catch (const cupti_error&) {
+      work_.synchronize();  // A call that cannot be watched leaves no records, and the time stands.
+    }
     timing.end_sample();
-    add_operators(totals, call, labelled);
   }
 
   void add_counters(result& finished) {

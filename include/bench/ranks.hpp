@@ -3,6 +3,7 @@
 #include <bench/detail/macros.hpp>
 #include <bench/sampling.hpp>
 
+#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -23,6 +24,9 @@ class transport {
   virtual void send(int to, const std::string& message) = 0;
   /// Returns nothing if no message comes in that time.
   virtual std::optional<std::string> receive(int from, seconds patience) = 0;
+  /// How many collectives the program has begun on these ranks, if that is counted. After an
+  /// exception, ranks that differ in it are aborted, since their next collective would be wrong.
+  virtual std::size_t collectives() { return 0; }
   /// Frees any rank that waits in a collective which will never end, by ending all if need be.
   virtual void abort(const std::string& why) noexcept = 0;
 };

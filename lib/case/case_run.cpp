@@ -191,6 +191,7 @@ bool case_run::rehearse_all(std::deque<case_workload>& workloads) {
       throw;
     } catch (...) {
       work.rejected() = work.diagnose_own();
+      ranks_.notice("; a first call failed: " + work.rejected()->message);
       if (!ends_case(*work.rejected())) continue;
       conclude(*work.rejected());
       return false;
@@ -230,6 +231,11 @@ void case_run::schedule(std::deque<case_workload>& workloads) {
     measure_with(*chosen, workloads, since);
     leave_if_device_lost();
     since = machine_.now();
+  }
+  try {
+    ranks_.require_no_collective();
+  } catch (const failure&) {
+    conclude(current_rejection());
   }
   // The tracer hears of work that the first calls have handed to another thread.
   if (gpu_ && gpu_->observer().traces_freely()) {

@@ -17,7 +17,6 @@ class follower {
   void obey(const order& given, const std::string& backend_name, report& found) {
     // This waits for the device, so it had to wait until rank 0 had heard of the failure.
     if (std::exchange(failed_, true) && context_.gpu) context_.gpu->recover();
-    context_.throw_if_cancelled();
     case_workload& work = workloads_.at(given.variant);
     body_profile& profile = work.profile();
     profile.called = given.called;
@@ -42,12 +41,10 @@ class follower {
       case order::step::sample:
         found = sample(work, given);
         break;
-      case order::step::annotate:
-        annotate(work, given.call_ns);
-        break;
     }
     work.synchronize();
     failed_ = false;
+    context_.throw_if_cancelled();  // The others have made their calls, so this comes last.
   }
 
  private:
@@ -77,12 +74,6 @@ class follower {
     found.gate_expired = seen.gate_expired;
     found.work_left = seen.work_left;
     return found;
-  }
-
-  void annotate(case_workload& work, double call_ns) {
-    result unused;
-    unused.time_ns.emplace().estimate = call_ns;
-    samplers_.at(&work)->annotate(unused);
   }
 
   const context& context_;

@@ -60,7 +60,6 @@ class case_workload final : public workload {
   std::unique_ptr<sampler> open(backend& chosen);
   /// Returns each rank's sample. This one's conditions are left to `sample_control`.
   std::vector<report> sample(sampler& by, const sample_plan& plan, std::size_t calls);
-  void annotate(sampler& by, const backend_traits& traits, result& finished);
   [[nodiscard]] team& ranks() const { return *fixture_.ranks; }
 
   /// Makes calls that nothing times, and does not wait for them.

@@ -61,11 +61,4 @@ std::vector<report> case_workload::sample(sampler& by, const sample_plan& plan, 
   });
 }
 
-void case_workload::annotate(sampler& by, const backend_traits& traits, result& finished) {
-  // Only a replay runs the body's work without calling the body.
-  if (!traits.captured) return by.annotate(finished);
-  together({order::step::annotate, 0, {}, finished.time_ns->estimate},
-           [&](report& /*found*/) { by.annotate(finished); });
-}
-
 }  // namespace bench::detail

@@ -58,6 +58,8 @@ class line {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
+  std::size_t collectives() { return carrier_.collectives(); }
+
   void send(int to, const letter& sent);
   void send_to_followers(const letter& sent);
   letter receive(int from);

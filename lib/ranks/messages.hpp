@@ -17,13 +17,11 @@ struct order {
     observe,             ///< with the probe
     open,                ///< a sampler of the backend that comes with the order
     sample,              ///< of `calls` calls, by the probe's plan
-    annotate,
   };
 
   step what = step::call;
   std::size_t calls = 0;
   probe asked;
-  double call_ns = 0;  ///< the result's estimate, for `annotate`
   std::size_t variant = 0;
 
   // What rank 0 has learnt of the body:
@@ -41,6 +39,7 @@ struct report {
   bool work_left = false;
   bool capture_failed = false;
   bool empty = false;
+  std::size_t collectives = 0;  ///< see `transport`
 };
 
 inline report report_of(const observation& seen) {

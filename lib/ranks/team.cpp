@@ -15,6 +15,7 @@ using kind = letter::kind;
 struct outcome {
   bench::status status = status::failed;
   std::optional<failure_cause> cause;
+  std::size_t collectives = 0;
 };
 
 rejection on_rank(int rank, rejection why) {
@@ -60,10 +61,16 @@ void team::arrive(const std::string& plan, const std::optional<rejection>& own) 
   if (offsets_.empty()) compare_clocks();
 }
 
-void team::notice() {
-  if (line_ || !collectives_ || !(noticed_ = collectives_())) return;
+void team::notice(const std::string& event) {
+  if (line_ || !collectives_) return;
+  plan_ += event;
+  if (!(noticed_ = collectives_(/*too_late=*/false))) return;
   join(*noticed_);
   arrive(plan_);
+}
+
+void team::require_no_collective() {
+  if (!line_ && collectives_) collectives_(/*too_late=*/true);
 }
 
 std::vector<report> team::together(const order& given, const step& take, std::string_view text) {
@@ -80,9 +87,13 @@ std::vector<report> team::together(const order& given, const step& take, std::st
   const bool all_failed = std::all_of(all.begin(), all.end(), has_failed);
   std::vector<report> reports;
   for (const answer& theirs : all) {
-    // It may have left out a collective that the others have made, so no other variant is safe.
-    if (theirs.failed && !is_orderly(*theirs.failed) && !all_failed) {
-      throw failure{failure_cause::rank, theirs.failed->message};
+    if (theirs.failed && !is_orderly(*theirs.failed)) {
+      const auto differs = [&](auto& a) { return a.found.collectives != theirs.found.collectives; };
+      if (std::any_of(all.begin(), all.end(), differs)) {
+        line_->give_up(theirs.failed->message + "; then the ranks' collectives were out of step");
+      }
+      // The program's state is no longer alike on all ranks, so no other variant is safe.
+      if (!all_failed) throw failure{failure_cause::rank, theirs.failed->message};
     }
     reports.push_back(theirs.found);
   }
@@ -104,6 +115,7 @@ team::answer team::attempt(const step& take, std::exception_ptr& thrown) {
     own.failed = on_rank(line_->rank(), current_rejection());
   }
   in_step_ = false;
+  own.found.collectives = line_->collectives();
   return own;
 }
 
@@ -111,7 +123,7 @@ void team::send(const answer& own) {
   if (!own.failed) return line_->send(0, letter{kind::report, own.found, own.text});
   const auto& [status, cause, message] = *own.failed;
   if (status == status::failed) line_->suspect(message, clock::now() - step_began_);
-  line_->send(0, letter{kind::failure, outcome{status, cause}, message});
+  line_->send(0, letter{kind::failure, outcome{status, cause, own.found.collectives}, message});
 }
 
 bool team::hear(int rank) {
@@ -125,6 +137,7 @@ bool team::hear(int rank) {
   } else {
     auto [how, message] = got.open<outcome>();
     heard = {{}, {}, rejection{how.status, how.cause, std::move(message)}};
+    heard->found.collectives = how.collectives;
   }
   return false;
 }

@@ -13,8 +13,9 @@
 
 namespace bench::detail {
 
-/// Returns the ranks with which the benchmark's code has made a collective so far, if any.
-using collective_watch = std::function<std::shared_ptr<transport>()>;
+/// Returns the ranks with which the benchmark's code has made a collective so far, if any. If it is
+/// too late to join them, it aborts them and throws instead.
+using collective_watch = std::function<std::shared_ptr<transport>(bool too_late)>;
 
 /// Thrown on any rank but the first, so that it leaves its own scheduler.
 struct must_follow {};
@@ -39,8 +40,11 @@ class team {
   /// Without ranks, `notice` will look for some with this.
   void watch(collective_watch collectives) { collectives_ = std::move(collectives); }
   /// Arrives after all, if a collective has been made. Until then the ranks may take different
-  /// steps, so this must directly follow the first call of any of the benchmark's code.
-  void notice();
+  /// steps, so this must directly follow the first call of any of the benchmark's code. `event` is
+  /// anything that must have happened on all ranks alike.
+  void notice(const std::string& event = {});
+  /// Throws if a measurement without ranks has made a collective after all.
+  void require_no_collective();
 
   /// Returns each rank's report, or throws what one of them did. What a step does in turn is a part
   /// of it, and is not ordered again.

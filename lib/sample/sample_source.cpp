@@ -253,6 +253,12 @@ void sample_source::find_cause(const sample_conditions& seen) {
   recalibrate();
 }
 
+void sample_source::annotate(result& r) {
+  // A replay runs the body's collectives without a call of the body, so no other rank would join
+  // in.
+  if (!backend_->traits().captured || !work_->ranks().joined()) sampler_->annotate(r);
+}
+
 void sample_source::describe(result& r) {
   const body_profile& body = work_->profile();
   r.batch = batch();

@@ -70,7 +70,7 @@ class sample_source {
   /// Adds the method and its warnings to a result that has its times.
   void describe(result& r);
   /// These add what the backend and the tracer know besides, which may take further calls.
-  void annotate(result& r) { work_->annotate(*sampler_, backend_->traits(), r); }
+  void annotate(result& r);
   void add_busy_time(result& r) { r.busy_ns = measure_busy_time(body(), *r.time_ns); }
 
  private:

@@ -50,6 +50,9 @@ class python_transport final : public transport {
       return std::string{message.c_str(), message.size()};
     });
   }
+  std::size_t collectives() override {
+    return with_gil([&] { return nb::cast<std::size_t>(ranks_->attr("collectives")()); });
+  }
   void abort(const std::string& why) noexcept override { tell("abort", why); }
 
  private:
@@ -66,15 +69,15 @@ class python_transport final : public transport {
   std::shared_ptr<nb::object> ranks_;
 };
 
-/// `watch()` returns None, or a function that returns None or ranks.
+/// `watch()` returns None, or a `collective_watch`.
 void watch_collectives(nb::callable watch) {
   detail::this_runner().watch_collectives = [watch = shared(std::move(watch))] {
     return with_gil([&]() -> detail::collective_watch {
       nb::object look = (*watch)();
       if (look.is_none()) return {};
-      return [look = shared(std::move(look))]() -> std::shared_ptr<transport> {
+      return [look = shared(std::move(look))](bool too_late) -> std::shared_ptr<transport> {
         try {
-          return with_gil([&] { return make_transport((*look)()); });
+          return with_gil([&] { return make_transport((*look)(too_late)); });
         } catch (const error& e) {
           throw detail::failure{failure_cause::rank, e.what()};
         }

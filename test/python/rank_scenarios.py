@@ -123,6 +123,38 @@ def orderly_failures():
     }
 
 
+def first_call_fails():
+    def on_one_rank():
+        total(1)
+        planted(1, 1)(1)
+
+    def on_all_ranks():
+        raise ValueError(total(1))
+
+    return {
+        "raised": outcome(lambda: libbench.measure(on_one_rank, "cpu")),
+        "best": libbench.race({"broken": on_all_ranks, "good": Body()}, "cpu", **QUICK).best,
+        "afterwards": total(1),
+    }
+
+
+def out_of_step():
+    """No rank is left waiting, but the program's next collective would meet one of the body's."""
+    calls = iter(range(1, 10**6))
+
+    def unawaited():
+        planted(1, 4)(next(calls))
+        dist.all_reduce(torch.ones(1, dtype=torch.int64), async_op=True)
+
+    def late():
+        if next(calls) == 3:
+            total(1)
+
+    body = late if sys.argv[2] == "late" else unawaited
+    ended = outcome(lambda: libbench.measure(body, "cpu", **QUICK))
+    return [ended, outcome(lambda: total(1000))]
+
+
 def stuck():
     body = Body(fault=planted(int(sys.argv[2]), 4))
     return outcome(lambda: libbench.measure(body, BACKEND, **given))

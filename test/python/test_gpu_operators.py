@@ -80,17 +80,23 @@ def test_a_triton_kernel_is_saved_with_what_it_uses(judge, python, tmp_path):
 
         @triton.autotune([triton.Config({"BLOCK": 256}, num_warps=2)], [])
         @triton.jit
-        def kernel(x, y, total, KIND: tl.constexpr, BLOCK: tl.constexpr):
+        def kernel(x, y, index, total, KIND: tl.constexpr, BLOCK: tl.constexpr):
             at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
             tl.store(y + at, scaled(tl.load(x + at).to(KIND)))
+            tl.store(index + at, at)
             tl.store(total + at, tl.load(total + at) + 1)
 
         x, y, total = torch.randn(3, 4096, device="cuda").unbind()
-        step = lambda: kernel[lambda meta: (4096 // meta["BLOCK"],)](x, y, total, tl.float32)
+        index = torch.empty(4096, dtype=torch.int32, device="cuda")
+        launch = kernel[lambda meta: (4096 // meta["BLOCK"],)]
+        step = lambda: launch(x, y, index, total, tl.float32)
         libbench.operators(step)[0].save_task("task")
     """)
     assert done.returncode == 0, done.stderr
-    (tmp_path / "eager.py").write_text("def run(x, total): return 3 * x.exp(), total.add_(1)")
+    index = "torch.arange(4096, dtype=torch.int32, device=x.device)"
+    (tmp_path / "eager.py").write_text(
+        f"import torch\ndef run(x, total): return 3 * x.exp(), {index}, total.add_(1)"
+    )
     verdict = judge.run(tmp_path / "task", tmp_path / "eager.py")
     assert verdict.status == "passed", verdict.reason
 

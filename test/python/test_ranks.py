@@ -116,6 +116,22 @@ def test_a_failure_reaches_every_rank_and_leaves_the_group_usable(launch, over):
 
 
 @on_cpu
+def test_a_first_call_that_fails_after_its_collective_is_noticed(launch):
+    found, _ = launch("gloo", "first_call_fails")
+    assert ["ValueError: planted" in found[rank].pop("raised") for rank in (0, 1)] == [True] * 2
+    assert alike(found) == {"best": "good", "afterwards": 2}
+
+
+@on_cpu
+@pytest.mark.parametrize(("body", "says"), [("unawaited", "planted"), ("late", "pass group=")])
+def test_a_group_that_may_be_out_of_step_gives_no_wrong_sum(launch, body, says):
+    found, _ = launch("gloo", "out_of_step", body)
+    for ended, next_sum in found[0], found[1]:
+        assert says in ended
+        assert next_sum.startswith(("RuntimeError", "Dist"))
+
+
+@on_cpu
 @pytest.mark.parametrize("failing", [0, 1])
 def test_ranks_that_are_left_in_a_collective_are_freed(launch, failing):
     found, _ = launch("gloo", "stuck", failing, ranks=3)

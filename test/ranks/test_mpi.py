@@ -20,7 +20,14 @@ def mpirun(program, *arguments, ranks=2):
     """Returns the finished launcher, and the results in the file that it wrote, if any."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "out.json")
-        command = [os.environ["MPIEXEC"], "-n", str(ranks), os.environ[program], "--json", path]
+        command = [
+            os.environ["MPIEXEC"],
+            "-n",
+            str(ranks),
+            os.environ[program],
+            "--json",
+            str(path),
+        ]
         done = subprocess.run(
             [*command, *arguments],
             env=os.environ | OPEN_MPI | {"STAND_IN_GPUS": "2"},

@@ -1,6 +1,7 @@
 """What it takes to save a Triton kernel's launch, be it a user's or torch.compile's, as a task."""
 
 import inspect
+import math
 import re
 import sys
 from dataclasses import replace
@@ -40,10 +41,10 @@ def written_tensors(call: Call) -> tuple[list[torch.Tensor], list[torch.Tensor]]
         values = layouts.without_broadcast(start[key])
         values.mul_(1 - torch.rand_like(values) / 4)
 
-    def after_launch(poisoned: int | None = None) -> dict[int, torch.Tensor]:
+    def after_launch(spoiled: int | None = None) -> dict[int, torch.Tensor]:
         copies = layouts.laid_out(start, places)
-        if poisoned:
-            layouts.without_broadcast(copies[poisoned]).fill_(torch.nan)
+        if spoiled:  # Zero is safe as an index, a length or a mask.
+            layouts.without_broadcast(copies[spoiled]).fill_(torch.nan if spoiled in floats else 0)
         args = tuple(copies.get(id(value), value) for value in call.args)
         kwargs = {name: copies.get(id(value), value) for name, value in call.kwargs.items()}
         replace(call, args=args, kwargs=kwargs).run()
@@ -54,8 +55,16 @@ def written_tensors(call: Call) -> tuple[list[torch.Tensor], list[torch.Tensor]]
 
     end = after_launch()
     written = differing(start, end)
-    outputs = [key for key in written if key in floats and not differing(after_launch(key), end)]
+    integers = [key for key, t in start.items() if key not in floats and _can_be_zeroed(t)]
+    doubtful = [key for key in written if key in floats] + integers
+    outputs = [key for key in doubtful if not differing(after_launch(key), end)]
     return [tensors[key] for key in written], [tensors[key] for key in outputs]
+
+
+def _can_be_zeroed(tensor: torch.Tensor) -> bool:
+    """Large integers may be addresses, and with zeros it would show nothing."""
+    holds_addresses = tensor.itemsize == 8 and bool((tensor.view(torch.int64) >> 40 > 0).any())
+    return not holds_addresses and bool(_bits(tensor).any())
 
 
 def _bits(tensor: torch.Tensor) -> torch.Tensor:
@@ -71,27 +80,59 @@ def launcher(call: Call) -> tuple[str, str, list[str]]:
     if callable(grid):
         parameters = inspect.signature(call.kernel.fn).parameters.values()
         grid = grid({p.name: p.default for p in parameters} | dict(named_arguments(call)))
-    definitions: dict[str, str] = {"triton": "import triton\n"}
-    _define(call.name, call.kernel, definitions)
-    return "".join(definitions.values()), f"{call.name}[{tuple(grid)}]", []
+    definitions = _Definitions()
+    definitions.add(call.name, call.kernel)
+    for _, value in named_arguments(call):
+        if isinstance(value, sys.modules["triton"].JITFunction):
+            definitions.add(value.__name__, value)
+    return definitions.source, f"{call.name}[{tuple(grid)}]", []
 
 
-def _define(name: str, value: Any, definitions: dict[str, str]) -> None:
-    """Adds the source of a global, after that of the globals which it uses."""
-    triton = sys.modules["triton"]
-    if name in definitions:
-        return
-    if isinstance(value, ModuleType):
-        definitions[name] = f"import {value.__name__} as {name}\n"
-    elif isinstance(value, triton.language.constexpr):
-        definitions[name] = f"{name} = triton.language.constexpr({value.value!r})\n"
-    elif (module := getattr(value, "__module__", "")).startswith("triton.") and callable(value):
-        definitions[name] = f"from {module} import {value.__name__} as {name}\n"
-    elif isinstance(value, triton.JITFunction):
-        definitions[name] = ""
-        for used, defined in value.fn.__globals__.items():
-            if used in set(re.findall(r"(?<![.\w])\w+", value.src)):
-                _define(used, defined, definitions)
-        del definitions[name]
-        alias = "" if name == value.__name__ else f"{name} = {value.__name__}\n"
-        definitions[name] = f"\n\n@triton.jit\n{value.src}{alias}"
+def literal(value: Any) -> str:
+    """The source of an argument or a constant that is no tensor."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    if triton := sys.modules.get("triton"):
+        if isinstance(value, triton.language.constexpr):
+            return f"triton.language.constexpr({literal(value.value)})"
+        if isinstance(value, triton.JITFunction):
+            return str(value.__name__)
+    text = repr(value)
+    if not isinstance(value, int | float | complex | str) and not re.fullmatch(r"[\w., ()]+", text):
+        raise ValueError(f"a task cannot hold a {type(value).__name__}")
+    return text
+
+
+class _Definitions:
+    """The source of some globals, each after those which it uses."""
+
+    def __init__(self) -> None:
+        self.source = "import triton\n"
+        self._values: dict[str, Any] = {"triton": sys.modules["triton"]}
+
+    def add(self, name: str, value: Any) -> None:
+        if name in self._values:
+            if self._values[name] is not value and repr(self._values[name]) != repr(value):
+                raise ValueError(
+                    f"the kernel's modules give {name} two meanings, and a task has one"
+                )
+            return
+        triton, module = sys.modules["triton"], getattr(value, "__module__", "")
+        if isinstance(value, ModuleType):
+            text = f"import {value.__name__} as {name}\n"
+        elif isinstance(value, triton.language.constexpr | triton.language.dtype | int | float):
+            text = f"{name} = {literal(value)}\n"
+        elif module.startswith("triton.") and hasattr(value, "__name__"):
+            text = f"from {module} import {value.__name__} as {name}\n"
+        elif isinstance(value, triton.JITFunction):
+            self._values[name] = value
+            # A parameter hides a global of its name.
+            used = set(re.findall(r"(?<![.\w])\w+", value.src)) - set(value.fn.__code__.co_varnames)
+            for global_name in sorted(used & value.fn.__globals__.keys()):
+                self.add(global_name, value.fn.__globals__[global_name])
+            alias = "" if name == value.__name__ else f"{name} = {value.__name__}\n"
+            text = f"\n\n@triton.jit\n{value.src}{alias}"
+        else:
+            return
+        self._values[name] = value
+        self.source += text

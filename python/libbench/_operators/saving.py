@@ -2,7 +2,6 @@
 
 import json
 import keyword
-import math
 import re
 import uuid
 from pathlib import Path
@@ -78,9 +77,7 @@ class Task:
             return f"[{', '.join(parts)}]"
         if isinstance(value, torch.device):
             return f"torch.device({value.type!r})"
-        if isinstance(value, float) and not math.isfinite(value):
-            return f"float('{value}')"
-        return "None" if isinstance(value, torch.Generator) else repr(value)
+        return "None" if isinstance(value, torch.Generator) else kernels.literal(value)
 
     def run(self) -> Any:
         """Makes the call, and notes how to pick the outputs from what it returns."""

@@ -31,6 +31,9 @@ class MpiRanks:
         self._ours.Recv(message, source)
         return bytes(message)
 
+    def collectives(self) -> int:
+        return 0  # MPI does not count them.
+
     def abort(self, why: str) -> None:
         print(f"libbench: {why}", file=sys.stderr, flush=True)
         self._ours.Abort(1)

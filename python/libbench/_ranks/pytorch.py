@@ -60,6 +60,20 @@ def group_spanning(groups: list[Any]) -> Any:
     return min(spanning, key=lambda group: group.group_name, default=dist.group.WORLD)
 
 
+def abort_groups(*others: Any) -> None:
+    """Ends every collective of this process, and has later ones raise."""
+    groups = list(distributed_c10d._world.pg_map)
+    for backend in [*others, *(b for group in groups for b in _backends_of(group))]:
+        if not isinstance(backend, dist.ProcessGroupGloo):
+            backend.abort()
+            continue
+        # Gloo has no abort, but it closes all its connections when a wait times out.
+        for peer in set(range(backend.size())) - {backend.rank()}:
+            with contextlib.suppress(RuntimeError):
+                nothing = backend.recv([_as_tensor(bytearray(1))], peer, _UNUSED_TAG)
+                nothing.wait(timedelta(milliseconds=1))
+
+
 class TorchRanks:
     def __init__(self, group: Any) -> None:
         self.rank, self.size = group.rank(), group.size()
@@ -69,6 +83,7 @@ class TorchRanks:
             gloo = dist.ProcessGroupGloo(store, self.rank, self.size, _PATIENCE)
             _connections[group] = store, gloo, itertools.count(1)
         self._store, self._gloo, measurements = _connections[group]
+        self._backends = _backends_of(group)
         self._farewell_tag = next(measurements)
         self._sending: dict[int, list[Any]] = {}
         self._watcher = threading.Thread(target=self._watch_next_rank, daemon=True)
@@ -102,6 +117,9 @@ class TorchRanks:
             raise RuntimeError(self._why_gone(source)) from None
         return bytes(whole[_LENGTH.size : end])
 
+    def collectives(self) -> int:
+        return sum(map(_count, self._backends))
+
     def _why_gone(self, rank: int) -> str:
         """A rank that times out closes its connections just before it says why."""
         try:
@@ -125,16 +143,7 @@ class TorchRanks:
     def abort(self, why: str) -> None:
         with contextlib.suppress(RuntimeError):
             self._store.compare_set(_REASON, "", why)
-        groups = list(distributed_c10d._world.pg_map)
-        for backend in [self._gloo, *(b for group in groups for b in _backends_of(group))]:
-            if not isinstance(backend, dist.ProcessGroupGloo):
-                backend.abort()
-                continue
-            # Gloo has no abort, but it closes all its connections when a wait times out.
-            for peer in set(range(backend.size())) - {backend.rank()}:
-                with contextlib.suppress(RuntimeError):
-                    nothing = backend.recv([_as_tensor(bytearray(1))], peer, _UNUSED_TAG)
-                    nothing.wait(timedelta(milliseconds=1))
+        abort_groups(self._gloo)
 
     def close(self) -> None:
         if self.size == 1:

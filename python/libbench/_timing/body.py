@@ -4,7 +4,7 @@ import contextlib
 import inspect
 from collections.abc import Callable
 
-from .. import _core
+from .. import _core, _ranks
 from .._frameworks import jax, pytorch
 from .keywords import Call
 
@@ -26,7 +26,8 @@ class Body:
         self.runtime = jax.runtime_of(returned)
 
     def has_operators(self) -> bool:
-        return pytorch.can_watch_operators() and not self.runtime
+        # Among ranks, a watched call that failed half-way would leave out a collective.
+        return pytorch.can_watch_operators() and not self.runtime and _ranks.world() is None
 
     def call_labelled(self) -> None:
         from .._operators.calls import intercepting, labelled

@@ -9,38 +9,41 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 _CHUNK = 1 << 22
 _aten = torch.ops.aten
-_FILLS = {_aten.uniform_.default: "uniform_", _aten.normal_.default: "normal_"}
+_FILLS = {_aten.uniform_: "uniform_", _aten.normal_: "normal_"}
 _FACTORIES = {
-    _aten.rand.default: (torch.empty, "uniform_"),
-    _aten.randn.default: (torch.empty, "normal_"),
-    _aten.rand_like.default: (torch.empty_like, "uniform_"),
-    _aten.randn_like.default: (torch.empty_like, "normal_"),
+    _aten.rand: (torch.empty, "uniform_"),
+    _aten.randn: (torch.empty, "normal_"),
+    _aten.rand_like: (torch.empty_like, "uniform_"),
+    _aten.randn_like: (torch.empty_like, "normal_"),
 }
 
 
 class ParallelDraws(TorchDispatchMode):
-    """The values follow from the seed and a weight's size, and not from how it is asked for or from
-    the number of cores. So a candidate that would have had the reference's weights still does."""
+    """A weight's values follow from the seed and its size, whichever function draws it and however
+    many cores there are. They differ from those of the same weight drawn in parts."""
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = kwargs or {}
-        if func in _FACTORIES:
-            make, fill = _FACTORIES[func]
-            if _is_large(tensor := make(*args, **kwargs)):
-                return _filled(tensor, fill, ())
-        elif func in _FILLS and not kwargs.get("generator") and _is_large(args[0]):
-            return _filled(args[0], _FILLS[func], args[1:])
-        return func(*args, **kwargs)
+        kwargs = dict(kwargs or {})
+        generator, kind = kwargs.get("generator"), func.overloadpacket
+        options = {name: value for name, value in kwargs.items() if name != "generator"}
+        tensor, fill, parameters = None, "normal_", ()
+        if kind in _FILLS:
+            tensor, fill, parameters = args[0], _FILLS[kind], args[1:]
+        elif func is _aten.normal.float_float:
+            tensor, parameters = torch.empty(args[2], **options), args[:2]
+        elif kind in _FACTORIES and "out" not in options:
+            make, fill = _FACTORIES[kind]
+            tensor = make(*args, **options)
+        if tensor is None or not tensor.is_cpu or tensor.numel() <= 2 * _CHUNK:
+            return func(*args, **kwargs)
+        if (dense := torch.empty_like(tensor)).stride() != tensor.stride():
+            return tensor.copy_(_filled(dense, fill, parameters, generator))
+        return _filled(tensor, fill, parameters, generator)
 
 
-def _is_large(tensor: torch.Tensor) -> bool:
-    dense = torch.empty_like(tensor, device="meta").stride() == tensor.stride()
-    return bool(tensor.is_cpu and dense and tensor.numel() > 2 * _CHUNK)
-
-
-def _filled(tensor: torch.Tensor, fill: str, parameters: tuple[float, ...]) -> torch.Tensor:
+def _filled(tensor: torch.Tensor, fill: str, parameters: Any, generator: Any) -> torch.Tensor:
     chunks = tensor.detach().as_strided([tensor.numel()], [1]).split(_CHUNK)
-    seeds = torch.randint(1 << 32, [len(chunks)]).tolist()
+    seeds = torch.randint(1 << 32, [len(chunks)], generator=generator).tolist()
 
     def draw(chunk: torch.Tensor, seed: int) -> None:
         getattr(chunk, fill)(*parameters, generator=torch.Generator().manual_seed(seed))

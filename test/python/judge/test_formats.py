@@ -289,7 +289,13 @@ def test_large_weights_follow_from_the_seed_however_they_are_made():
 
     size = 3000, 3001
     weights, next_draw = made(lambda: torch.randn(size))
-    for make in [lambda: torch.Tensor(*size).normal_(), lambda: torch.randn_like(weights)]:
+    for make in [
+        lambda: torch.Tensor(*size).normal_(generator=torch.default_generator),
+        lambda: torch.randn_like(weights),
+        lambda: torch.randn(size, generator=None),
+        lambda: torch.normal(0.0, 1.0, size),
+        lambda: torch.empty(3000, 3008)[:, :3001].normal_(),
+    ]:
         assert all(map(torch.equal, made(make), (weights, next_draw)))
     assert (weights.mean().item(), weights.std().item()) == pytest.approx((0, 1), abs=0.01)
     assert not torch.equal(weights[:8], weights[1 << 22 :][:8])
