@@ -6,6 +6,7 @@ It needs a GPU, transformers, torchvision and the judge's packages. The weights 
 
 import argparse
 import json
+import re
 import tempfile
 import time
 from collections import Counter
@@ -89,8 +90,10 @@ def examine(name: str, folder: Path) -> str:
 
 
 def family(kernel: str) -> str:
-    """The two tools word their copies and memsets differently."""
-    return kernel[:6].lower() if kernel.lower().startswith(("memcpy", "memset")) else kernel
+    """The two tools word their copies and memsets differently, and libbench tidies C++ names."""
+    if kernel.lower().startswith(("memcpy", "memset")):
+        return kernel[:6].lower()
+    return re.sub(r"\(anonymous namespace\)::|\[abi:cxx11\]| ", "", kernel)
 
 
 def main() -> None:

@@ -75,7 +75,8 @@ class reasoning {
       next.calls = 0;
       next.linger = given_.patience;
       next.gate = shortest_gate;
-      next.traced = tracing || learns_threads;
+      // To events, another process's turn on the GPU looks like a thread's work.
+      next.traced = tracing || learns_threads || given_.traces_freely;
       return next;
     }
     next.traced = tracing || in_doubt();

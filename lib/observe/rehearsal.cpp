@@ -18,13 +18,13 @@ premises premises_of(const context& ctx, case_workload& work) {
   const body_profile& body = work.profile();
   const observer& watcher = ctx.gpu->observer();
   premises given;
-  // Ranks that share a GPU take turns on it just where streams are joined, which looks like work.
+  // Ranks that share a GPU take turns on it between events, which looks like work.
   const bool takes_turns = work.ranks().joined() && ctx.gpu->read_telemetry().shared;
   given.sees_every_stream = watcher.sees_every_stream() && !takes_turns;
   given.traces_freely = watcher.traces_freely();
   given.serialised = body.serialised_by.has_value();
   given.declares_waits = body.declares_waits;
-  given.to_be_captured = body.to_be_captured;
+  given.to_be_captured = body.to_be_captured && !takes_turns;
   given.timeout = ctx.config.timeout;
   given.patience = other_thread_patience;
   return given;

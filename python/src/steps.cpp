@@ -41,16 +41,26 @@ class held_session {
 };
 
 /// Records each function's call, as it runs in the program: with no gate and no flush.
+/// Makes no call, and returns nothing, if CUPTI cannot be had.
 std::vector<std::vector<operation>> record(const std::vector<nb::callable>& calls) {
   std::vector<std::vector<operation>> recorded;
   const held_session session;
+  bool called = false;
   for (const nb::callable& call : calls) {
     const auto with_gil = [&] {
       const nb::gil_scoped_acquire gil;
+      called = true;
       call();
     };
+    std::vector<timeline_entry> timeline;
+    try {
+      timeline = this_machine().record(with_gil);
+    } catch (const failure& e) {
+      if (called || e.cause != failure_cause::tracing) throw;
+      return {};
+    }
     auto& operations = recorded.emplace_back();
-    for (const timeline_entry& e : this_machine().record(with_gil)) {
+    for (const timeline_entry& e : timeline) {
       operations.emplace_back(e.name, name_of(e.kind), e.range, e.stream, e.start_ns,
                               e.duration_ns);
     }

@@ -138,6 +138,24 @@ def test_flashinfers_timer_gives_milliseconds(x, how):
     assert median(times) * 1e6 == pytest.approx(expected, rel=0.4)
 
 
+def test_the_table_is_the_same_once_pytorchs_profiler_has_cupti(python):
+    done = python("""
+        import torch, libbench
+        layers = torch.nn.Sequential(torch.nn.Linear(2048, 2048), torch.nn.GELU()).cuda()
+        x = torch.randn(2048, 2048, device="cuda")
+        step = lambda: layers(x).sum().backward()
+        step()
+        before = libbench.operators(step)
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
+            step()
+        after = libbench.operators(step)
+        rows = [sorted((op.name, op.module, op.calls) for op in ops) for ops in (before, after)]
+        assert rows[0] == rows[1], rows
+        assert 0.8 < after.time_ns.estimate / before.time_ns.estimate < 1.25
+    """)
+    assert done.returncode == 0, done.stderr
+
+
 def test_the_worked_example_goes_the_whole_way(tmp_path):
     pytest.importorskip("triton")
     example = Path(__file__).parents[2] / "bench/examples/operators/tour.py"

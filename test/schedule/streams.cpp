@@ -147,6 +147,7 @@ TEST_CASE_METHOD(rig, "a runtime with a stream of its own is traced once") {
     void* end_capture() noexcept override { return nullptr; }
     std::size_t runtime() override { return number; }
     bool only_launches() override { return plain; }
+    bool label_next_call() override { return false; }
     std::size_t number = 1;
     bool plain = true;
   } jax;

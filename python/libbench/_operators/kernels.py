@@ -75,6 +75,14 @@ def launcher(call: Call) -> tuple[str, str, list[str]]:
     """The kernel's source, the function that launches it, and that function's last arguments."""
     if _is_inductors(call):
         source = Path(call.kernel.filename).read_text("utf-8")
+        # Inductor would tune it again in each process, and not always choose what the model ran.
+        config = call.kernel.launchers[0].config
+        choice = f"{config.kwargs}, num_warps={config.num_warps}, num_stages={config.num_stages}"
+        source += (
+            f"\n\n{call.name}.configs = [triton.Config({choice})]\n"
+            f"{call.name}.inductor_meta.update(dynamic_scale_rblock=False, "
+            "coordinate_descent_tuning=False)\n"
+        )
         return source, f"{call.name}.run", ["stream=torch.cuda.current_stream().cuda_stream"]
     grid = call.launch["grid"]
     if callable(grid):

@@ -9,13 +9,14 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import torch
 
 from .. import _core
 from .._frameworks import cupti, streams
+from . import profiler
 from .calls import Call, Site, intercepting, is_dense, labelled
 from .work import Work, work_of
 
@@ -50,28 +51,30 @@ class Seen:
 class Watcher:
     def __init__(self) -> None:
         self.seen: list[Seen] = []
+        self._first: dict[Site, Seen] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
 
     def note(self, call: Call, returned: object) -> None:
-        dense = list(filter(is_dense, call.tensors))
-        layouts = [tuple(t.shape) for t in dense], [t.stride() for t in dense]
-        ordinal = self._counts[call.name, call.module]
+        # A long list is cut short in a site's text, so its calls may differ.
+        if (site := call.site) not in self._first or " more]" in site.arguments:
+            dense = list(filter(is_dense, call.tensors))
+            layouts = [tuple(t.shape) for t in dense], [t.stride() for t in dense]
+            work, on_gpu = work_of(call, returned), any(t.is_cuda for t in dense)
+            self._first[site] = Seen(site, *layouts, [t.dtype for t in dense], work, on_gpu, 0)
+        self.seen.append(replace(self._first[site], ordinal=self._counts[call.name, call.module]))
         self._counts[call.name, call.module] += 1
-        dtypes = [t.dtype for t in dense]
-        work, on_gpu = work_of(call, returned), any(t.is_cuda for t in dense)
-        self.seen.append(Seen(call.site, *layouts, dtypes, work, on_gpu, ordinal))
 
 
 def record_on_gpu(step: Step, runs: int, note: Callable[[Call, Any], None]) -> list[list[Kernel]]:
     """Returns the kernels of the watched run and of `runs` more. `note` hears of each call."""
     numbers = itertools.count()
 
-    def noted(call: Call) -> Any:
-        returned = labelled(call, str(next(numbers)))
-        note(call, returned)
-        return returned
+    def watched(label: Callable[[Call, str], Any]) -> None:
+        def noted(call: Call) -> Any:
+            returned = label(call, str(next(numbers)))
+            note(call, returned)
+            return returned
 
-    def watched() -> None:
         with intercepting(noted):
             step()
 
@@ -82,7 +85,10 @@ def record_on_gpu(step: Step, runs: int, note: Callable[[Call, Any], None]) -> l
     cupti.load_cupti()
     # Once another thread has launched under CUPTI, it cannot be detached.
     with torch.autograd.set_multithreading_enabled(False):
-        recorded = _core.record([watched, *[step] * runs])
+        recorded = _core.record([lambda: watched(labelled), *[step] * runs]) or [
+            profiler.record(lambda: watched(profiler.labelled), has_labels=True),
+            *(profiler.record(step, has_labels=False) for _ in range(runs)),
+        ]
     first, *rest = [
         [
             Kernel(name, kind, number_in(ranges), stream, start_ns, duration_ns)

@@ -273,7 +273,10 @@ def _room_for(sizes: Sequence[int]) -> int:
 
 def _release_memory(device: torch.device, wanted_share: float) -> None:
     """What the referee's allocator keeps for later is memory that the candidate cannot have."""
-    if device.type == "cuda" and torch.cuda.memory_reserved() > 1 << 30:
+    if device.type != "cuda":
+        return
+    # This is asked in every call, and memory_reserved() would flatten all the statistics.
+    if torch.cuda.memory_stats_as_nested_dict()["reserved_bytes"]["all"]["current"] > 1 << 30:
         free, total = torch.cuda.mem_get_info()
         if free < wanted_share * total:
             torch.cuda.empty_cache()

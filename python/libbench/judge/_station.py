@@ -20,6 +20,7 @@ _SPARES = 4
 _COMPILE_TIMEOUT_S = 600
 _TASK_TIMEOUT_S = 120  # for the task's own code in each workload
 _FREE_HOST_NS = 250e3  # beyond the GPU's time and twice what the reference's host takes
+_REFERENCE_PROCESSES = 3
 _REFERENCE_LIFE_S = 60  # Then it is timed again, since a device drifts.
 
 
@@ -31,7 +32,7 @@ class Station:
         self._referee: Child | None = None
         self._task_digest = ""
         self._invalid: Failure | None = None
-        self._references: dict[tuple[int, float], Reading] = {}
+        self._references: dict[tuple[int, float], list[Reading]] = {}
         self._references_expire = 0.0
 
     def _aimed(self) -> Child:
@@ -135,10 +136,12 @@ class Station:
     def _reference_readings(
         self, task: Task, workloads: Sequence[int], free_host_ns: float
     ) -> dict[int, Reading]:
-        """The reference is timed as a candidate is, in a process of its own."""
+        """The reference is timed as a candidate is, in a process of its own. The first candidates
+        each have it timed again, so that one process's luck does not fall on a whole batch."""
         if time.monotonic() > self._references_expire:
             self._references = {}
-        if missing := [i for i in workloads if (i, free_host_ns) not in self._references]:
+        known = {i: self._references.get((i, free_host_ns), []) for i in workloads}
+        if missing := [i for i in workloads if len(known[i]) < _REFERENCE_PROCESSES]:
             plan = dict.fromkeys(missing, free_host_ns)
             report = self._examine(task, task.reference, plan, _TASK_TIMEOUT_S)
             if report.failure:
@@ -148,8 +151,9 @@ class Station:
                 )
             if not self._references:
                 self._references_expire = time.monotonic() + _REFERENCE_LIFE_S
-            self._references |= {(i, free_host_ns): r for i, r in report.readings.items()}
-        return {i: self._references[i, free_host_ns] for i in workloads}
+            for i, reading in report.readings.items():
+                known[i] = self._references[i, free_host_ns] = [*known[i], reading]
+        return {i: _middle(readings) for i, readings in known.items()}
 
     def _examine(self, task: Task, code: Code, plan: Mapping[int, float], timeout: float) -> Report:
         assert self._referee
@@ -171,6 +175,12 @@ class Station:
         if report.referee_is_unfit:
             self._dismiss_referee()
         return report
+
+
+def _middle(readings: list[Reading]) -> Reading:
+    """Of two, it is the quicker, which gives no false speed-up."""
+    ordered = sorted(readings, key=lambda r: r.time_ns.estimate if r.time_ns else 0)
+    return ordered[(len(ordered) - 1) // 2]
 
 
 def _verdict(task: Task, report: Report, references: Mapping[int, Reading]) -> Verdict:
