@@ -134,8 +134,9 @@ class _Definitions:
             text = f"from {module} import {value.__name__} as {name}\n"
         elif isinstance(value, triton.JITFunction):
             self._values[name] = value
-            # A parameter hides a global of its name.
-            used = set(re.findall(r"(?<![.\w])\w+", value.src)) - set(value.fn.__code__.co_varnames)
+            # A parameter hides a global of its name, and the kernel's own may be its tuner's.
+            used = set(re.findall(r"(?<![.\w])\w+", value.src))
+            used -= {value.__name__, *value.fn.__code__.co_varnames}
             for global_name in sorted(used & value.fn.__globals__.keys()):
                 self.add(global_name, value.fn.__globals__[global_name])
             alias = "" if name == value.__name__ else f"{name} = {value.__name__}\n"
