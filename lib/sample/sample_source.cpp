@@ -93,7 +93,7 @@ void sample_source::look_for_overlap(nanoseconds alone) {
 
 std::optional<reading> sample_source::take() {
   if (kept_pilot_) return std::exchange(kept_pilot_, std::nullopt);
-  const auto taken = sample();
+  auto taken = sample();
   if (!taken) return std::nullopt;
   const std::size_t before = batch();
   batch_.reconsider(nanoseconds{taken->ns});

@@ -124,6 +124,15 @@ TEST_CASE("the file of release 1.1 has its race, and its kinds of time") {
   for (const result& r : doc.results) CHECK(r.time_kind == time_kind::gpu);
 }
 
+TEST_CASE("the file of release 1.2 has each rank's time") {
+  const document doc = load_document(BENCH_TEST_DIR "/results/data/release-1.2.json");
+  REQUIRE(doc.results.size() == 2);
+  for (const result& r : doc.results) {
+    CHECK(r.ranks.value().count == 2);
+    CHECK(r.ranks.value().time_ns.size() == 2);
+  }
+}
+
 TEST_CASE("a file of today is taken at its word, whatever its warnings and its command say") {
   const document doc = opened({slow_calls(), warned("first-call-only")},
                               R"("tuning_axes": [], "command": ["p", "--best", "n"])");
