@@ -189,6 +189,48 @@ def timers():
     return {"ms": libbench.testing.do_bench(body), "calls": body.calls, "afterwards": total(1)}
 
 
+def tuner():
+    """Each rank alone would choose another configuration."""
+    import triton
+    from test_triton import Kernel
+
+    body = Body()
+
+    def kernel(n, PAUSES):
+        body()
+        time.sleep(PAUSES[rank])
+
+    configs = [triton.Config({"PAUSES": p}) for p in [(0, 0.15), (0.15, 0), (0.03, 0.03)]]
+    tuned = libbench.triton.autotune(configs, ["n"], backend="cpu", **QUICK)(Kernel(kernel))
+    tuned[1,](1)
+    return {"best": tuned.best_config.kwargs["PAUSES"], "calls": body.calls, "afterwards": total(1)}
+
+
+def fixture():
+    import pytest
+
+    found = {}
+
+    class Found:
+        @pytest.fixture
+        def collective(self):
+            body = Body()
+            yield body
+            found["calls"] = body.calls
+
+    with open(name := f"test_rank_{rank}.py", "w") as test:
+        test.write(
+            "def test(bench, collective):\n"
+            "    assert bench.measure(collective, backend='cpu', timeout=0.2).ranks.count == 2\n"
+        )
+    options = ["-q", "-p", "libbench.pytest_plugin", "-p", "no:cacheprovider"]
+    return {
+        "status": int(pytest.main([*options, name], [Found()])),
+        **found,
+        "afterwards": total(1),
+    }
+
+
 def program():
     @libbench.benchmark(cpu=True, axes={"n": [1, 2]})
     def reduce(state, n):
@@ -199,6 +241,6 @@ def program():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", libbench.MeasurementWarning)
-    os.write(1, f"{json.dumps([rank, globals()[sys.argv[1]]()])}\n".encode())
+    os.write(1, f"\n{json.dumps([rank, globals()[sys.argv[1]]()])}\n".encode())
     if os.environ["RANKS_OVER"] != "mpi":
         os._exit(0)  # A group that has been aborted cannot be shut down in order.

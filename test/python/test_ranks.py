@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -55,7 +56,7 @@ def launch(tmp_path):
             for process in processes:
                 process.kill()
         print(printed := (tmp_path / "log").read_text())
-        lines = [line for line in printed.splitlines() if line[:1] + line[2:4] == "[, "]
+        lines = re.findall(r"^\[\d, .*", printed, re.MULTILINE)
         return dict(map(json.loads, lines)), printed
 
     return launch
@@ -151,6 +152,20 @@ def test_mpi_ranks_that_are_left_in_a_collective_are_ended(launch):
 def test_a_lost_rank_is_named(launch, lost):
     found, _ = launch("gloo", "killed", lost, ranks=3)
     assert [f"rank {lost} was lost" in end for end in found.values()] == [True] * 2
+
+
+@on_cpu
+def test_a_tuner_chooses_what_is_best_for_the_slowest_rank(launch):
+    if not find_spec("triton"):
+        pytest.skip("it needs Triton")
+    found = alike(launch("gloo", "tuner")[0])
+    assert (found["best"], found["afterwards"]) == ([0.03, 0.03], 2)
+
+
+@on_cpu
+def test_the_pytest_fixture_is_in_step_by_default(launch):
+    found = alike(launch("gloo", "fixture", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")[0])
+    assert (found["status"], found["afterwards"]) == (0, 2)
 
 
 @on_cpu
