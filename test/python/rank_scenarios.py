@@ -1,4 +1,4 @@
-"""What each rank of test_ranks.py runs. It prints the scenario's findings as a line of JSON."""
+"""What each rank of test_ranks.py runs. It leaves the scenario's findings in a file."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 import warnings
+from pathlib import Path
 
 import libbench
 
@@ -241,6 +242,6 @@ def program():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", libbench.MeasurementWarning)
-    os.write(1, f"\n{json.dumps([rank, globals()[sys.argv[1]]()])}\n".encode())
+    Path(f"found_{rank}").write_text(json.dumps([rank, globals()[sys.argv[1]]()]))
     if os.environ["RANKS_OVER"] != "mpi":
         os._exit(0)  # A group that has been aborted cannot be shut down in order.

@@ -276,6 +276,15 @@ def test_the_gpu_path_reads_scripted_records(monkeypatch):
         operators[2].save_task("nowhere")
 
 
+def test_a_labelled_call_names_each_operator_and_survives_a_failure(monkeypatch):
+    from libbench._timing.body import Body
+
+    labels, x = [], torch.ones(2, 2)
+    monkeypatch.setattr(libbench._core, "label", labels.append)
+    Body(lambda: x.neg().mm(x[:1]), None, False).call_labelled()
+    assert labels == ["aten::neg", "", "aten::slice", "", "aten::mm", ""]
+
+
 def test_rotated_arguments_keep_their_layout_and_come_round():
     from libbench._timing.rotation import rotating
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -56,8 +55,7 @@ def launch(tmp_path):
             for process in processes:
                 process.kill()
         print(printed := (tmp_path / "log").read_text())
-        lines = re.findall(r"^\[\d, .*", printed, re.MULTILINE)
-        return dict(map(json.loads, lines)), printed
+        return dict(json.loads(path.read_text()) for path in tmp_path.glob("found_*")), printed
 
     return launch
 

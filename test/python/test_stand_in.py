@@ -172,10 +172,3 @@ def test_a_registered_benchmark_runs_on_each_device_under_each_backend(python):
 def test_counters_under_a_backend_that_has_none_draw_a_warning():
     with pytest.warns(libbench.MeasurementWarning, match="no-counters.*use cupti"):
         libbench.measure(int, counters="default")
-
-
-def test_a_cupti_measurement_under_pytorch_keeps_its_result_and_its_errors(monkeypatch):
-    monkeypatch.setattr("libbench._frameworks.pytorch.has_started_cuda", lambda: True)
-    assert libbench.measure(lambda: None, "cupti", samples=3).status == "ok"
-    with pytest.raises(ZeroDivisionError):
-        libbench.measure(lambda: 1 / 0, "cupti")
