@@ -9,6 +9,8 @@ import unittest
 from pathlib import Path
 
 OPEN_MPI = {
+    # Open MPI leaks from plug-ins that it has unloaded by then, which no suppression can name.
+    "LSAN_OPTIONS": "detect_leaks=0",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
