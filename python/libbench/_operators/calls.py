@@ -165,7 +165,7 @@ class _Interceptor(TorchDispatchMode):
         return self.intercept(func._schema.name, func, args, kwargs or {})
 
     def intercept(
-        self, name: str, function: Any, args: Any, kwargs: dict[str, Any], *kernel: Any
+        self, name: str, function: Any, args: Any, kwargs: dict[str, Any], **of_kernel: Any
     ) -> Any:
         """What a call does in turn, as a custom operator launches a kernel, is part of it."""
         if self._inside or torch.compiler.is_compiling():
@@ -173,7 +173,7 @@ class _Interceptor(TorchDispatchMode):
         self._inside = True
         try:
             return self._handle(
-                Call(name, function, args, kwargs, self._modules.calling(), *kernel)
+                Call(name, function, args, kwargs, self._modules.calling(), **of_kernel)
             )
         finally:
             self._inside = False
@@ -221,7 +221,12 @@ def _intercepted(launch: Callable[..., Any], interceptor: _Interceptor) -> Calla
         how = {key: kwargs.pop(key) for key in ("grid", "warmup", "stream") if key in kwargs}
         name = getattr(kernel, "inductor_meta", {}).get("kernel_name") or kernel.fn.__name__
         return interceptor.intercept(
-            name, lambda *a, **k: launch(kernel, *a, **k, **how), args, kwargs, kernel, how
+            name,
+            lambda *a, **k: launch(kernel, *a, **k, **how),
+            args,
+            kwargs,
+            kernel=kernel,
+            launch=how,
         )
 
     return run

@@ -55,8 +55,8 @@ class Watcher:
         self._counts: Counter[tuple[str, str]] = Counter()
 
     def note(self, call: Call, returned: object) -> None:
-        # A long list is cut short in a site's text, so its calls may differ.
-        if (site := call.site) not in self._first or " more]" in site.arguments:
+        # A row takes its shapes and its work from its first call.
+        if (site := call.site) not in self._first:
             dense = list(filter(is_dense, call.tensors))
             layouts = [tuple(t.shape) for t in dense], [t.stride() for t in dense]
             work, on_gpu = work_of(call, returned), any(t.is_cuda for t in dense)
